@@ -1,0 +1,32 @@
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
+
+export function formatIpv4(bytes: Uint8Array, at: number): string {
+  return `${bytes[at]}.${bytes[at + 1]}.${bytes[at + 2]}.${bytes[at + 3]}`;
+}
+
+/** The short form of RFC 5952. */
+export function formatIpv6(bytes: Uint8Array, at: number): string {
+  const groups = Array.from({ length: 8 }, (_, n) => ((bytes[at + 2 * n] << 8) | bytes[at + 2 * n + 1]).toString(16));
+  return new URL(`http://[${groups.join(":")}]`).hostname.slice(1, -1);
+}
+
+export function formatMac(bytes: Uint8Array, at: number): string {
+  let text = HEX[bytes[at]];
+  for (let n = 1; n < 6; n++) text += `:${HEX[bytes[at + n]]}`;
+  return text;
+}
+
+/** One end of a conversation. */
+export interface Endpoint {
+  /** An IP address or an IPX node. */
+  readonly host: string;
+  /** A port or an IPX socket. */
+  readonly port: number;
+  /** Both, as output shows them. */
+  readonly text: string;
+}
+
+export function ipEndpoint(bytes: Uint8Array, at: number, addressSize: number, port: number): Endpoint {
+  const host = addressSize === 4 ? formatIpv4(bytes, at) : formatIpv6(bytes, at);
+  return { host, port, text: addressSize === 4 ? `${host}:${port}` : `[${host}]:${port}` };
+}
