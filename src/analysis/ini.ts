@@ -1,0 +1,61 @@
+// The INI-like text of eggs and Console.ini: keys repeat, order matters, and a line ends with CR, LF, CRLF or NUL.
+import { decodeText } from "../schema/text.js";
+import type { Encoding } from "../schema/types.js";
+
+const [NUL, LF, CR] = [0, 10, 13];
+const MAX_HEADLINE_LINE = 200;
+
+function endOfLine(bytes: Uint8Array, view: DataView, from: number): number {
+  for (let at = from; at < bytes.length; at++) {
+    // Lines of bitmap data are long, so skip whole words that hold no byte below 14.
+    for (; at + 4 < bytes.length; at += 4) {
+      const word = view.getInt32(at, true);
+      if ((word - 0x0e0e0e0e) & ~word & 0x80808080) break;
+    }
+    if (bytes[at] === CR || bytes[at] === LF || bytes[at] === NUL) return at;
+  }
+  return bytes.length;
+}
+
+/** Calls `visit` with each line's range until it returns true. */
+export function forEachLine(bytes: Uint8Array, visit: (start: number, end: number) => boolean): void {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  for (let start = 0; start < bytes.length; ) {
+    const end = endOfLine(bytes, view, start);
+    if (visit(start, end)) return;
+    start = end + (bytes[end] === CR && bytes[end + 1] === LF ? 2 : 1);
+  }
+}
+
+export type IniLine =
+  { readonly section: string } | { readonly key: string; readonly value: string } | { readonly text: string };
+
+export function parseLine(line: string): IniLine {
+  const text = line.trim();
+  const close = text.lastIndexOf("]");
+  if (text.startsWith("[") && close > 0) return { section: text.slice(1, close).trim() };
+  const equals = /^[;#]/.test(text) ? -1 : text.indexOf("=");
+  return equals > 0 ? { key: text.slice(0, equals).trimEnd(), value: text.slice(equals + 1).trimStart() } : { text };
+}
+
+/** The first value of each of `keys` in a section, without reading more of the file than that takes. */
+export function findValues(
+  bytes: Uint8Array,
+  encoding: Encoding,
+  section: string,
+  keys: readonly string[],
+): Record<string, string> {
+  const found = new Map<string, string>();
+  let isInside = false;
+  forEachLine(bytes, (start, end) => {
+    if (start === end || end - start > MAX_HEADLINE_LINE) return false;
+    const line = parseLine(decodeText(bytes, start, end, encoding));
+    if ("section" in line) isInside = line.section.toLowerCase() === section.toLowerCase();
+    else if (isInside && "key" in line) {
+      const key = keys.find((each) => each.toLowerCase() === line.key.toLowerCase());
+      if (key && !found.has(key)) found.set(key, line.value);
+    }
+    return found.size === keys.length;
+  });
+  return Object.fromEntries(keys.flatMap((key) => (found.has(key) ? [[key, found.get(key) as string]] : [])));
+}

@@ -1,0 +1,23 @@
+import type { Frame } from "./frame.js";
+
+/** Four times Wireshark's limit, which leaves room for the largest offloaded segments. */
+export const MAX_PACKET_LENGTH = 1024 * 1024;
+
+/** Where frames go. It outlives a file, so that numbers go on. */
+export interface FrameSink {
+  lastNumber: number;
+  readonly onFrame: (frame: Frame) => void;
+}
+
+/** The parser of one file. It sees whole records only; CaptureReader joins those that straddle chunks. */
+export interface Format {
+  /**
+   * Reads every whole record from `at` on, and returns where it stopped. That is past the end of `bytes` when it skips
+   * data that has yet to arrive. `base` is the file offset of `bytes[0]`.
+   */
+  read(bytes: Uint8Array, view: DataView, at: number, base: number): number;
+  /** How many bytes it needs, from where it stopped, to get further. */
+  readonly needed: number;
+  /** The file offset of a record that it has skipped into and not yet left. */
+  readonly openRecordOffset?: number;
+}

@@ -1,0 +1,171 @@
+import { damaged, unreadable } from "./errors.js";
+import { type Format, type FrameSink, MAX_PACKET_LENGTH } from "./format.js";
+import { PcapngClock } from "./pcapng-clock.js";
+
+export const SECTION_HEADER = 0x0a0d0d0a;
+const INTERFACE_DESCRIPTION = 1;
+const OBSOLETE_PACKET = 2;
+const SIMPLE_PACKET = 3;
+const ENHANCED_PACKET = 6;
+/** Not packets, but Wireshark gives them frame numbers: systemd journal, sysdig events, custom blocks. */
+const NUMBERED_BLOCKS: ReadonlySet<number> = new Set([9, 0x204, 0x216, 0x221, 0xbad, 0x40000bad]);
+
+const BYTE_ORDER_MAGIC = 0x1a2b3c4d;
+const OPTION_END = 0;
+const OPTION_TIME_RESOLUTION = 9;
+const OPTION_TIME_OFFSET = 14;
+const MICROSECONDS = 6;
+
+/** The type, and the length at both ends. */
+const EMPTY_BLOCK_LENGTH = 12;
+const TRAILER_LENGTH = 4;
+/** For blocks that are read. Others are skipped without being held, whatever their length. */
+export const MAX_BLOCK_LENGTH = MAX_PACKET_LENGTH + 128 * 1024;
+export const MAX_INTERFACES = 65_536;
+
+interface Interface {
+  readonly linkType: number;
+  /** 0 for no limit. */
+  readonly snapLength: number;
+  readonly clock: PcapngClock;
+}
+
+/** The length of a block's fixed fields; 0 for a type that is skipped. */
+function fixedLengthOf(type: number): number {
+  switch (type) {
+    case ENHANCED_PACKET:
+    case OBSOLETE_PACKET:
+      return 32;
+    case SIMPLE_PACKET:
+      return 16;
+    case INTERFACE_DESCRIPTION:
+      return 20;
+    case SECTION_HEADER:
+      return 28;
+    default:
+      return 0;
+  }
+}
+
+export class PcapngFormat implements Format {
+  needed = EMPTY_BLOCK_LENGTH;
+  openRecordOffset: number | undefined;
+  private skippedLength = 0;
+  private littleEndian = true;
+  private interfaces: Interface[] = [];
+
+  constructor(private readonly sink: FrameSink) {}
+
+  read(bytes: Uint8Array, view: DataView, at: number, base: number): number {
+    const end = bytes.length;
+    for (;;) {
+      if (this.openRecordOffset !== undefined) {
+        if (end - at < TRAILER_LENGTH) return this.waitFor(TRAILER_LENGTH, at);
+        this.checkTrailer(view, at, this.skippedLength, this.openRecordOffset);
+        this.openRecordOffset = undefined;
+        at += TRAILER_LENGTH;
+      }
+      if (end - at < EMPTY_BLOCK_LENGTH) return this.waitFor(EMPTY_BLOCK_LENGTH, at);
+
+      const offset = base + at;
+      const type = view.getInt32(at, this.littleEndian);
+      if (type === SECTION_HEADER) this.readByteOrder(view, at, offset);
+      const length = view.getUint32(at + 4, this.littleEndian);
+      const fixedLength = fixedLengthOf(type);
+      const possible = fixedLength ? length >= fixedLength && length <= MAX_BLOCK_LENGTH : length >= EMPTY_BLOCK_LENGTH;
+      if (!possible || length & 3) throw damaged(offset, `a block claims ${length} bytes`);
+
+      if (fixedLength === 0) {
+        if (NUMBERED_BLOCKS.has(type)) this.sink.lastNumber++;
+        this.openRecordOffset = offset;
+        this.skippedLength = length;
+        at += length - TRAILER_LENGTH;
+        continue;
+      }
+      if (end - at < length) return this.waitFor(length, at);
+      this.checkTrailer(view, at + length - TRAILER_LENGTH, length, offset);
+      if (type === SECTION_HEADER) this.startSection(view, at, offset);
+      else if (type === INTERFACE_DESCRIPTION) this.addInterface(view, at, length, offset);
+      else this.readPacket(bytes, view, at, type, length - fixedLength, offset);
+      at += length;
+    }
+  }
+
+  private waitFor(needed: number, at: number): number {
+    this.needed = needed;
+    return at;
+  }
+
+  private checkTrailer(view: DataView, at: number, length: number, offset: number): void {
+    if (view.getUint32(at, this.littleEndian) !== length) throw damaged(offset, "the two lengths of a block differ");
+  }
+
+  private readByteOrder(view: DataView, at: number, offset: number): void {
+    this.littleEndian = view.getUint32(at + 8, true) === BYTE_ORDER_MAGIC;
+    if (view.getUint32(at + 8, this.littleEndian) !== BYTE_ORDER_MAGIC) {
+      throw badSection(offset, "the pcapng section header has no byte-order mark");
+    }
+  }
+
+  private startSection(view: DataView, at: number, offset: number): void {
+    const version = view.getUint16(at + 12, this.littleEndian);
+    if (version !== 1) throw badSection(offset, `pcapng version ${version} is not supported`);
+    this.interfaces = [];
+  }
+
+  private addInterface(view: DataView, at: number, length: number, offset: number): void {
+    if (this.interfaces.length === MAX_INTERFACES) throw damaged(offset, `more than ${MAX_INTERFACES} interfaces`);
+    const { littleEndian } = this;
+    const end = at + length - TRAILER_LENGTH;
+    let resolution = MICROSECONDS;
+    let offsetSeconds = 0;
+    for (let option = at + 16; option < end; ) {
+      const code = view.getUint16(option, littleEndian);
+      const size = view.getUint16(option + 2, littleEndian);
+      const value = option + 4;
+      if (code === OPTION_END) break;
+      if (value + size > end) throw damaged(offset, "an option is longer than its block");
+      if (code === OPTION_TIME_RESOLUTION && size === 1) resolution = view.getUint8(value);
+      if (code === OPTION_TIME_OFFSET && size === 8) offsetSeconds = Number(view.getBigInt64(value, littleEndian));
+      option = value + ((size + 3) & ~3);
+    }
+    this.interfaces.push({
+      linkType: view.getUint16(at + 8, littleEndian),
+      snapLength: view.getUint32(at + 12, littleEndian),
+      clock: new PcapngClock(resolution, offsetSeconds),
+    });
+  }
+
+  /** `room` is what the block has left for the packet's bytes. */
+  private readPacket(bytes: Uint8Array, view: DataView, at: number, type: number, room: number, offset: number): void {
+    const { littleEndian, sink } = this;
+    const simple = type === SIMPLE_PACKET;
+    let interfaceId = 0;
+    if (type === ENHANCED_PACKET) interfaceId = view.getUint32(at + 8, littleEndian);
+    else if (type === OBSOLETE_PACKET) interfaceId = view.getUint16(at + 8, littleEndian);
+    if (interfaceId >= this.interfaces.length) throw damaged(offset, `a packet of unknown interface ${interfaceId}`);
+    const { linkType, snapLength, clock } = this.interfaces[interfaceId];
+
+    const wireLength = view.getUint32(simple ? at + 8 : at + 24, littleEndian);
+    const capturedLength = simple
+      ? Math.min(wireLength, snapLength || wireLength)
+      : view.getUint32(at + 20, littleEndian);
+    if (capturedLength > room) throw damaged(offset, `a packet claims ${capturedLength} bytes, more than its block`);
+    sink.onFrame({
+      kind: "frame",
+      frame: ++sink.lastNumber,
+      time: simple ? null : clock.timeOf(view.getUint32(at + 12, littleEndian), view.getUint32(at + 16, littleEndian)),
+      capturedLength,
+      wireLength,
+      linkType,
+      interfaceId,
+      bytes,
+      view,
+      start: simple ? at + 12 : at + 28,
+    });
+  }
+}
+
+function badSection(offset: number, cause: string): Error {
+  return offset === 0 ? unreadable(cause) : damaged(offset, cause);
+}

@@ -1,0 +1,87 @@
+import { missingText } from "../../analysis/transfer-facts.js";
+import type { Taps } from "../../dissectors/capture-decoder.js";
+import { type CaptureEvent, counted, type Finding } from "../../dissectors/events.js";
+import { Deliveries } from "../../output/deliveries.js";
+import { ExtractListing } from "../../output/extract-listing.js";
+import { Folder } from "../../output/folder.js";
+import { StreamFiles } from "../../output/stream-files.js";
+import { readCaptures, trafficText, withCaptures } from "../captures.js";
+import { defineCommand } from "../command.js";
+import { colorOption, Output } from "../output.js";
+import { attempt, EXIT, explained, raiseStatus, tell, UsageError } from "../status.js";
+
+const MAX_FINDINGS_TOLD = 10;
+const SMALLEST_CHUNK = 512;
+
+/** Tells of the faults that bear on the files: one that could hide a chunk makes the result not whole. */
+function faultTeller(): (finding: Finding) => void {
+  let told = 0;
+  return ({ frame, flow, text, severity, lostBytes = 0 }) => {
+    if (severity === "note") return;
+    if (severity === "error" || lostBytes >= SMALLEST_CHUNK) raiseStatus(EXIT.notWhole);
+    if (!flow) tell(text);
+    else if (++told <= MAX_FINDINGS_TOLD) tell(`frame ${frame}, ${flow.src.text} > ${flow.dst.text}: ${text}`);
+    else if (told === MAX_FINDINGS_TOLD + 1) tell("there are more such faults; podwire decode shows them all");
+  };
+}
+
+export default defineCommand({
+  command: "extract [captures..]",
+  describe: "List the eggs in a capture, and save them",
+  builder: (yargs) =>
+    withCaptures(yargs)
+      .options({
+        output: { alias: "o", type: "string", requiresArg: true, describe: "Save the files in this folder" },
+        streams: { type: "boolean", describe: "Also save each direction of every TCP connection" },
+        format: { choices: ["text", "json"], default: "text", describe: "Of the list" },
+        ...colorOption,
+      } as const)
+      .example("$0 extract cap.pcapng -o eggs", "Save every egg in the folder eggs"),
+
+  async handler(argv): Promise<void> {
+    const path = argv.output;
+    if (argv.streams && path === undefined) throw new UsageError("--streams needs a folder: add -o FOLDER");
+    const saving = `save in ${path}`;
+    const folder = path === undefined ? undefined : attempt(saving, () => new Folder(path));
+    const output = new Output(undefined, folder !== undefined);
+    const listing = new ExtractListing(output.writer, argv.format === "json", await output.paint(argv.color), path);
+    let found = 0;
+    let incomplete = 0;
+    const deliveries = new Deliveries(folder, (delivery) => {
+      const { transfer } = delivery;
+      found++;
+      listing.delivery(delivery);
+      if (transfer.complete) return;
+      raiseStatus(EXIT.notWhole);
+      if (++incomplete <= MAX_FINDINGS_TOLD && !output.isTerminal)
+        tell(`the ${transfer.name} to ${transfer.dst} is incomplete, ${missingText(transfer)}`);
+    });
+    const streams =
+      folder && argv.streams
+        ? new StreamFiles(folder, (stream) => {
+            found++;
+            listing.stream(stream);
+            if (stream.missingBytes) raiseStatus(EXIT.notWhole);
+          })
+        : undefined;
+    const taps: Taps = { tcp: streams && ((connection) => streams.accept(connection)) };
+    const tellFault = faultTeller();
+    const onEvent = (event: CaptureEvent): void => {
+      if (event.kind === "transfer") deliveries.add(event);
+      else if (event.kind === "finding") tellFault(event);
+    };
+
+    try {
+      const decoder = await readCaptures(argv, { onEvent, output, taps, isStreaming: true });
+      if (found === 0 && process.exitCode !== EXIT.unusable)
+        tell(`found nothing to extract in ${trafficText(decoder)}`);
+      if (found > 0 && !folder && output.isTerminal)
+        tell(`add -o FOLDER to save ${found === 1 ? "it" : `these ${counted(found, "file")}`}`);
+    } catch (error) {
+      streams?.discardDrafts();
+      throw explained(saving, error);
+    } finally {
+      output.close();
+    }
+  },
+});

@@ -1,0 +1,52 @@
+import yargs from "yargs/yargs";
+import manifest from "../../package.json" with { type: "json" };
+import type { Command } from "./command.js";
+import { ClosedPipe, EXIT, raiseStatus, tell, UsageError } from "./status.js";
+
+/** Loaded on demand, so that a command pays only for its own code. */
+const COMMANDS = new Map<string, () => Promise<{ default: Command }>>([
+  ["decode", () => import("./commands/decode.js")],
+  ["extract", () => import("./commands/extract.js")],
+]);
+
+// yargs would drop a lone "-" from a list of positional arguments.
+const STANDARD_INPUT = "\0-";
+
+function restoreDashes(argv: Record<string, unknown>): void {
+  const restore = (value: unknown): unknown =>
+    Array.isArray(value) ? value.map(restore) : value === STANDARD_INPUT ? "-" : value;
+  for (const key of Object.keys(argv)) argv[key] = restore(argv[key]);
+}
+
+async function run(words: readonly string[]): Promise<void> {
+  const chosen = COMMANDS.get(words[0]);
+  const commands = await Promise.all((chosen ? [chosen] : [...COMMANDS.values()]).map((load) => load()));
+  await yargs(words.map((word) => (word === "-" ? STANDARD_INPUT : word)))
+    .scriptName("podwire")
+    .usage(`$0 <command>\n\n${manifest.description}.`)
+    .command(commands.map((module) => module.default))
+    .middleware(restoreDashes, true)
+    .parserConfiguration({ "greedy-arrays": false, "parse-positional-numbers": false, "dot-notation": false })
+    .demandCommand(1, "name a command")
+    .recommendCommands()
+    .strict()
+    .detectLocale(false)
+    .version(manifest.version)
+    .alias("help", "h")
+    .wrap(100)
+    .fail((message, error) => {
+      if (!message) throw error;
+      throw new UsageError(`${message.replace(/\s*\n\s*/g, " ")} (see podwire ${chosen ? `${words[0]} ` : ""}--help)`);
+    })
+    .parseAsync();
+}
+
+run(process.argv.slice(2))
+  .catch((error: unknown) => {
+    if (error instanceof ClosedPipe) return;
+    tell(error instanceof UsageError ? error.message : `stopped by a fault in podwire itself: ${error}`);
+    if (process.env.PODWIRE_DEBUG) console.error(error);
+    raiseStatus(EXIT.unusable);
+  })
+  // A pipe that is still open would keep the process alive.
+  .finally(() => setTimeout(() => process.exit()).unref());

@@ -1,0 +1,112 @@
+import { closeSync, fstatSync, openSync, readSync, statSync, writeSync } from "node:fs";
+import { CaptureError } from "../capture/errors.js";
+import { isGzip } from "../capture/gzip.js";
+import { CaptureReader } from "../capture/reader.js";
+import { ByteWriter } from "../output/byte-writer.js";
+import { noPaint, type Paint } from "../output/paint.js";
+import { attempt, ClosedPipe, UsageError } from "./status.js";
+
+const STDOUT = 1;
+const STREAMS = ["stdin", "stdout", "stderr"] as const;
+
+export const colorOption = {
+  color: {
+    choices: ["auto", "always", "never"],
+    default: "auto",
+    describe: "Colour; auto follows the terminal and NO_COLOR",
+  },
+} as const;
+
+export const outputOption = {
+  output: { alias: "o", type: "string", requiresArg: true, describe: "Write to this file, as UTF-8" },
+} as const;
+
+export function isTerminal(fd: 0 | 1 | 2): boolean {
+  // Asking the stream first would make a pipe non-blocking.
+  return fstatSync(fd).isCharacterDevice() && process[STREAMS[fd]].isTTY === true;
+}
+
+/** Blocks until all is written, so that a slow reader holds podwire back instead of filling its memory. */
+function writeBlocking(fd: number, bytes: Uint8Array): void {
+  for (let at = 0; at < bytes.length; ) {
+    try {
+      at += writeSync(fd, bytes, at);
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      if (code === "EPIPE" || code === "EOF" || code === "ECONNRESET") throw new ClosedPipe();
+      if (code !== "EAGAIN") throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+  }
+}
+
+function holdsCapture(path: string): boolean {
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+  const fd = openSync(path, "r");
+  const head = new Uint8Array(64);
+  const size = readSync(fd, head);
+  closeSync(fd);
+  try {
+    new CaptureReader(() => undefined).write(head.subarray(0, size));
+    return size >= 24;
+  } catch (error) {
+    return isGzip(head) || (error instanceof CaptureError && error.problem !== "unreadable");
+  }
+}
+
+/** A capture cannot be made again, so a slip on the command line must not cost one. */
+export function refuseToOverwriteCapture(path: string): void {
+  if (attempt(`write ${path}`, () => holdsCapture(path))) {
+    throw new UsageError(`${path} is a capture, and will not be overwritten; choose another name`);
+  }
+}
+
+/** Standard output, or the file of `-o`. The file is not touched until there is something to put in it. */
+export class Output {
+  readonly writer: ByteWriter;
+  readonly isTerminal: boolean;
+  private fd: number | undefined;
+  private isGone = false;
+
+  /** With `outlivesReader`, a closed pipe only ends the writing. */
+  constructor(
+    private readonly path?: string,
+    private readonly outlivesReader = false,
+  ) {
+    if (path === "-") this.path = undefined;
+    if (this.path !== undefined) refuseToOverwriteCapture(this.path);
+    this.isTerminal = this.path === undefined && isTerminal(STDOUT);
+    this.writer = new ByteWriter((bytes) => this.write(bytes));
+  }
+
+  async paint(color: "auto" | "always" | "never"): Promise<Paint> {
+    const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+    const isForced = Boolean(FORCE_COLOR) && FORCE_COLOR !== "0" && this.path === undefined;
+    const isWanted =
+      color === "auto" ? !NO_COLOR && (isForced || (this.isTerminal && TERM !== "dumb")) : color === "always";
+    return isWanted ? (await import("./colors.js")).paint : noPaint;
+  }
+
+  close(): void {
+    this.writer.flush();
+    if (this.path !== undefined && (this.fd !== undefined || process.exitCode !== 2)) closeSync(this.open());
+  }
+
+  private open(): number {
+    const { path } = this;
+    this.fd ??= path === undefined ? STDOUT : attempt(`write ${path}`, () => openSync(path, "w"));
+    return this.fd;
+  }
+
+  private write(bytes: Uint8Array): void {
+    if (this.isGone) return;
+    try {
+      // A Windows console shows UTF-8 only if it comes through the stream.
+      if (this.isTerminal) process.stdout.write(Buffer.from(bytes));
+      else attempt(`write ${this.path ?? "to standard output"}`, () => writeBlocking(this.open(), bytes));
+    } catch (error) {
+      this.isGone = true;
+      if (!(error instanceof ClosedPipe && this.outlivesReader)) throw error;
+    }
+  }
+}

@@ -1,0 +1,41 @@
+import { type Codec, codecOf } from "../schema/codec.js";
+import { memoize } from "../schema/generate.js";
+import type { Protocol } from "../schema/model.js";
+import { resolveProtocol } from "../schema/resolve.js";
+import { isKnownMessage } from "./message-search.js";
+import type { StreamFinding } from "./stream-findings.js";
+
+const swappedCodecOf = memoize(({ schema }: Protocol) =>
+  codecOf(resolveProtocol({ ...schema, endian: schema.endian === "big" ? "little" : "big" })),
+);
+
+/**
+ * Checks whether bytes are the protocol in the wrong byte order. This must come before a search, because small
+ * big-endian integers read as little-endian ones three bytes further on. With `isMessageDue`, the bytes are the first
+ * on the protocol's own port; otherwise they must be exactly a run of known messages.
+ */
+export function wrongByteOrder(
+  codec: Codec,
+  bytes: Uint8Array,
+  start: number,
+  end: number,
+  isMessageDue: boolean,
+): StreamFinding | undefined {
+  if (end - start < codec.headerSize || codec.isValid(bytes, start, end)) return undefined;
+  const swapped = swappedCodecOf(codec.protocol);
+  if (!swapped.isValid(bytes, start, end)) return undefined;
+  const isKnownAt = (at: number): boolean =>
+    swapped.isValid(bytes, at, end) && isKnownMessage(swapped.identify(bytes, at, end), swapped.lengthAt(bytes, at));
+  let at = start;
+  while (isKnownAt(at)) at += swapped.lengthAt(bytes, at);
+  if (at !== end && !(isMessageDue && (at > start || swapped.isTypical(bytes, start, end)))) return undefined;
+
+  const { name, schema } = codec.protocol;
+  const what = at > start ? swapped.identify(bytes, start, end).name : "header";
+  return {
+    code: "wrong-byte-order",
+    severity: "error",
+    text: `not decoded: these bytes are a ${swapped.protocol.schema.endian}-endian ${what}, but ${name} is ${schema.endian}-endian`,
+    hint: `Make the sender write every integer ${schema.endian}-endian.`,
+  };
+}

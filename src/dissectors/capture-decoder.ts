@@ -1,0 +1,151 @@
+import { CaptureError } from "../capture/errors.js";
+import type { Frame, Moment } from "../capture/frame.js";
+import { CaptureReader } from "../capture/reader.js";
+import { PacketDecoder } from "../net/decoder.js";
+import type { Arp, Packet, PacketHandler } from "../net/packet.js";
+import { Clock, type Waiter } from "../reassembly/clock.js";
+import { StreamMemory } from "../reassembly/stream-buffer.js";
+import { TcpAssembler } from "../reassembly/tcp.js";
+import type { TcpConnection } from "../reassembly/tcp-connection.js";
+import type { Protocol } from "../schema/model.js";
+import { type CaptureEvent, type Emit, findingAt } from "./events.js";
+import { FrameOrder } from "./frame-order.js";
+import { builtInProtocols } from "./protocols.js";
+import { tcpDissector } from "./tcp-dissector.js";
+import { TransferTracker } from "./transfers.js";
+
+const FRAMES_BETWEEN_EXPIRIES = 64;
+const MAX_KINDS_OF_TRAFFIC = 64;
+
+export interface DecoderOptions {
+  readonly protocols?: readonly Protocol[];
+  /** Adds an event for every packet. */
+  readonly frames?: boolean;
+  /** Faster, but an event's bytes are valid only until the callback returns. */
+  readonly reuseMemory?: boolean;
+}
+
+/** Views below the level of events. */
+export interface Taps {
+  readonly arp?: (arp: Arp) => void;
+  /** Takes every TCP connection, whatever it carries. */
+  readonly tcp?: (connection: TcpConnection) => void;
+}
+
+/** Turns the bytes of capture files into events. It keeps no reference to a chunk after `write` returns. */
+export class CaptureDecoder {
+  /** How many frames held what. */
+  private readonly counts = { TCP: 0, UDP: 0, IPX: 0, ARP: 0 };
+  private readonly otherCounts = new Map<string, number>();
+  private readonly clock = new Clock();
+  private readonly waiters = new Set<Waiter>();
+  private readonly order: FrameOrder;
+  private readonly assemblers: TcpAssembler[];
+  private readonly packets: PacketDecoder;
+  private readonly reader = new CaptureReader((frame) => this.frame(frame));
+  private readonly emitsFrames: boolean;
+  private nextExpiry = 0;
+  private lastTime: Moment["time"] = null;
+
+  constructor(onEvent: (event: CaptureEvent) => void, options: DecoderOptions = {}, taps: Taps = {}) {
+    const transfers = new TransferTracker(onEvent);
+    this.order = new FrameOrder(this.waiters, (event) => transfers.push(event));
+    this.emitsFrames = options.frames ?? false;
+    const emit: Emit = (event) => this.order.push(event);
+    const protocols = options.protocols ?? builtInProtocols();
+    const assemble = (accept: (connection: TcpConnection) => void): TcpAssembler => {
+      const memory = new StreamMemory(options.reuseMemory ?? false);
+      return new TcpAssembler({ clock: this.clock, waiters: this.waiters, memory }, accept);
+    };
+    this.assemblers = [tcpDissector(protocols, emit), ...(taps.tcp ? [taps.tcp] : [])].map(assemble);
+    this.packets = new PacketDecoder(this.handler(taps));
+  }
+
+  /** The number of frames of each kind so far, the commonest first. */
+  get traffic(): [what: string, frames: number][] {
+    return [...Object.entries(this.counts), ...this.otherCounts]
+      .filter(([, frames]) => frames > 0)
+      .sort((a, b) => b[1] - a[1]);
+  }
+
+  /** Throws a CaptureError, after which the file's other bytes are of no use. */
+  write(chunk: Uint8Array): void {
+    this.reader.write(chunk);
+  }
+
+  /**
+   * Ends a file; the next one carries on the same capture. A cut or damaged file becomes a finding, and for an
+   * unreadable one the error is returned. `failure` is the error, if any, that stopped the reading.
+   */
+  endFile(name: string, failure?: CaptureError): CaptureError | undefined {
+    let error = failure;
+    try {
+      this.reader.endFile();
+    } catch (cut) {
+      if (!(cut instanceof CaptureError)) throw cut;
+      error ??= cut;
+    }
+    if (error === undefined) return undefined;
+    error.message = `${name}: ${error.message}`;
+    if (error.problem === "unreadable") return error;
+    const hint =
+      error.problem === "cut"
+        ? "All before the cut was read. Stop dumpcap with Ctrl-C, and copy the file only after it has stopped."
+        : "All before the damage was read. Copy the file again, in binary mode.";
+    const moment = { frame: this.clock.frame, time: this.lastTime };
+    this.order.push(findingAt(moment, { code: "capture-cut", severity: "error", text: error.message, hint }));
+    return undefined;
+  }
+
+  /** Says that a live capture has been quiet for `seconds` more, so that nothing waits for frames that are not coming. */
+  idle(seconds: number): void {
+    this.clock.seconds += seconds;
+    this.clock.isIdle = true;
+    for (const waiter of this.waiters) waiter.expire();
+    this.order.releaseAll();
+  }
+
+  /** Ends the capture, and reports what is left unfinished. */
+  end(): void {
+    for (const assembler of this.assemblers) assembler.finish();
+    this.order.releaseAll();
+  }
+
+  private frame(frame: Frame): void {
+    this.clock.see(frame);
+    this.lastTime = frame.time;
+    if (this.emitsFrames) this.order.push(frame);
+    this.packets.decode(frame);
+    if (this.waiters.size === 0) {
+      if (this.order.isHolding) this.order.releaseAll();
+    } else if (frame.frame >= this.nextExpiry) {
+      for (const waiter of this.waiters) waiter.expire();
+      this.order.releaseSettled();
+      this.nextExpiry = frame.frame + FRAMES_BETWEEN_EXPIRIES + this.waiters.size;
+    }
+  }
+
+  private handler(taps: Taps): PacketHandler {
+    const { counts, otherCounts, assemblers } = this;
+    return {
+      tcp(packet: Packet): void {
+        counts.TCP++;
+        for (let n = 0; n < assemblers.length; n++) assemblers[n].segment(packet);
+      },
+      udp(): void {
+        counts.UDP++;
+      },
+      ipx(): void {
+        counts.IPX++;
+      },
+      arp(arp: Arp): void {
+        counts.ARP++;
+        taps.arp?.(arp);
+      },
+      other(what: string): void {
+        const kind = otherCounts.has(what) || otherCounts.size < MAX_KINDS_OF_TRAFFIC ? what : "other";
+        otherCounts.set(kind, (otherCounts.get(kind) ?? 0) + 1);
+      },
+    };
+  }
+}

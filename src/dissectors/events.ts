@@ -1,0 +1,109 @@
+import type { Frame, Moment } from "../capture/frame.js";
+import type { Endpoint } from "../net/address.js";
+import type { ByteRange } from "../reassembly/chunked-file.js";
+import type { TcpState } from "../reassembly/tcp-connection.js";
+import type { Fields, MessageType, TransferType } from "../schema/model.js";
+
+/** One direction of a conversation. All its events share this object. */
+export class Flow {
+  readonly reverse: Flow;
+  /** At least as many bytes as the capture has missed so far. */
+  lostBytes = 0;
+
+  constructor(
+    readonly src: Endpoint,
+    readonly dst: Endpoint,
+    reverse?: Flow,
+  ) {
+    this.reverse = reverse ?? new Flow(dst, src, this);
+  }
+}
+
+interface FlowEvent extends Moment {
+  readonly src: string;
+  readonly dst: string;
+  readonly protocol: string;
+  readonly flow: Flow;
+}
+
+export interface Message extends FlowEvent {
+  readonly kind: "message";
+  readonly message: string;
+  readonly fields: Fields;
+  /** What is wrong with it. `fields` then holds what could be read. */
+  malformed: string | undefined;
+  /** A name for an unknown message that follows from its place in the conversation, not from any record. */
+  inferred: string | undefined;
+  readonly type: MessageType;
+  /** The message is `bytes[start .. end]`, and no field claims what follows `claimedEnd`. */
+  readonly bytes: Uint8Array;
+  readonly start: number;
+  readonly claimedEnd: number;
+  readonly end: number;
+  /** The flow's `lostBytes` when this message was read. */
+  lostBefore: number;
+}
+
+export interface Connection extends FlowEvent {
+  readonly kind: "connection";
+  /** `src` is the end that opened, tried, closed or reset it. */
+  readonly state: TcpState;
+}
+
+/** A file that was sent in chunks, whole or not. */
+export interface Transfer extends FlowEvent {
+  readonly kind: "transfer";
+  /** "egg" or "map". */
+  readonly name: string;
+  readonly type: TransferType;
+  readonly first: Moment;
+  readonly size: number;
+  readonly complete: boolean;
+  readonly missing: readonly ByteRange[];
+  /** The file. The missing ranges hold nothing of it. */
+  readonly data: Uint8Array;
+}
+
+export type Severity = "error" | "warning" | "note";
+
+export interface Finding extends Moment {
+  readonly kind: "finding";
+  readonly code: string;
+  readonly severity: Severity;
+  readonly text: string;
+  readonly hint: string;
+  readonly protocol?: string;
+  readonly flow?: Flow;
+  /** How many bytes of the flow could not be decoded. */
+  readonly lostBytes?: number;
+}
+
+export type CaptureEvent = Frame | Message | Connection | Transfer | Finding;
+
+/** Nothing more will come in this direction. */
+export interface FlowEnd extends Moment {
+  readonly kind: "flow-end";
+  readonly flow: Flow;
+}
+
+/** What dissectors produce, before transfers are put together from it. */
+export type RawEvent = CaptureEvent | FlowEnd;
+export type Emit = (event: RawEvent) => void;
+
+export function connectionEvent(
+  state: Connection["state"],
+  protocol: string,
+  flow: Flow,
+  { frame, time }: Moment,
+): Connection {
+  return { kind: "connection", frame, time, src: flow.src.text, dst: flow.dst.text, protocol, state, flow };
+}
+
+export function findingAt({ frame, time }: Moment, facts: Omit<Finding, "kind" | "frame" | "time">): Finding {
+  return { kind: "finding", frame, time, ...facts };
+}
+
+/** "1 byte", "7,514 bytes". */
+export function counted(count: number, noun: string): string {
+  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,62 @@
+import type { Waiter } from "../reassembly/clock.js";
+import type { Emit, RawEvent } from "./events.js";
+import { detach } from "./message.js";
+
+const MAX_EVENTS = 4096;
+const MAX_BYTES = 4 << 20;
+
+const sizeOf = (event: RawEvent): number =>
+  event.kind === "message" ? event.end - event.start : event.kind === "frame" ? event.capturedLength : 0;
+
+function kept(event: RawEvent): RawEvent {
+  if (event.kind === "message") return detach(event);
+  if (event.kind !== "frame") return event;
+  const bytes = event.bytes.slice(event.start, event.start + event.capturedLength);
+  return { ...event, bytes, view: new DataView(bytes.buffer), start: 0 };
+}
+
+/** While reassembly holds data back, holds later events too, so that the timeline stays in frame order. */
+export class FrameOrder {
+  private queue: RawEvent[] = [];
+  private bytes = 0;
+
+  constructor(
+    private readonly waiters: ReadonlySet<Waiter>,
+    private readonly output: Emit,
+  ) {}
+
+  get isHolding(): boolean {
+    return this.queue.length > 0;
+  }
+
+  push(event: RawEvent): void {
+    if (this.waiters.size === 0 && this.queue.length === 0) {
+      this.output(event);
+      return;
+    }
+    this.queue.push(kept(event));
+    this.bytes += sizeOf(event);
+    if (this.queue.length > MAX_EVENTS || this.bytes > MAX_BYTES)
+      this.release((_, index, all) => index < all.length / 2);
+  }
+
+  /** Passes on the events that nothing can come before any more. */
+  releaseSettled(): void {
+    let horizon = Number.POSITIVE_INFINITY;
+    for (const waiter of this.waiters) horizon = Math.min(horizon, waiter.waitingSince);
+    if (this.queue.some((event) => event.frame < horizon)) this.release((event) => event.frame < horizon);
+  }
+
+  releaseAll(): void {
+    this.release(() => true);
+  }
+
+  private release(isDue: (event: RawEvent, index: number, all: readonly RawEvent[]) => boolean): void {
+    const due = this.queue.sort((a, b) => a.frame - b.frame).filter(isDue);
+    this.queue = this.queue.slice(due.length);
+    for (const event of due) {
+      this.bytes -= sizeOf(event);
+      this.output(event);
+    }
+  }
+}

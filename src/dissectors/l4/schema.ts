@@ -1,0 +1,99 @@
+import type { ProtocolSchema } from "../../schema/types.js";
+
+const CHUNK_SIZE = 1000;
+
+export const l4 = {
+  name: "l4",
+  title: "L4 console to pod",
+  doc: "How an operator's console talks to BattleTech and Red Planet cockpit pods.",
+  endian: "little",
+  on: { tcp: [1501] },
+  detect: true,
+  enums: {
+    clientID: { 0: "NetworkManager", 2: "HostManager", 4: "Application", 5: "Console" },
+    applicationState: { 1: "waiting" },
+    application: { 1: "BattleTech" },
+  },
+  header: [
+    { name: "clientID", type: "i32", enum: "clientID", doc: "The receiver. Other values are not recorded." },
+    { name: "gameID", type: "i32", doc: "0 in every known capture." },
+    { name: "fromHost", type: "i32", doc: "Console 1 and pod 0 in the known capture." },
+    { name: "timeStamp", type: "u32", volatile: true, doc: "The sender's ticks. Their rate is not recorded." },
+    { name: "messageLength", type: "u32", doc: "Bytes from this field to the end." },
+    { name: "messageID", type: "i32", doc: "Has a meaning only together with clientID." },
+    { name: "messageFlags", type: "u32", flags: { 0: "reliable" } },
+  ],
+  length: { field: "messageLength", add: 16 },
+  // The pod's network buffer is 64 KB.
+  where: ["messageLength >= 12", "messageLength <= 65536"],
+  typical: [
+    "clientID >= 0 && clientID < 256",
+    "gameID == 0",
+    "fromHost >= 0 && fromHost < 256",
+    "messageID >= 0 && messageID < 65536",
+    "messageFlags <= 1",
+  ],
+  messages: [
+    {
+      // First, because its shape identifies it whatever its IDs are.
+      name: "ReceiveEggFile",
+      doc: "One chunk of a mission. Its messageID and flags are not recorded, so it is known by its shape.",
+      match: { messageLength: 1024 },
+      where: [
+        `thisMessageLength > 0 && thisMessageLength <= ${CHUNK_SIZE}`,
+        "sequenceNumber >= 0",
+        `sequenceNumber * ${CHUNK_SIZE} + thisMessageLength <= notationFileLength`,
+      ],
+      usual: { clientID: 0, fromHost: 1 },
+      guess: { messageID: 3, messageFlags: 1 },
+      fields: [
+        { name: "sequenceNumber", type: "i32", doc: "Counts from 0." },
+        { name: "notationFileLength", type: "i32", doc: "The size of the whole egg." },
+        { name: "thisMessageLength", type: "i32", doc: "How many bytes of notationData are egg." },
+        { name: "notationData", type: "bytes", size: CHUNK_SIZE },
+      ],
+      summary: "chunk {sequenceNumber}: {thisMessageLength} of {notationFileLength} bytes",
+    },
+    {
+      name: "StateQuery",
+      doc: "The console's poll, about every 2 s.",
+      match: { clientID: 4, messageID: 3 },
+      usual: { fromHost: 1, messageFlags: 0, requestingHost: 1 },
+      fields: [{ name: "requestingHost", type: "i32" }],
+      summary: "host={requestingHost}",
+      response: "StateResponse",
+      routine: ["requestingHost"],
+    },
+    {
+      name: "StateResponse",
+      doc: "The pod's answer to a poll.",
+      match: { clientID: 5, messageID: 1 },
+      usual: { fromHost: 0, messageFlags: 1, respondingHostID: 0, applicationState: 1, application: 1 },
+      fields: [
+        { name: "respondingHostID", type: "i32" },
+        { name: "applicationState", type: "i32", enum: "applicationState", doc: "Other values are not recorded." },
+        { name: "application", type: "i32", enum: "application", doc: "Other values are not recorded." },
+      ],
+      summary: "host={respondingHostID} state={applicationState} application={application}",
+      routine: ["respondingHostID", "applicationState", "application"],
+    },
+  ],
+  unknown: {
+    identity: ["clientID", "messageID", "messageLength"],
+    summary: "client={clientID} id={messageID} flags={messageFlags} length={messageLength} body={body}",
+  },
+  transfers: [
+    {
+      name: "egg",
+      doc: "A mission, as INI-like text.",
+      message: "ReceiveEggFile",
+      offset: "sequenceNumber",
+      offsetUnit: CHUNK_SIZE,
+      length: "thisMessageLength",
+      total: "notationFileLength",
+      data: "notationData",
+      content: { format: "ini", encoding: "macroman", section: "mission", headline: ["map", "scenario"] },
+      acknowledgement: { name: "AcknowledgeEggFile", match: { clientID: 0 } },
+    },
+  ],
+} as const satisfies ProtocolSchema;

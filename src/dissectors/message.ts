@@ -1,0 +1,61 @@
+import type { Moment } from "../capture/frame.js";
+import { type Codec, codecOf } from "../schema/codec.js";
+import { cursor } from "../schema/decoder.js";
+import type { MessageType } from "../schema/model.js";
+import { buildTree, fieldsOf } from "../schema/tree.js";
+import type { Flow, Message } from "./events.js";
+
+/** Decodes `bytes[start .. end]` as far as it goes. */
+export function readMessage(
+  codec: Codec,
+  flow: Flow,
+  moment: Moment,
+  bytes: Uint8Array,
+  start: number,
+  end: number,
+  type: MessageType = codec.identify(bytes, start, end),
+): Message {
+  let fields = codec.decoderOf(type)(bytes, start, end);
+  let claimedEnd = cursor.end;
+  let malformed: string | undefined;
+  if (fields === undefined) {
+    const tree = buildTree(type, bytes, start, end);
+    fields = fieldsOf(tree.nodes);
+    claimedEnd = start + tree.claimed;
+    malformed = tree.problem;
+  }
+  return {
+    kind: "message",
+    frame: moment.frame,
+    time: moment.time,
+    src: flow.src.text,
+    dst: flow.dst.text,
+    protocol: type.protocol.name,
+    message: type.name,
+    fields,
+    malformed,
+    inferred: undefined,
+    type,
+    flow,
+    bytes,
+    start,
+    claimedEnd,
+    end,
+    lostBefore: flow.lostBytes,
+  };
+}
+
+/** The same message in memory of its own, for keeping after the decoder has moved on. */
+export function detach(message: Message): Message {
+  const { type } = message;
+  const bytes = message.bytes.slice(message.start, message.end);
+  const copy = readMessage(codecOf(type.protocol), message.flow, message, bytes, 0, bytes.length, type);
+  copy.malformed = message.malformed;
+  copy.inferred = message.inferred;
+  copy.lostBefore = message.lostBefore;
+  return copy;
+}
+
+export function isUnknown({ type }: Message): boolean {
+  return type === type.protocol.unknown;
+}

@@ -1,0 +1,13 @@
+import type { Protocol } from "../schema/model.js";
+import { resolveProtocol } from "../schema/resolve.js";
+import type { ProtocolSchema } from "../schema/types.js";
+import { l4 } from "./l4/schema.js";
+
+export const BUILT_IN_SCHEMAS: readonly ProtocolSchema[] = [l4];
+
+let builtIn: readonly Protocol[] | undefined;
+
+export function builtInProtocols(): readonly Protocol[] {
+  builtIn ??= BUILT_IN_SCHEMAS.map(resolveProtocol);
+  return builtIn;
+}

@@ -1,0 +1,61 @@
+// What can go wrong with the bytes of a TCP stream, in the user's terms.
+import { counted, type Finding } from "./events.js";
+
+export type StreamFinding = Pick<Finding, "code" | "severity" | "text" | "hint" | "lostBytes">;
+
+export function gapFinding(size: number, isSliced: boolean): StreamFinding {
+  if (isSliced) {
+    return {
+      code: "capture-sliced",
+      severity: "error",
+      text: `gap: the capture's snap length cut off ${counted(size, "byte")}`,
+      hint: "Capture again without dumpcap's -s option, or with -s 0.",
+      lostBytes: size,
+    };
+  }
+  return {
+    code: "stream-gap",
+    severity: "warning",
+    text: `gap: the capture is missing ${counted(size, "byte")} of this stream`,
+    hint: "Capture again with a larger buffer (dumpcap -B 64), on the interface that carries the traffic.",
+    lostBytes: size,
+  };
+}
+
+export const CONFLICT: StreamFinding = {
+  code: "stream-conflict",
+  severity: "warning",
+  text: "conflict: a resent segment differs from its first copy, which is the one used",
+  hint: "The receiver may have used the other copy. Look for a faulty bridge or TCP stack.",
+};
+
+export function tooLateFinding(size: number): StreamFinding {
+  return {
+    code: "stream-gap",
+    severity: "warning",
+    text: `gap: ${counted(size, "byte")} from before the start of this stream came too late in the file to be decoded`,
+    hint: "Put the frames in time order with Wireshark's reordercap.",
+    lostBytes: size,
+  };
+}
+
+/** Bytes of a message whose start or end the capture does not hold. */
+export function skippedFinding(size: number): StreamFinding {
+  return {
+    code: "stream-skipped",
+    severity: "note",
+    text: `skipped ${counted(size, "byte")} that the capture holds no whole header for`,
+    hint: "This is normal after a gap, and where a capture starts or stops inside a message.",
+    lostBytes: size,
+  };
+}
+
+export function undecodedFinding(size: number, protocol: string): StreamFinding {
+  return {
+    code: "stream-undecoded",
+    severity: "warning",
+    text: `skipped ${counted(size, "byte")} in which no ${protocol} message starts`,
+    hint: "Save the raw bytes with podwire extract --streams, and compare them with the protocol's header.",
+    lostBytes: size,
+  };
+}

@@ -1,0 +1,62 @@
+import type { Moment } from "../capture/frame.js";
+import type { TcpConnection, TcpListener, TcpState } from "../reassembly/tcp-connection.js";
+import { type Codec, codecOf } from "../schema/codec.js";
+import type { Protocol } from "../schema/model.js";
+import { connectionEvent, type Emit, Flow, type RawEvent } from "./events.js";
+import { type Conversation, StreamFramer } from "./stream-framer.js";
+
+const MAX_EARLY_EVENTS = 64;
+
+/** A TCP connection that carries, or may carry, a protocol. It stays silent until the port or the content says so. */
+class TcpConversation implements Conversation, TcpListener {
+  emit: Emit;
+  private readonly flow: Flow;
+  private early: RawEvent[] | undefined;
+
+  constructor(
+    private readonly connection: TcpConnection,
+    readonly codec: Codec,
+    public isWanted: boolean,
+    private readonly output: Emit,
+  ) {
+    this.flow = new Flow(connection.ends[0], connection.ends[1]);
+    this.emit = isWanted ? output : (event) => this.keep(event);
+    connection.listener = this;
+    connection.streams[0].reader = new StreamFramer(this, this.flow);
+    connection.streams[1].reader = new StreamFramer(this, this.flow.reverse);
+  }
+
+  state(state: TcpState, side: number, moment: Moment): void {
+    this.emit(connectionEvent(state, this.codec.protocol.name, side ? this.flow.reverse : this.flow, moment));
+  }
+
+  recognise(): void {
+    this.isWanted = true;
+    this.emit = this.output;
+    for (const event of this.early ?? []) this.emit(event);
+    this.early = undefined;
+  }
+
+  reject(framer: StreamFramer): void {
+    const { streams } = this.connection;
+    for (const stream of streams) if (stream.reader === framer) stream.reader = undefined;
+    if (!this.isWanted && streams.every((stream) => !stream.reader)) this.connection.listener = undefined;
+  }
+
+  private keep(event: RawEvent): void {
+    this.early ??= [];
+    if (this.early.length < MAX_EARLY_EVENTS) this.early.push(event);
+  }
+}
+
+/** Chooses the protocol of each new connection. Earlier protocols take precedence. */
+export function tcpDissector(protocols: readonly Protocol[], emit: Emit): (connection: TcpConnection) => void {
+  const detectable = protocols.find(({ schema }) => schema.on.tcp && schema.detect);
+  return (connection) => {
+    // A client's port is picked at random, so it says nothing.
+    const ports = connection.ends.filter((_, side) => side !== connection.client).map((end) => end.port);
+    const bound = protocols.find(({ schema }) => schema.on.tcp?.some((port) => ports.includes(port)));
+    const protocol = bound ?? detectable;
+    if (protocol) new TcpConversation(connection, codecOf(protocol), bound !== undefined, emit);
+  };
+}

@@ -1,0 +1,106 @@
+import { statSync } from "node:fs";
+import { CaptureError } from "../capture/errors.js";
+import type { CaptureDecoder } from "../dissectors/capture-decoder.js";
+import { type CaptureSource, readChunks } from "./chunks.js";
+
+/** How long a live capture must be quiet before the decoder stops waiting for more frames. */
+const IDLE_MS = 30;
+
+export interface FeedOptions {
+  /** Reads into the same memory again and again. */
+  readonly reuseMemory?: boolean;
+  /** Ends the capture early, as if it had no more frames. */
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (bytesRead: number) => void;
+  /** Without it, an unreadable file is thrown, after the events of those before it. */
+  readonly onUnreadable?: (error: CaptureError) => void;
+}
+
+export function isLive(source: CaptureSource): boolean {
+  if (typeof source !== "string") return !(source instanceof Uint8Array);
+  try {
+    return source === "-" || !statSync(source).isFile();
+  } catch {
+    return false;
+  }
+}
+
+function nameOf(source: CaptureSource): string {
+  return source === "-" ? "standard input" : typeof source === "string" ? source : "capture";
+}
+
+/** The chunks of a live source, with undefined for each spell of quiet. */
+async function* withPauses(
+  chunks: AsyncIterator<Uint8Array>,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<Uint8Array | undefined> {
+  let wake = (): void => undefined;
+  try {
+    for (;;) {
+      let isSettled = false;
+      const next = chunks.next().finally(() => {
+        isSettled = true;
+        wake();
+      });
+      // The failure is thrown where `next` is awaited, unless the reading is given up first.
+      next.catch(() => undefined);
+      while (!isSettled) {
+        await new Promise<void>((resolve) => {
+          const timer = setTimeout(resolve, IDLE_MS);
+          wake = () => {
+            clearTimeout(timer);
+            resolve();
+          };
+        });
+        if (isSettled) break;
+        if (signal?.aborted) return;
+        yield undefined;
+      }
+      const { done, value } = await next;
+      if (done) return;
+      yield value;
+    }
+  } finally {
+    chunks.return?.().catch(() => undefined);
+  }
+}
+
+/** Feeds files to a decoder as one capture, and ends it. Yields whenever the decoder may have produced events. */
+export async function* feed(
+  decoder: CaptureDecoder,
+  sources: readonly CaptureSource[],
+  options: FeedOptions = {},
+): AsyncGenerator<void> {
+  const { signal, onProgress, onUnreadable } = options;
+  let bytesRead = 0;
+  let unreadable: CaptureError | undefined;
+  for (const source of sources) {
+    const before = bytesRead;
+    const chunks = readChunks(source, {
+      reuseBuffer: options.reuseMemory,
+      onProgress(bytes: number): void {
+        bytesRead = before + bytes;
+        onProgress?.(bytesRead);
+      },
+    });
+    let failure: CaptureError | undefined;
+    try {
+      for await (const chunk of isLive(source) ? withPauses(chunks, signal) : chunks) {
+        if (chunk) decoder.write(chunk);
+        else decoder.idle(IDLE_MS / 1000);
+        yield;
+        if (signal?.aborted) break;
+      }
+    } catch (error) {
+      if (!(error instanceof CaptureError)) throw error;
+      failure = error;
+    }
+    if (signal?.aborted) break;
+    unreadable = decoder.endFile(nameOf(source), failure);
+    if (unreadable && !onUnreadable) break;
+    if (unreadable) onUnreadable?.(unreadable);
+  }
+  decoder.end();
+  yield;
+  if (unreadable && !onUnreadable) throw unreadable;
+}

@@ -1,0 +1,92 @@
+import { createGunzip } from "node:zlib";
+import { cut, damaged } from "../capture/errors.js";
+
+const OUTPUT_CHUNK_LENGTH = 64 * 1024;
+
+/**
+ * Inflates as far as the data allows, then throws CaptureError if it is cut or damaged.
+ *
+ * Node discards the output of the step in which zlib fails, and for a small file that is everything. So a second
+ * inflater follows one chunk behind, on another thread, and can take that step again a byte at a time.
+ */
+export async function* gunzip(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  const leader = new Inflater();
+  const follower = new Inflater();
+  let following: Promise<void> | undefined;
+  let offset = 0;
+  try {
+    for await (const borrowed of chunks) {
+      const chunk = new Uint8Array(borrowed);
+      yield* leader.inflate(chunk);
+      await following;
+      if (leader.error) {
+        const accepted = Math.max(0, leader.consumed - offset);
+        yield* follower.inflate(chunk.subarray(0, accepted), leader.produced);
+        for (let at = accepted; at < chunk.length && !follower.error; at++) {
+          yield* follower.inflate(chunk.subarray(at, at + 1), leader.produced);
+        }
+        throw damaged(follower.consumed, `the gzip data is invalid (${leader.error.message})`);
+      }
+      following = follower.discard(chunk);
+      offset += chunk.length;
+    }
+    yield* leader.inflate(null);
+    if (leader.error) throw cut(offset, "the gzip data ends early");
+  } finally {
+    leader.close();
+    follower.close();
+  }
+}
+
+/** A gunzip stream that is driven one input at a time, and inflates no faster than its output is taken. */
+class Inflater {
+  produced = 0;
+  private readonly stream = createGunzip({ chunkSize: OUTPUT_CHUNK_LENGTH });
+  private wake: (() => void) | undefined;
+
+  constructor() {
+    for (const event of ["readable", "error", "close"]) this.stream.on(event, () => this.wake?.());
+  }
+
+  get error(): Error | null {
+    return this.stream.errored;
+  }
+
+  get consumed(): number {
+    return this.stream.bytesWritten;
+  }
+
+  /** Null ends the input. Output before the offset `from` is left out. */
+  async *inflate(input: Uint8Array | null, from = 0): AsyncGenerator<Uint8Array> {
+    let written = false;
+    if (input === null) this.stream.end();
+    else {
+      this.stream.write(input, () => {
+        written = true;
+        this.wake?.();
+      });
+    }
+    for (;;) {
+      const output: Uint8Array | null = this.stream.read();
+      if (output) {
+        const unwanted = Math.max(0, from - this.produced);
+        this.produced += output.length;
+        if (unwanted < output.length) yield output.subarray(unwanted);
+      } else if (written || this.stream.destroyed) {
+        return;
+      } else {
+        await new Promise<void>((resolve) => {
+          this.wake = resolve;
+        });
+      }
+    }
+  }
+
+  async discard(input: Uint8Array): Promise<void> {
+    await this.inflate(input, Number.POSITIVE_INFINITY).next();
+  }
+
+  close(): void {
+    this.stream.destroy();
+  }
+}

@@ -1,0 +1,44 @@
+import { CaptureDecoder, type DecoderOptions } from "../dissectors/capture-decoder.js";
+import type { CaptureEvent } from "../dissectors/events.js";
+import type { CaptureSource } from "./chunks.js";
+import { feed } from "./feed.js";
+
+export interface ReadOptions extends Omit<DecoderOptions, "reuseMemory"> {
+  /** Ends the capture early, as if it had no more frames. */
+  readonly signal?: AbortSignal;
+}
+
+/**
+ * The events of a capture, in frame order. Several sources are read as one capture. An unreadable one throws a
+ * CaptureError; a cut or damaged one gives a `capture-cut` finding.
+ */
+export function readCapture(
+  sources: CaptureSource | readonly CaptureSource[],
+  options: ReadOptions = {},
+): AsyncIterableIterator<CaptureEvent> {
+  const events: CaptureEvent[] = [];
+  let taken = 0;
+  const decoder = new CaptureDecoder((event) => events.push(event), { ...options, reuseMemory: false });
+  const steps = feed(decoder, Array.isArray(sources) ? sources : [sources], { signal: options.signal });
+
+  async function refill(): Promise<IteratorResult<CaptureEvent>> {
+    while (taken === events.length) {
+      events.length = taken = 0;
+      if ((await steps.next()).done && taken === events.length) return { done: true, value: undefined };
+    }
+    return { done: false, value: events[taken++] };
+  }
+
+  // An async generator would cost several promises per event.
+  return {
+    next: () => (taken < events.length ? Promise.resolve({ done: false, value: events[taken++] }) : refill()),
+    async return(): Promise<IteratorResult<CaptureEvent>> {
+      events.length = taken = 0;
+      await steps.return(undefined);
+      return { done: true, value: undefined };
+    },
+    [Symbol.asyncIterator](): AsyncIterableIterator<CaptureEvent> {
+      return this;
+    },
+  };
+}

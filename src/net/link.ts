@@ -1,0 +1,156 @@
+import type { Packet } from "./packet.js";
+import { setWireLength, shortHeader, wireLengthOf } from "./payload.js";
+
+export const ETHER_TYPE_IPV4 = 0x0800;
+export const ETHER_TYPE_ARP = 0x0806;
+export const ETHER_TYPE_IPX = 0x8137;
+export const ETHER_TYPE_IPV6 = 0x86dd;
+const ETHER_TYPE_VLAN = 0x8100;
+const ETHER_TYPE_OUTER_VLAN = 0x88a8;
+const ETHER_TYPE_OLD_OUTER_VLAN = 0x9100;
+const MAX_802_3_LENGTH = 1500;
+
+const LINK_NULL = 0;
+const LINK_ETHERNET = 1;
+const LINK_OLD_RAW = 12;
+const LINK_OPENBSD_RAW = 14;
+const LINK_RAW = 101;
+const LINK_LOOP = 108;
+const LINK_COOKED = 113;
+const LINK_IPV4 = 228;
+const LINK_IPV6 = 229;
+const LINK_COOKED_V2 = 276;
+
+const COOKED_RAW_802_3 = 1;
+const COOKED_802_2 = 4;
+
+const SAP_IP = 0x06;
+const SAP_SNAP = 0xaa;
+const SAP_IPX = 0xe0;
+const LLC_UNNUMBERED_INFORMATION = 3;
+const OUI_BRIDGE_TUNNEL = 0xf8;
+const IPX_NO_CHECKSUM = 0xffff;
+
+const FAMILY_IPV4 = 2;
+/** IPX on the BSDs, IPv6 on Windows. */
+const FAMILY_IPX_OR_IPV6 = 23;
+const FAMILIES_IPV6: readonly number[] = [10, 24, 28, 30];
+
+/** The EtherType of the payload, or a name for a frame that has none. */
+export type LinkPayload = number | string;
+
+/** Steps over the link headers, and sets `tap`. */
+export function readLink(packet: Packet): LinkPayload {
+  const { linkType, interfaceId } = packet.frame;
+  packet.tap = interfaceId;
+  switch (linkType) {
+    case LINK_ETHERNET:
+      return readEthernet(packet);
+    case LINK_NULL:
+    case LINK_LOOP:
+      return readLoopback(packet);
+    case LINK_COOKED:
+      return readCooked(packet);
+    case LINK_COOKED_V2:
+      return readCookedV2(packet);
+    case LINK_RAW:
+    case LINK_OLD_RAW:
+    case LINK_OPENBSD_RAW:
+    case LINK_IPV4:
+    case LINK_IPV6:
+      return startsAsIpv6(packet) ? ETHER_TYPE_IPV6 : ETHER_TYPE_IPV4;
+    default:
+      return `link type ${linkType}`;
+  }
+}
+
+function mix(hash: number, word: number): number {
+  const product = Math.imul(hash, 0x9e3779b1);
+  return product ^ (product >>> 15) ^ word;
+}
+
+function startsAsIpv6({ bytes, start, end }: Packet): boolean {
+  return start < end && bytes[start] >> 4 === 6;
+}
+
+function readEthernet(packet: Packet): LinkPayload {
+  const { view, start } = packet;
+  if (packet.end - start < 14) return shortHeader(packet, "Ethernet");
+  packet.tap = mix(mix(mix(packet.tap, view.getInt32(start)), view.getInt32(start + 4)), view.getInt32(start + 8));
+  packet.start += 14;
+  return followType(packet, view.getUint16(start + 12));
+}
+
+function followType(packet: Packet, type: number): LinkPayload {
+  while (type === ETHER_TYPE_VLAN || type === ETHER_TYPE_OUTER_VLAN || type === ETHER_TYPE_OLD_OUTER_VLAN) {
+    if (packet.end - packet.start < 4) return shortHeader(packet, "VLAN");
+    packet.tap = mix(packet.tap, packet.view.getUint16(packet.start) & 0xfff);
+    type = packet.view.getUint16(packet.start + 2);
+    packet.start += 4;
+  }
+  if (type > MAX_802_3_LENGTH) return type;
+  if (type < wireLengthOf(packet)) setWireLength(packet, type);
+  return read8023Payload(packet);
+}
+
+/** Novell's raw framing, or 802.2 with or without SNAP. */
+function read8023Payload(packet: Packet): LinkPayload {
+  const { bytes, view, start, end } = packet;
+  if (end - start < 3) return shortHeader(packet, "802.2");
+  if (view.getUint16(start) === IPX_NO_CHECKSUM) return ETHER_TYPE_IPX;
+  const sap = bytes[start];
+  packet.start += 3;
+  if (bytes[start + 2] === LLC_UNNUMBERED_INFORMATION) {
+    if (sap === SAP_IPX) return ETHER_TYPE_IPX;
+    if (sap === SAP_IP) return ETHER_TYPE_IPV4;
+    if (sap === SAP_SNAP) return readSnap(packet);
+  }
+  return `802.2 SAP 0x${sap.toString(16).padStart(2, "0")}`;
+}
+
+function readSnap(packet: Packet): LinkPayload {
+  const { view, start } = packet;
+  if (packet.end - start < 5) return shortHeader(packet, "SNAP");
+  const organisation = view.getUint32(start) >>> 8;
+  packet.start += 5;
+  return organisation === 0 || organisation === OUI_BRIDGE_TUNNEL ? view.getUint16(start + 3) : "vendor SNAP";
+}
+
+function readLoopback(packet: Packet): LinkPayload {
+  if (packet.end - packet.start < 4) return shortHeader(packet, "loopback");
+  // The byte order is that of the capturing machine, and families are small numbers.
+  const family = Math.min(packet.view.getUint32(packet.start), packet.view.getUint32(packet.start, true));
+  packet.start += 4;
+  if (family === FAMILY_IPV4) return ETHER_TYPE_IPV4;
+  if (family === FAMILY_IPX_OR_IPV6) return startsAsIpv6(packet) ? ETHER_TYPE_IPV6 : ETHER_TYPE_IPX;
+  return FAMILIES_IPV6.includes(family) ? ETHER_TYPE_IPV6 : `address family ${family}`;
+}
+
+function readCooked(packet: Packet): LinkPayload {
+  const { view, start } = packet;
+  if (packet.end - start < 16) return shortHeader(packet, "Linux cooked");
+  const directionAndDevice = view.getInt32(start);
+  packet.tap = mixMac(mix(packet.tap, directionAndDevice), view, start + 6, view.getUint16(start + 4));
+  packet.start += 16;
+  return followCookedType(packet, view.getUint16(start + 14));
+}
+
+function readCookedV2(packet: Packet): LinkPayload {
+  const { bytes, view, start } = packet;
+  if (packet.end - start < 20) return shortHeader(packet, "Linux cooked");
+  const interfaceIndex = view.getInt32(start + 4);
+  const direction = bytes[start + 10];
+  packet.tap = mixMac(mix(mix(packet.tap, interfaceIndex), direction), view, start + 12, bytes[start + 11]);
+  packet.start += 20;
+  return followCookedType(packet, view.getUint16(start));
+}
+
+/** A cooked header's address field holds leftovers past the address's length. */
+function mixMac(hash: number, view: DataView, at: number, length: number): number {
+  return length < 6 ? hash : mix(mix(hash, view.getInt32(at)), view.getUint16(at + 4));
+}
+
+function followCookedType(packet: Packet, type: number): LinkPayload {
+  if (type === COOKED_RAW_802_3 || type === COOKED_802_2) return read8023Payload(packet);
+  return type > MAX_802_3_LENGTH ? followType(packet, type) : `Linux protocol ${type}`;
+}

@@ -1,0 +1,60 @@
+import type { Packet, PacketHandler } from "./packet.js";
+import { damagedHeader, setWireLength, shortHeader, skipHeader, wireLengthOf } from "./payload.js";
+
+const TCP = 6;
+const UDP = 17;
+const TCP_HEADER_LENGTH = 20;
+/** Up to and including the flags; the rest of the header may be sliced off. */
+const TCP_NEEDED_LENGTH = 14;
+const UDP_HEADER_LENGTH = 8;
+
+const PROTOCOL_NAMES: ReadonlyMap<number, string> = new Map([
+  [1, "ICMP"],
+  [2, "IGMP"],
+  [47, "GRE"],
+  [50, "ESP"],
+  [58, "ICMPv6"],
+  [132, "SCTP"],
+]);
+
+export function decodeTransport(packet: Packet, protocol: number, handler: PacketHandler): void {
+  let other: string | undefined;
+  if (protocol === TCP) other = readTcp(packet);
+  else if (protocol === UDP) other = readUdp(packet);
+  else other = PROTOCOL_NAMES.get(protocol) ?? `IP protocol ${protocol}`;
+
+  if (other !== undefined) handler.other(other, packet.frame);
+  else if (protocol === TCP) handler.tcp(packet);
+  else handler.udp(packet);
+}
+
+/** Returns what is wrong, if anything. */
+function readTcp(packet: Packet): string | undefined {
+  const { bytes, view, start } = packet;
+  if (packet.end - start < TCP_NEEDED_LENGTH) return shortHeader(packet, "TCP");
+  const headerLength = (bytes[start + 12] >> 4) * 4;
+  if (headerLength < TCP_HEADER_LENGTH || headerLength > wireLengthOf(packet)) return damagedHeader("TCP");
+  readPorts(packet);
+  packet.sequence = view.getInt32(start + 4);
+  packet.acknowledgement = view.getInt32(start + 8);
+  packet.flags = bytes[start + 13];
+  skipHeader(packet, headerLength);
+  return undefined;
+}
+
+/** Returns what is wrong, if anything. */
+function readUdp(packet: Packet): string | undefined {
+  if (packet.end - packet.start < UDP_HEADER_LENGTH) return shortHeader(packet, "UDP");
+  const available = wireLengthOf(packet);
+  const length = packet.view.getUint16(packet.start + 4) || available;
+  if (length < UDP_HEADER_LENGTH) return damagedHeader("UDP");
+  readPorts(packet);
+  if (length < available) setWireLength(packet, length);
+  packet.start += UDP_HEADER_LENGTH;
+  return undefined;
+}
+
+function readPorts(packet: Packet): void {
+  packet.sourcePort = packet.view.getUint16(packet.start);
+  packet.destinationPort = packet.view.getUint16(packet.start + 2);
+}

@@ -1,0 +1,168 @@
+import type { Timestamp } from "../capture/frame.js";
+
+/** Output is handed on once it passes this size. */
+const FLUSH_AT = 256 * 1024;
+/** What may be written between two calls of `checkRoom`. Text and bytes of any size make their own room. */
+const SLACK = 256 * 1024;
+const PIECE = 16 * 1024;
+const SECONDS_PER_DAY = 86400;
+const encoder = new TextEncoder();
+
+const HEX_PAIRS = Uint16Array.from({ length: 256 }, (_, byte) => {
+  const digits = "0123456789abcdef";
+  return digits.charCodeAt(byte >> 4) | (digits.charCodeAt(byte & 15) << 8);
+});
+const DIGIT_PAIRS = Uint16Array.from({ length: 100 }, (_, n) => (48 + Math.floor(n / 10)) | ((48 + (n % 10)) << 8));
+
+/** Short text, encoded once for writing many times. */
+export class Snippet {
+  readonly length: number;
+  /** Four bytes each, little-endian. */
+  readonly words: number[] = [];
+
+  constructor(text: string) {
+    const bytes = /^[\0-\x7f]*$/.test(text) ? text : String.fromCharCode(...encoder.encode(text));
+    this.length = bytes.length;
+    for (let at = 0; at < bytes.length; at += 4) {
+      this.words.push(
+        bytes.charCodeAt(at) |
+          (bytes.charCodeAt(at + 1) << 8) |
+          (bytes.charCodeAt(at + 2) << 16) |
+          (bytes.charCodeAt(at + 3) << 24),
+      );
+    }
+  }
+}
+
+/** Builds UTF-8 output without making strings of it first, which is most of what makes a timeline fast. */
+export class ByteWriter {
+  readonly bytes = new Uint8Array(FLUSH_AT + SLACK);
+  readonly view = new DataView(this.bytes.buffer);
+  at = 0;
+  private day = Number.NaN;
+  private date = new Snippet("");
+
+  /** `sink` must be done with the bytes when it returns. */
+  constructor(private readonly sink: (bytes: Uint8Array) => void) {}
+
+  flush(): void {
+    const size = this.at;
+    this.at = 0;
+    if (size > 0) this.sink(this.bytes.subarray(0, size));
+  }
+
+  checkRoom(): void {
+    if (this.at > FLUSH_AT) this.flush();
+  }
+
+  byte(code: number): void {
+    this.bytes[this.at++] = code;
+  }
+
+  snippet({ words, length }: Snippet): void {
+    const { view, at } = this;
+    for (let n = 0; n < words.length; n++) view.setInt32(at + 4 * n, words[n], true);
+    this.at = at + length;
+  }
+
+  text(text: string): void {
+    for (let rest = text; rest.length > 0; ) {
+      this.checkRoom();
+      const { read, written } = encoder.encodeInto(rest, this.bytes.subarray(this.at, this.at + SLACK / 4));
+      this.at += written;
+      rest = rest.slice(read);
+    }
+  }
+
+  /** A whole number. */
+  integer(value: number): void {
+    if (value >= 0 && value < 10) this.bytes[this.at++] = 48 + value;
+    else if (value >= 0 && value <= 0x7fffffff) this.digits(value, digitCount(value));
+    else if (value < 0) {
+      this.byte(45);
+      this.integer(-value);
+    } else {
+      this.integer(Math.floor(value / 1e9));
+      this.digits(value % 1e9, 9);
+    }
+  }
+
+  rightAligned(value: number, width: number): void {
+    for (let n = digitCount(value); n < width; n++) this.byte(32);
+    this.integer(value);
+  }
+
+  hex(source: Uint8Array, from = 0, to: number = source.length): void {
+    const { view } = this;
+    for (let n = from; n < to; ) {
+      this.checkRoom();
+      const stop = Math.min(to, n + PIECE);
+      let { at } = this;
+      for (; n + 1 < stop; n += 2, at += 4)
+        view.setInt32(at, HEX_PAIRS[source[n]] | (HEX_PAIRS[source[n + 1]] << 16), true);
+      if (n < stop) {
+        view.setUint16(at, HEX_PAIRS[source[n++]], true);
+        at += 2;
+      }
+      this.at = at;
+    }
+  }
+
+  /** As `Timestamp.toString` gives it. */
+  isoTime(time: Timestamp): void {
+    const day = Math.floor(time.seconds / SECONDS_PER_DAY);
+    if (day !== this.day) {
+      this.day = day;
+      this.date = new Snippet(time.toString().replace(/T.*/, "T"));
+    }
+    this.snippet(this.date);
+    this.timeOfDay(time, 9);
+    this.byte(0x5a);
+  }
+
+  timeOfDay({ seconds, nanos }: Timestamp, decimals: 6 | 9): void {
+    const { view, at } = this;
+    const ofDay = (seconds - Math.floor(seconds / SECONDS_PER_DAY) * SECONDS_PER_DAY) | 0;
+    view.setInt32(at, DIGIT_PAIRS[(ofDay / 3600) | 0] | (0x3a << 16), true);
+    view.setInt32(at + 3, DIGIT_PAIRS[((ofDay / 60) | 0) % 60] | (0x3a << 16), true);
+    view.setInt32(at + 6, DIGIT_PAIRS[ofDay % 60] | (0x2e << 16), true);
+    this.at = at + 9;
+    this.digits(decimals === 9 ? nanos : (nanos / 1000) | 0, decimals);
+  }
+
+  private digits(value: number, count: number): void {
+    const { view, at } = this;
+    let rest = value | 0;
+    let end = at + count;
+    for (; end - at >= 2; end -= 2) {
+      const higher = (rest / 100) | 0;
+      view.setUint16(end - 2, DIGIT_PAIRS[rest - higher * 100], true);
+      rest = higher;
+    }
+    if (end > at) this.bytes[at] = 48 + rest;
+    this.at = at + count;
+  }
+}
+
+function digitCount(value: number): number {
+  if (value < 1e5) return value < 100 ? (value < 10 ? 1 : 2) : value < 1e3 ? 3 : value < 1e4 ? 4 : 5;
+  return value < 1e7 ? (value < 1e6 ? 6 : 7) : value < 1e8 ? 8 : value < 1e9 ? 9 : 10;
+}
+
+let scratch: { readonly out: ByteWriter; readonly decoder: InstanceType<typeof TextDecoder>; text: string } | undefined;
+
+/** What `write` writes, as a string. Calls must not be nested. */
+export function written(write: (out: ByteWriter) => void): string {
+  const state = scratch ?? {
+    out: new ByteWriter((bytes) => {
+      state.text += state.decoder.decode(bytes);
+    }),
+    decoder: new TextDecoder("utf-8", { ignoreBOM: true }),
+    text: "",
+  };
+  scratch = state;
+  state.text = "";
+  write(state.out);
+  state.out.flush();
+  return state.text;
+}

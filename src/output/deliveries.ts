@@ -1,0 +1,62 @@
+import { headlineOf, rangeText } from "../analysis/transfer-facts.js";
+import type { Transfer } from "../dissectors/events.js";
+import { sha256 } from "./digest.js";
+import { type Folder, namePart, writeAll } from "./folder.js";
+
+const RANGES_IN_NAME = 2;
+
+export interface Delivery {
+  readonly transfer: Transfer;
+  /** Null unless the transfer is complete. */
+  readonly sha256: string | null;
+  readonly files: readonly string[];
+}
+
+/** Hashes each transfer and, given a folder, saves it there. */
+export class Deliveries {
+  private lastFrame = 0;
+  private countInFrame = 0;
+
+  constructor(
+    private readonly folder: Folder | undefined,
+    private readonly onDelivery: (delivery: Delivery) => void,
+  ) {}
+
+  add(transfer: Transfer): void {
+    const files = this.folder ? this.save(this.folder, transfer) : [];
+    this.onDelivery({ transfer, sha256: transfer.complete ? sha256(transfer.data) : null, files });
+  }
+
+  private save(folder: Folder, transfer: Transfer): string[] {
+    const { data, missing } = transfer;
+    const stem = this.stemOf(transfer);
+    if (transfer.complete) return [folder.save(stem, transfer.name, (fd) => writeAll(fd, data, 0))];
+    const ranges = [
+      ...missing.slice(0, RANGES_IN_NAME).map(rangeText),
+      ...(missing.length > RANGES_IN_NAME ? ["etc"] : []),
+    ];
+    const file = folder.save(`${stem}_${transfer.name}_missing_${ranges.join("_")}`, "partial", (fd) => {
+      // Each part goes to its own offset, and a hole takes no room on disk.
+      let start = 0;
+      for (const [holeStart, holeEnd] of [...missing, [data.length, data.length]]) {
+        writeAll(fd, data.subarray(start, holeStart), start);
+        start = holeEnd;
+      }
+    });
+    return [file];
+  }
+
+  /** Such as `20270102-163105_200.0.0.113_cavern_freeforall_frame37`. */
+  private stemOf(transfer: Transfer): string {
+    const { frame, time, flow } = transfer;
+    this.countInFrame = frame === this.lastFrame ? this.countInFrame + 1 : 1;
+    this.lastFrame = frame;
+    const when =
+      time
+        ?.toString()
+        .replace(/[-:]|\..*/g, "")
+        .replace("T", "-") ?? "undated";
+    const place = `frame${frame}${this.countInFrame > 1 ? `.${this.countInFrame}` : ""}`;
+    return [when, flow.dst.host, ...Object.values(headlineOf(transfer)), place].map(namePart).filter(Boolean).join("_");
+  }
+}

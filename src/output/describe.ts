@@ -1,0 +1,48 @@
+// The words for each event, shared by the timeline, CSV and the library.
+import { headlineOf, headlineText, missingText } from "../analysis/transfer-facts.js";
+import { type CaptureEvent, type Connection, counted } from "../dissectors/events.js";
+import { printable } from "../schema/text.js";
+import { written } from "./byte-writer.js";
+import { remarksOn, writeSummary } from "./summary-line.js";
+
+const CONNECTION_TEXT: Record<Connection["state"], (src: string, dst: string) => string> = {
+  opened: (src, dst) => `${src} connected to ${dst}`,
+  joined: (src, dst) => `${src} and ${dst} were already connected`,
+  refused: (src, dst) => `${dst} refused a connection from ${src}`,
+  unanswered: (src, dst) => `${dst} never answered ${src}`,
+  closed: (src) => `${src} closed the connection`,
+  reset: (src) => `${src} reset the connection`,
+};
+
+export function nameOf(event: CaptureEvent): string {
+  switch (event.kind) {
+    case "message":
+      return event.message;
+    case "connection":
+      return event.state;
+    case "transfer":
+      return `${event.name} ${event.complete ? "complete" : "incomplete"}`;
+    case "finding":
+      return event.code;
+    case "frame":
+      return "frame";
+  }
+}
+
+/** One line about an event, safe to print on a terminal. */
+export function summaryOf(event: CaptureEvent): string {
+  switch (event.kind) {
+    case "message":
+      return written((out) => writeSummary(out, event)) + remarksOn(event);
+    case "connection":
+      return CONNECTION_TEXT[event.state](event.src, event.dst);
+    case "transfer":
+      return `${event.complete ? `${event.size} bytes` : missingText(event)} ${headlineText(headlineOf(event))}`.trimEnd();
+    case "finding":
+      return printable(event.text);
+    case "frame":
+      return event.capturedLength < event.wireLength
+        ? `${event.capturedLength} of ${counted(event.wireLength, "byte")}`
+        : `${event.capturedLength} bytes`;
+  }
+}

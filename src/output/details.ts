@@ -1,0 +1,66 @@
+// The field tree and the hex dump under a timeline line.
+import type { Message } from "../dissectors/events.js";
+import { buildTree, type FieldNode } from "../schema/tree.js";
+import type { ByteWriter } from "./byte-writer.js";
+import { detailedText, hexText } from "./values.js";
+
+const INDENT = "    ";
+const BYTES_PER_ROW = 16;
+
+/** A line of the field tree. Offsets count from the start of the message. */
+export interface DetailNode {
+  readonly label: string;
+  readonly text: string;
+  readonly offset: number;
+  readonly size: number;
+  readonly children: readonly DetailNode[];
+}
+
+function detailOf({ field, offset, size, isArray, value, children }: FieldNode, label: string): DetailNode {
+  const text = isArray ? `${children.length} in all` : value === undefined ? "" : detailedText(field, value);
+  const inner = children.map((child, index) => detailOf(child, isArray ? `[${index}]` : child.field.name));
+  return { label, text, offset, size, children: inner };
+}
+
+export function detailsOf({
+  type,
+  bytes,
+  start,
+  end,
+}: Pick<Message, "type" | "bytes" | "start" | "end">): DetailNode[] {
+  const { nodes, claimed } = buildTree(type, bytes, start, end);
+  const details = nodes.map((node) => detailOf(node, node.field.name));
+  const size = end - start - claimed;
+  if (size > 0)
+    details.push({
+      label: "(in no field)",
+      text: hexText(bytes.subarray(start + claimed, end)),
+      offset: claimed,
+      size,
+      children: [],
+    });
+  return details;
+}
+
+export function treeText(nodes: readonly DetailNode[], indent: string = INDENT): string {
+  let text = "";
+  for (const node of nodes)
+    text += `${indent}${node.label}:${node.text && " "}${node.text}\n${treeText(node.children, `${indent}  `)}`;
+  return text;
+}
+
+export function writeHexDump(out: ByteWriter, bytes: Uint8Array, start: number, end: number): void {
+  for (let row = start; row < end; row += BYTES_PER_ROW) {
+    const stop = Math.min(end, row + BYTES_PER_ROW);
+    out.text(`${INDENT}${(row - start).toString(16).padStart(4, "0")} `);
+    for (let at = row; at < row + BYTES_PER_ROW; at++) {
+      out.byte(32);
+      if (at < stop) out.hex(bytes, at, at + 1);
+      else out.text("  ");
+    }
+    out.byte(32);
+    out.byte(32);
+    for (let at = row; at < stop; at++) out.byte(bytes[at] >= 32 && bytes[at] < 127 ? bytes[at] : 46);
+    out.byte(10);
+  }
+}

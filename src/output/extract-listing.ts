@@ -1,0 +1,79 @@
+import { join } from "node:path";
+import { headlineOf, headlineText, missingText } from "../analysis/transfer-facts.js";
+import { counted } from "../dissectors/events.js";
+import { printable } from "../schema/text.js";
+import type { ByteWriter } from "./byte-writer.js";
+import type { Delivery } from "./deliveries.js";
+import { jsonText } from "./json-fields.js";
+import { transferRecord } from "./json-lines.js";
+import type { Paint } from "./paint.js";
+import type { SavedStream } from "./stream-files.js";
+
+/** A line for each file that `extract` finds. */
+export class ExtractListing {
+  constructor(
+    private readonly out: ByteWriter,
+    private readonly isJson: boolean,
+    private readonly paint: Paint,
+    private readonly folder = "",
+  ) {}
+
+  delivery({ transfer, sha256, files }: Delivery): void {
+    const paths = files.map((file) => join(this.folder, file));
+    if (this.isJson) {
+      this.out.text(`${jsonText({ ...transferRecord(transfer, sha256), files: paths })}\n`);
+      return;
+    }
+    const state = sha256
+      ? this.paint("quiet", `sha256=${sha256}`)
+      : this.paint("error", `INCOMPLETE, ${missingText(transfer)}`);
+    this.line(transfer.name, transfer, transfer.size, [headlineText(headlineOf(transfer)), state], paths);
+  }
+
+  stream(stream: SavedStream): void {
+    const { frame, time, src, dst, size, gaps, missingBytes, conflicts, file } = stream;
+    const files = file ? [join(this.folder, file)] : [];
+    if (this.isJson) {
+      const record = {
+        kind: "transfer",
+        frame,
+        time,
+        src,
+        dst,
+        protocol: "tcp",
+        name: "stream",
+        size,
+        complete: !missingBytes,
+        gaps,
+        conflicts,
+        files,
+      };
+      this.out.text(`${jsonText(record)}\n`);
+      return;
+    }
+    const places = gaps.map((gap) => `${gap.size} at ${gap.offset}`).join(", ");
+    const remarks = [
+      `from ${src}`,
+      missingBytes ? this.paint("error", `INCOMPLETE, ${counted(missingBytes, "byte")} left out: ${places}`) : "",
+      conflicts ? this.paint("warning", `${counted(conflicts, "conflicting resend")} ignored`) : "",
+    ];
+    this.line("stream", stream, size, remarks, files);
+  }
+
+  private line(
+    name: string,
+    { frame, dst }: { frame: number; dst: string },
+    size: number,
+    remarks: string[],
+    paths: string[],
+  ): void {
+    const columns = [
+      `frame ${String(frame).padEnd(6)}`,
+      `${this.paint("message", name)} to ${this.paint("address", dst.padEnd(16))}`,
+      `${String(size).padStart(6)} bytes`,
+      ...remarks,
+      ...paths.map((path) => this.paint("good", printable(path))),
+    ];
+    this.out.text(`${columns.filter(Boolean).join("  ")}\n`);
+  }
+}

@@ -1,0 +1,94 @@
+import type { CaptureEvent, Flow, Message } from "../dissectors/events.js";
+import { memoize } from "../schema/generate.js";
+import type { MessageType } from "../schema/model.js";
+import { type ByteWriter, Snippet } from "./byte-writer.js";
+import { nameOf, summaryOf } from "./describe.js";
+import { detailsOf, treeText, writeHexDump } from "./details.js";
+import { FlowCache } from "./flow-cache.js";
+import type { Paint, Style } from "./paint.js";
+import { remarksOn, writeSummary } from "./summary-line.js";
+
+const NO_TIME = new Snippet("--:--:--.------");
+const FRAME_WIDTH = 7;
+const NAME_WIDTH = 16;
+/** The address columns start this wide, and grow for longer addresses. */
+const END_WIDTH = 20;
+
+export interface TimelineOptions {
+  readonly paint: Paint;
+  readonly showsTree?: boolean;
+  readonly showsHex?: boolean;
+}
+
+function styleOf(event: Exclude<CaptureEvent, Message>): Style {
+  if (event.kind === "transfer") return event.complete ? "good" : "error";
+  if (event.kind === "finding") return event.severity === "note" ? "quiet" : event.severity;
+  return event.kind === "connection" && ["refused", "unanswered", "reset"].includes(event.state) ? "warning" : "quiet";
+}
+
+/** One aligned line per event. */
+export class Timeline {
+  private endWidth = END_WIDTH;
+  private readonly quiet: readonly Snippet[];
+  private readonly ends = new FlowCache((flow: Flow) => new Snippet(this.endsText(flow)));
+  private readonly names = memoize((type: MessageType) => {
+    const name = type.schema.inferred ? `${type.name} (inferred)` : type.name;
+    return new Snippet(this.nameText(type === type.protocol.unknown ? "unknown" : "message", name));
+  });
+
+  constructor(
+    private readonly out: ByteWriter,
+    private readonly options: TimelineOptions,
+  ) {
+    this.quiet = options
+      .paint("quiet", "|")
+      .split("|")
+      .map((code) => new Snippet(code));
+  }
+
+  write(event: CaptureEvent): void {
+    const { out, options } = this;
+    out.checkRoom();
+    out.snippet(this.quiet[0]);
+    if (event.time) out.timeOfDay(event.time, 6);
+    else out.snippet(NO_TIME);
+    out.byte(32);
+    out.rightAligned(event.frame, FRAME_WIDTH);
+    out.snippet(this.quiet[1]);
+    if (event.kind === "message") {
+      this.message(event);
+      return;
+    }
+    const style = styleOf(event);
+    const ends = event.kind !== "frame" && event.flow ? this.endsText(event.flow) : " ".repeat(2 * this.endWidth + 6);
+    out.text(`${ends}${this.nameText(style, nameOf(event))}${options.paint(style, summaryOf(event))}\n`);
+    if (event.kind === "frame" && options.showsHex)
+      writeHexDump(out, event.bytes, event.start, event.start + event.capturedLength);
+  }
+
+  private message(message: Message): void {
+    const { out, options } = this;
+    out.snippet(this.ends.get(message.flow));
+    out.snippet(this.names(message.type));
+    writeSummary(out, message);
+    const remarks = remarksOn(message);
+    if (remarks) out.text(options.paint(message.malformed ? "error" : "quiet", remarks));
+    out.byte(10);
+    if (options.showsTree) out.text(treeText(detailsOf(message)));
+    if (options.showsHex) writeHexDump(out, message.bytes, message.start, message.end);
+  }
+
+  private endsText({ src, dst }: Flow): string {
+    const width = Math.max(src.text.length, dst.text.length);
+    if (width > this.endWidth) {
+      this.endWidth = width;
+      this.ends.clear();
+    }
+    const [from, to] = [src, dst].map(({ text }) => this.options.paint("address", text.padEnd(this.endWidth)));
+    return `  ${from} > ${to} `;
+  }
+
+  private nameText(style: Style, name: string): string {
+    return `${this.options.paint(style, name.padEnd(NAME_WIDTH))} `;
+  }
+}

@@ -1,0 +1,43 @@
+// How one value is shown to a person.
+import type { Field, Value } from "../schema/model.js";
+import { printable } from "../schema/text.js";
+
+const BYTES_SHOWN = 16;
+
+export function hexText(bytes: Uint8Array): string {
+  let text = "";
+  for (const byte of bytes) text += byte.toString(16).padStart(2, "0");
+  return text;
+}
+
+export function quoted(text: string): string {
+  return `"${printable(text)}"`;
+}
+
+export function enumName(field: Field, value: Value): string | undefined {
+  const name = field.enum?.[value as number];
+  return name === undefined ? undefined : printable(name);
+}
+
+/** The value alone, without its enum name. Bytes are cut short. */
+export function valueText(field: Field, value: Value): string {
+  if (value instanceof Uint8Array)
+    return hexText(value.subarray(0, BYTES_SHOWN)) + (value.length > BYTES_SHOWN ? "..." : "");
+  if (field.type === "text") return quoted(value as string);
+  if (field.type === "f32" || field.type === "f64") return String(Number((value as number).toPrecision(6)));
+  if (field.schema.hex) return `0x${(value as number).toString(16).padStart(2 * (field.width ?? 0), "0")}`;
+  return String(value);
+}
+
+/** The value with all that the schema says of it: `4 (Application)`, `1 (reliable)`. */
+export function detailedText(field: Field, value: Value): string {
+  const flags = Object.entries(field.schema.flags ?? {}).filter(([bit]) => ((value as number) >>> Number(bit)) & 1);
+  const size = value instanceof Uint8Array ? `${value.length} bytes` : undefined;
+  const notes = [
+    enumName(field, value),
+    ...flags.map(([, name]) => name),
+    size,
+    field.schema.inferred && "inferred",
+  ].filter(Boolean);
+  return `${valueText(field, value)}${notes.length ? ` (${notes.join(", ")})` : ""}`.trimStart();
+}

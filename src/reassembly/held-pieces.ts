@@ -1,0 +1,73 @@
+import type { Moment } from "../capture/frame.js";
+import type { Age } from "./clock.js";
+
+/** What a held piece costs beyond its bytes. */
+const PIECE_OVERHEAD = 320;
+
+export interface Piece {
+  readonly offset: number;
+  readonly bytes: Uint8Array;
+  readonly moment: Moment;
+  readonly arrival: Age;
+  /** It came alone in a segment, so it may be a keep-alive's garbage. */
+  readonly isLoneByte: boolean;
+}
+
+const endOf = (piece: Piece): number => piece.offset + piece.bytes.length;
+
+/** Bytes that wait for earlier ones. The pieces are sorted and never overlap. */
+export class HeldPieces {
+  private readonly pieces: Piece[] = [];
+  cost = 0;
+
+  constructor(private readonly memory: { used: number }) {}
+
+  get first(): Piece | undefined {
+    return this.pieces[0];
+  }
+
+  takeFirst(): void {
+    this.charge(this.pieces.shift() as Piece, -1);
+  }
+
+  /** Copies in the bytes that are new. Returns true if the others differ from those held, which stay. */
+  add(offset: number, bytes: Uint8Array, isLoneByte: boolean, moment: Moment, arrival: Age): boolean {
+    const { pieces } = this;
+    const end = offset + bytes.length;
+    let conflicts = false;
+    for (let at = offset, index = this.firstEndingAfter(offset); at < end; ) {
+      const held = pieces[index] as Piece | undefined;
+      if (held?.isLoneByte && !isLoneByte && held.offset < end) {
+        this.charge(pieces.splice(index, 1)[0], -1);
+      } else if (held && held.offset <= at) {
+        for (const stop = Math.min(end, endOf(held)); at < stop; at++) {
+          conflicts ||= held.bytes[at - held.offset] !== bytes[at - offset];
+        }
+        index++;
+      } else {
+        const stop = Math.min(end, held?.offset ?? end);
+        const piece = { offset: at, bytes: bytes.slice(at - offset, stop - offset), moment, arrival, isLoneByte };
+        pieces.splice(index++, 0, piece);
+        this.charge(piece, 1);
+        at = stop;
+      }
+    }
+    return conflicts && !isLoneByte;
+  }
+
+  private firstEndingAfter(offset: number): number {
+    let [low, high] = [0, this.pieces.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (endOf(this.pieces[middle]) > offset) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  }
+
+  private charge(piece: Piece, sign: number): void {
+    const cost = sign * (piece.bytes.length + PIECE_OVERHEAD);
+    this.cost += cost;
+    this.memory.used += cost;
+  }
+}

@@ -1,0 +1,84 @@
+/** Consumed bytes kept so that a resend can be compared with the first copy. */
+const HISTORY = 32 * 1024;
+const SMALL = 512;
+const MEDIUM = 8 * 1024;
+const LARGE = 128 * 1024;
+const MAX_SPARE = 16;
+const NO_BYTES = new Uint8Array(0);
+
+/** Hands out stream memory, and counts all that reassembly holds. */
+export class StreamMemory {
+  used = 0;
+  private readonly spare: Uint8Array[] = [];
+
+  /** With `mayOverwrite`, bytes that a reader has consumed can be written over. */
+  constructor(readonly mayOverwrite: boolean) {}
+
+  take(size: number): Uint8Array {
+    const capacity = size <= SMALL ? SMALL : size <= MEDIUM ? MEDIUM : Math.ceil(size / LARGE) * LARGE;
+    this.used += capacity;
+    return (capacity === LARGE && this.spare.pop()) || new Uint8Array(capacity);
+  }
+
+  giveBack(bytes: Uint8Array): void {
+    this.used -= bytes.length;
+    if (this.mayOverwrite && bytes.length === LARGE && this.spare.length < MAX_SPARE) this.spare.push(bytes);
+  }
+}
+
+/** The in-order bytes of one direction. The reader takes `bytes[start .. end]` and moves `start` past what it used. */
+export class StreamBuffer {
+  bytes: Uint8Array = NO_BYTES;
+  start = 0;
+  end = 0;
+
+  constructor(private readonly memory: StreamMemory) {}
+
+  append(source: Uint8Array, from: number, to: number): void {
+    if (this.end + to - from > this.bytes.length) this.makeRoom(to - from);
+    const { bytes } = this;
+    let at = this.end;
+    this.end += to - from;
+    // A view costs more than a short loop.
+    if (to - from > 64) bytes.set(source.subarray(from, to), at);
+    else for (let n = from; n < to; n++) bytes[at++] = source[n];
+  }
+
+  /** Whether `source[from .. to]`, which belongs `back` bytes before the end, differs from what is remembered. */
+  differs(back: number, source: Uint8Array, from: number, to: number): boolean {
+    const shift = this.end - back - from;
+    for (let n = Math.max(from, -shift); n < to; n++) if (this.bytes[n + shift] !== source[n]) return true;
+    return false;
+  }
+
+  /** Forgets the consumed bytes. */
+  shrink(): void {
+    if (this.start === this.end) this.clear();
+    else if (this.start > 0) this.moveTo(this.memory.take(this.end - this.start), this.start);
+  }
+
+  clear(): void {
+    this.memory.giveBack(this.bytes);
+    this.bytes = NO_BYTES;
+    this.start = this.end = 0;
+  }
+
+  private makeRoom(extra: number): void {
+    const keepFrom = Math.min(this.start, Math.max(0, this.end - HISTORY));
+    // Half as much again, so that moving costs a fixed share of appending.
+    const wanted = 1.5 * (this.end - keepFrom) + extra;
+    const fitsInPlace = this.memory.mayOverwrite && wanted <= this.bytes.length;
+    this.moveTo(fitsInPlace ? this.bytes : this.memory.take(wanted), keepFrom);
+  }
+
+  private moveTo(target: Uint8Array, keepFrom: number): void {
+    if (target === this.bytes) target.copyWithin(0, keepFrom, this.end);
+    else {
+      if (this.end > keepFrom) target.set(this.bytes.subarray(keepFrom, this.end));
+      this.memory.giveBack(this.bytes);
+      this.bytes = target;
+    }
+    this.start -= keepFrom;
+    this.end -= keepFrom;
+  }
+}

@@ -1,0 +1,132 @@
+import { type Moment, momentOf, type Timestamp } from "../capture/frame.js";
+import { type Endpoint, ipEndpoint } from "../net/address.js";
+import { ACK, FIN, type Packet, RST, SYN } from "../net/packet.js";
+import { type StreamContext, TcpStream } from "./tcp-stream.js";
+
+/** Sequence numbers this close to what a stream has sent are taken to belong to it. */
+export const NEAR = 1 << 20;
+/** A SYN after this many seconds of silence is no copy of the one that opened the connection. */
+const RESTART_SECONDS = 1;
+
+/**
+ * `opened` and `refused` are the answers to a SYN, and `unanswered` is the lack of one. `joined` is a connection that
+ * was open before the capture began.
+ */
+export type TcpState = "opened" | "joined" | "refused" | "unanswered" | "closed" | "reset";
+
+export interface TcpListener {
+  /** `side` is the end that opened, tried, closed or reset the connection. */
+  state(state: TcpState, side: number, moment: Moment): void;
+  /** When the table is full, other connections are dropped first. */
+  readonly isWanted: boolean;
+}
+
+export class TcpConnection {
+  /** Both are indexed by FlowKey's side. */
+  readonly ends: readonly Endpoint[];
+  readonly streams: readonly TcpStream[];
+  /** The side that connected, if the handshake shows it. */
+  readonly client: number | undefined;
+  readonly first: Moment;
+  listener: TcpListener | undefined;
+  /** The connection that had these addresses before. */
+  previous: TcpConnection | undefined;
+  lastFrame = 0;
+  private lastTime: Timestamp | null = null;
+  private phase: "new" | "connecting" | "open" | "closed" = "new";
+  private attempt: Moment | undefined;
+
+  constructor(packet: Packet, side: number, context: StreamContext) {
+    const source = ipEndpoint(packet.bytes, packet.sourceAt, packet.addressSize, packet.sourcePort);
+    const destination = ipEndpoint(packet.bytes, packet.destinationAt, packet.addressSize, packet.destinationPort);
+    this.ends = side ? [destination, source] : [source, destination];
+    this.streams = [
+      new TcpStream(context, (moment) => this.close("closed", 0, moment)),
+      new TcpStream(context, (moment) => this.close("closed", 1, moment)),
+    ];
+    this.client = packet.flags & SYN ? (packet.flags & ACK ? 1 - side : side) : undefined;
+    this.first = momentOf(packet.frame);
+  }
+
+  get isClosed(): boolean {
+    return this.phase === "closed";
+  }
+
+  segment(side: number, packet: Packet): void {
+    const { flags, frame } = packet;
+    this.lastFrame = frame.frame;
+    if (this.phase !== "closed") this.lastTime = frame.time;
+    if (this.phase !== "open") this.handshake(side, packet);
+    if (flags & ACK) {
+      const peer = this.streams[1 - side];
+      if (peer.acknowledged === undefined || ((packet.acknowledgement - peer.acknowledged) | 0) > 0) {
+        peer.acknowledged = packet.acknowledgement;
+      }
+    }
+    this.streams[side].segment(packet);
+    if (flags & RST) this.reset(side, momentOf(frame));
+  }
+
+  /** Whether a SYN is this connection's own, perhaps repeated or out of order, rather than the start of another. */
+  ownsSyn(side: number, packet: Packet): boolean {
+    const [stream, peer] = [this.streams[side], this.streams[1 - side]];
+    const isAnswer = (packet.flags & ACK) !== 0;
+    if (!isAnswer && this.isOverBy(packet.frame.time)) return false;
+    if (stream.initialSequence !== undefined) return stream.initialSequence === packet.sequence;
+    if (isAnswer && peer.initialSequence !== undefined && !stream.isSeen) {
+      return this.phase === "connecting" || peer.distanceTo(packet.acknowledgement) === 0;
+    }
+    const sent = stream.isSeen ? (stream.nextSequence + stream.lowest - stream.next) | 0 : stream.acknowledged;
+    if (sent === undefined) return !this.isClosed;
+    const lead = (sent - packet.sequence) | 0;
+    return lead >= 0 && lead < NEAR;
+  }
+
+  /** How far a segment lies outside what this connection has sent; 0 if there is nothing to judge by. */
+  distanceTo(side: number, packet: Packet): number {
+    const [stream, peer] = [this.streams[side], this.streams[1 - side]];
+    const isBareReset = packet.flags & RST && packet.end === packet.start;
+    if (stream.isSeen && !(isBareReset && packet.flags & ACK)) return stream.distanceTo(packet.sequence);
+    return this.previous && peer.isSeen && packet.flags & ACK ? peer.distanceTo(packet.acknowledgement) : 0;
+  }
+
+  finish(): void {
+    const last = { frame: this.lastFrame, time: this.lastTime };
+    if (this.phase === "connecting") this.close("unanswered", this.client ?? 0, this.attempt ?? last);
+    for (const stream of this.streams) stream.finish(last);
+    this.phase = "closed";
+  }
+
+  private isOverBy(time: Timestamp | null): boolean {
+    if (time === null || this.lastTime === null) return this.isClosed;
+    const silence = time.since(this.lastTime);
+    const hasData = this.streams.some((stream) => stream.reach > stream.lowest);
+    return this.isClosed ? silence > 0 : hasData && silence > RESTART_SECONDS;
+  }
+
+  private handshake(side: number, { flags, frame }: Packet): void {
+    if (this.phase === "closed" || (flags & RST && this.phase === "connecting")) return;
+    if ((flags & (SYN | ACK | FIN)) === SYN) {
+      this.phase = "connecting";
+      this.attempt ??= momentOf(frame);
+    } else {
+      this.phase = "open";
+      this.listener?.state(this.client === undefined ? "joined" : "opened", this.client ?? side, frame);
+    }
+  }
+
+  private reset(side: number, moment: Moment): void {
+    const isRefusal = this.phase === "connecting" && side !== this.client;
+    this.close(isRefusal ? "refused" : "reset", isRefusal ? 1 - side : side, moment);
+    for (const stream of this.streams) {
+      if (isRefusal) stream.finish(moment);
+      else stream.reset(moment);
+    }
+  }
+
+  private close(state: TcpState, side: number, moment: Moment): void {
+    if (this.phase === "closed") return;
+    this.phase = "closed";
+    this.listener?.state(state, side, moment);
+  }
+}

@@ -1,0 +1,283 @@
+import { type Moment, momentOf } from "../capture/frame.js";
+import { FIN, type Packet, PSH, RST, SYN } from "../net/packet.js";
+import type { Age, Clock, Wait, Waiter } from "./clock.js";
+import { HeldPieces, type Piece } from "./held-pieces.js";
+import { StreamBuffer, type StreamMemory } from "./stream-buffer.js";
+
+/** The most that one direction holds while it waits for a missing segment. */
+export const MAX_HELD = 8 << 20;
+
+/** Takes one direction of a connection, in order. */
+export interface StreamReader {
+  /** Comes before any data. */
+  begin(isFromStart: boolean): void;
+  data(buffer: StreamBuffer, moment: Moment): void;
+  /** `size` bytes are not in the capture. What the reader leaves in the buffer is dropped. */
+  gap(buffer: StreamBuffer, size: number, isSliced: boolean, moment: Moment): void;
+  /** A segment differs from an earlier copy of the same bytes, which stands. */
+  conflict(moment: Moment): void;
+  /** `size` bytes from before the first one delivered turned up too late to be used. */
+  tooLate(size: number, moment: Moment): void;
+  end(buffer: StreamBuffer, moment: Moment): void;
+}
+
+export interface StreamContext {
+  readonly clock: Clock;
+  readonly memory: StreamMemory;
+  readonly waiters: Set<Waiter>;
+}
+
+/**
+ * One direction of a TCP connection. Offsets are sequence numbers without the wrap, counted from the first one seen.
+ * Without a SYN the first bytes are held for a moment, because earlier ones may follow them in the file.
+ */
+export class TcpStream implements Waiter {
+  /** Unset when nobody wants the bytes. */
+  reader: StreamReader | undefined;
+  initialSequence: number | undefined;
+  isSeen = false;
+  isEnded = false;
+  /** The offset up to which all is delivered or given up, and its sequence number. */
+  next = 0;
+  nextSequence = 0;
+  /** The span of offsets known to have been sent. */
+  lowest = 0;
+  reach = 0;
+  /** What the other end last acknowledged. */
+  acknowledged: number | undefined;
+  private hasBegun = false;
+  private isWaiting = false;
+  private held: HeldPieces | undefined;
+  private readonly buffer: StreamBuffer;
+  private finOffset = Number.POSITIVE_INFINITY;
+  /** The FIN or RST after which the stream ends, once nothing is missing or the wait is over. */
+  private closing: { moment: Moment; arrival: Age } | undefined;
+  private isReset = false;
+  /** The frame that showed `reach`, while that is past `next`. */
+  private reachMoment: Moment | undefined;
+  /** The latest frame that the delivered bytes depend on, if that is not simply the current one. */
+  private latest: Moment | undefined;
+  /** Where the bytes lost to a snap length begin. */
+  private sliceOffsets: Set<number> | undefined;
+
+  constructor(
+    private readonly context: StreamContext,
+    private readonly onFin: (moment: Moment) => void,
+  ) {
+    this.buffer = new StreamBuffer(context.memory);
+  }
+
+  offsetOf(sequence: number): number {
+    return this.next + ((sequence - this.nextSequence) | 0);
+  }
+
+  /** How far a sequence number lies outside what was sent. */
+  distanceTo(sequence: number): number {
+    const offset = this.offsetOf(sequence);
+    return Math.max(0, this.lowest - offset, offset - this.reach);
+  }
+
+  get waitingSince(): number {
+    return (this.held?.first ?? this.closing)?.arrival.frame ?? this.context.clock.frame;
+  }
+
+  segment(packet: Packet): void {
+    const size = packet.end - packet.start;
+    const isPlain = (packet.flags & (SYN | FIN | RST)) === 0 && size !== 1 && packet.missing === 0;
+    if (!isPlain || packet.sequence !== this.nextSequence || !this.hasBegun || this.isWaiting || this.isEnded) {
+      this.irregularSegment(packet, size);
+    } else if (size > 0) this.deliver(packet.bytes, packet.start, packet.end, packet.frame);
+  }
+
+  /** The connection was reset. Segments that were in flight may still follow. */
+  reset(moment: Moment): void {
+    if (this.isEnded) return;
+    this.isReset = true;
+    this.closing ??= { moment, arrival: this.context.clock.now() };
+    this.updateWaiting();
+  }
+
+  expire(): void {
+    const { clock } = this.context;
+    for (let piece = this.held?.first; piece; piece = this.held?.first) {
+      if (!clock.hasWaited(piece.arrival, this.waitFor(piece.offset))) return;
+      this.skipTo(piece);
+    }
+    if (this.closing && clock.hasWaited(this.closing.arrival, this.waitFor(this.reach)))
+      this.finish(this.closing.moment);
+  }
+
+  /** Stops waiting and hands over what is held. */
+  flush(): void {
+    for (let piece = this.held?.first; piece; piece = this.held?.first) this.skipTo(piece);
+  }
+
+  shrink(): void {
+    this.buffer.shrink();
+  }
+
+  finish(moment: Moment): void {
+    this.flush();
+    if (this.isEnded) return;
+    const reach = Math.min(this.reach, this.finOffset);
+    if (reach > this.next && (this.hasBegun || this.sliceOffsets)) {
+      this.begin(this.lowest);
+      this.giveUp(reach, this.reachMoment ?? moment);
+    }
+    this.end(moment);
+  }
+
+  private waitFor(holeEnd: number): Wait {
+    if (!this.hasBegun) return "start";
+    const wasReceived = this.acknowledged !== undefined && this.offsetOf(this.acknowledged) >= holeEnd;
+    return wasReceived || this.isReset ? "stray" : "resend";
+  }
+
+  private irregularSegment(packet: Packet, size: number): void {
+    const { flags } = packet;
+    const wireSize = size + packet.missing;
+    // The sequence number of a bare reset is often 0.
+    if (this.isEnded || (flags & RST && wireSize === 0)) return;
+    const sequence = flags & SYN ? (packet.sequence + 1) | 0 : packet.sequence;
+    if (!this.isSeen) {
+      this.isSeen = true;
+      this.nextSequence = sequence;
+    }
+    const offset = this.offsetOf(sequence);
+    const moment = momentOf(packet.frame);
+    if (flags & SYN) {
+      this.initialSequence = packet.sequence;
+      this.begin(offset);
+    }
+    if (wireSize === 1 && this.isKeepAlive(offset, flags)) return;
+    this.noteReach(offset, wireSize, flags, moment);
+    if (packet.missing > 0 && offset + wireSize > this.next) {
+      this.sliceOffsets ??= new Set();
+      if (this.sliceOffsets.size < MAX_HELD / 1024) this.sliceOffsets.add(offset + size);
+    }
+    if (size > 0) this.place(offset, packet.bytes.subarray(packet.start, packet.end), wireSize === 1, moment);
+    if (
+      flags & FIN &&
+      (offset + wireSize >= this.next || !this.hasBegun) &&
+      this.finOffset === Number.POSITIVE_INFINITY
+    ) {
+      this.finOffset = offset + wireSize;
+      this.closing = { moment, arrival: this.context.clock.now() };
+    }
+    this.drain(moment);
+    while (this.held?.first && this.held.cost > MAX_HELD) this.skipTo(this.held.first);
+  }
+
+  /** A keep-alive repeats the last acknowledged byte, with any content (RFC 1122, 4.2.3.6). */
+  private isKeepAlive(offset: number, flags: number): boolean {
+    return (
+      !(flags & (PSH | FIN | SYN)) && this.acknowledged !== undefined && this.offsetOf(this.acknowledged) === offset + 1
+    );
+  }
+
+  private noteReach(offset: number, wireSize: number, flags: number, moment: Moment): void {
+    if (wireSize > 0 && !this.hasBegun) this.lowest = Math.min(this.lowest, offset);
+    // One past the data, a bare segment shows only a FIN.
+    const showsData = wireSize > 0 || flags & FIN || offset > this.reach + 1;
+    if (showsData && offset + wireSize > this.reach) {
+      this.reach = offset + wireSize;
+      this.reachMoment = moment;
+    }
+  }
+
+  private place(offset: number, bytes: Uint8Array, isLoneByte: boolean, moment: Moment): void {
+    const old = this.hasBegun ? Math.max(0, Math.min(bytes.length, this.next - offset)) : 0;
+    if (this.hasBegun && offset < this.lowest && !isLoneByte) {
+      this.reader?.tooLate(Math.min(bytes.length, this.lowest - offset), moment);
+    }
+    let conflicts = old > 0 && !isLoneByte && this.buffer.differs(this.next - offset, bytes, 0, old);
+    if (old < bytes.length) {
+      if (!this.reader) {
+        this.begin(offset);
+        this.advance(offset + bytes.length - this.next);
+      } else if (
+        this.hasBegun &&
+        offset <= this.next &&
+        offset + bytes.length <= (this.held?.first?.offset ?? Number.POSITIVE_INFINITY)
+      ) {
+        this.deliver(bytes, old, bytes.length, this.stamp(moment));
+      } else {
+        this.held ??= new HeldPieces(this.context.memory);
+        conflicts =
+          this.held.add(offset + old, bytes.subarray(old), isLoneByte, moment, this.context.clock.now()) || conflicts;
+      }
+    }
+    if (conflicts) this.reader?.conflict(moment);
+  }
+
+  private begin(offset: number): void {
+    if (this.hasBegun) return;
+    this.hasBegun = true;
+    this.lowest = Math.min(offset, this.held?.first?.offset ?? offset);
+    this.advance(this.lowest - this.next);
+    this.reader?.begin(this.initialSequence !== undefined);
+  }
+
+  private skipTo(piece: Piece): void {
+    this.begin(piece.offset);
+    if (piece.offset > this.next) this.giveUp(piece.offset, piece.moment);
+    this.drain(piece.moment);
+  }
+
+  private giveUp(offset: number, moment: Moment): void {
+    const isSliced = this.sliceOffsets?.delete(this.next) ?? false;
+    this.reader?.gap(this.buffer, offset - this.next, isSliced, this.stamp(moment));
+    this.buffer.clear();
+    this.advance(offset - this.next);
+  }
+
+  private drain(moment: Moment): void {
+    const { held } = this;
+    for (let piece = held?.first; held && piece && this.hasBegun && piece.offset <= this.next; piece = held.first) {
+      held.takeFirst();
+      const old = this.next - piece.offset;
+      if (old < piece.bytes.length) this.deliver(piece.bytes, old, piece.bytes.length, this.stamp(piece.moment));
+    }
+    const isComplete = this.hasBegun ? this.next >= this.finOffset : !this.reader && this.closing;
+    if (isComplete && !held?.first) this.end(this.stamp(this.closing?.moment ?? moment));
+    this.updateWaiting();
+  }
+
+  /** Bytes are complete in the latest of the frames that brought them and those before them. */
+  private stamp(moment: Moment): Moment {
+    if (!this.latest || moment.frame > this.latest.frame) this.latest = moment;
+    return this.latest;
+  }
+
+  private deliver(bytes: Uint8Array, from: number, to: number, moment: Moment): void {
+    this.advance(to - from);
+    if (!this.reader) return;
+    this.buffer.append(bytes, from, to);
+    this.reader.data(this.buffer, moment);
+    if (!this.reader) this.buffer.clear();
+  }
+
+  private advance(size: number): void {
+    this.next += size;
+    this.nextSequence = (this.nextSequence + size) | 0;
+    if (this.next > this.reach) this.reach = this.next;
+  }
+
+  private end(moment: Moment): void {
+    if (this.isEnded) return;
+    this.isEnded = true;
+    this.reader?.end(this.buffer, moment);
+    if (this.finOffset < Number.POSITIVE_INFINITY) this.onFin(moment);
+    this.buffer.clear();
+    this.held = this.closing = this.sliceOffsets = this.reachMoment = this.latest = this.reader = undefined;
+    this.updateWaiting();
+  }
+
+  private updateWaiting(): void {
+    const isWaiting = Boolean(this.held?.first ?? this.closing);
+    if (isWaiting === this.isWaiting) return;
+    this.isWaiting = isWaiting;
+    if (isWaiting) this.context.waiters.add(this);
+    else this.context.waiters.delete(this);
+  }
+}

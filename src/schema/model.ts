@@ -1,0 +1,121 @@
+// A schema after its names and expressions have been resolved and checked. Every compiler works from this.
+import type {
+  Encoding,
+  EnumSchema,
+  FieldSchema,
+  FieldType,
+  MessageSchema,
+  ProtocolSchema,
+  TransferSchema,
+} from "./types.js";
+
+export type Value = number | bigint | string | Uint8Array | Fields | Value[] | undefined;
+export interface Fields {
+  [name: string]: Value;
+}
+
+export const BINARY_OPERATORS = ["+", "-", "*", "/", "%", "==", "!=", "<", "<=", ">", ">=", "&&", "||"] as const;
+
+export type Expression =
+  | { readonly op: "number"; readonly value: number }
+  | { readonly op: "field"; readonly field: Field }
+  | { readonly op: "!"; readonly operand: Expression }
+  | { readonly op: (typeof BINARY_OPERATORS)[number]; readonly left: Expression; readonly right: Expression };
+
+export interface Field {
+  /** Unique within the protocol. */
+  readonly id: number;
+  readonly name: string;
+  /** The name with those of the structs around it: "players.x". */
+  readonly path: string;
+  readonly type: FieldType;
+  readonly littleEndian: boolean;
+  /** Bytes per value, where the schema fixes it. */
+  readonly width?: number;
+  /** From the start of the message, where the schema fixes it. */
+  readonly offset?: number;
+  /** Of bytes and text. */
+  readonly size?: Expression | "rest";
+  readonly count?: Expression | "rest";
+  readonly when?: Expression;
+  readonly enum?: EnumSchema;
+  readonly encoding: Encoding;
+  /** A struct's members. */
+  readonly fields: readonly Field[];
+  /** An integer's bit fields. They share its type and place, and stand beside it in decoded values. */
+  readonly bits: readonly Field[];
+  /** Set on a bit field. */
+  readonly mask?: number;
+  readonly schema: FieldSchema;
+}
+
+/** Literal text, or the fields that lead to a value: `{players.hp}` is `players`, then `hp`. */
+export type SummaryPart = string | readonly Field[];
+
+export interface MessageType {
+  readonly name: string;
+  readonly protocol: Protocol;
+  readonly index: number;
+  readonly body: readonly Field[];
+  /** The header and the body. */
+  readonly fields: readonly Field[];
+  /** `match` and `where` together. */
+  readonly conditions: readonly Expression[];
+  /** The whole message's size, where the schema fixes it. */
+  readonly size?: number;
+  readonly summary: readonly SummaryPart[];
+  readonly schema: MessageSchema;
+}
+
+export interface TransferType {
+  readonly name: string;
+  readonly chunk: MessageType;
+  readonly schema: TransferSchema;
+}
+
+export interface Protocol {
+  readonly name: string;
+  readonly header: readonly Field[];
+  /** The bytes of the header that are at fixed places. */
+  readonly headerSize: number;
+  readonly length?: Expression;
+  readonly where: readonly Expression[];
+  readonly typical: readonly Expression[];
+  /** In order of precedence; the last is `unknown`. */
+  readonly messages: readonly MessageType[];
+  readonly unknown: MessageType;
+  readonly transfers: readonly TransferType[];
+  readonly schema: ProtocolSchema;
+}
+
+/** The fields that have a key of their own in one decoded object. */
+export function withBits(fields: readonly Field[]): Field[] {
+  return fields.flatMap((field) => [field, ...field.bits]);
+}
+
+/** Every field at any depth. */
+export function allFields(fields: readonly Field[]): Field[] {
+  return withBits(fields).flatMap((field) => [field, ...allFields(field.fields)]);
+}
+
+/** The fields that lead to a dotted path, outermost first. */
+export function findPath(fields: readonly Field[], path: string): Field[] | undefined {
+  const chain: Field[] = [];
+  for (const name of path.split(".")) {
+    const field = withBits(chain.at(-1)?.fields ?? fields).find((each) => each.name === name);
+    if (!field) return undefined;
+    chain.push(field);
+  }
+  return chain;
+}
+
+export function messageType(protocol: Protocol, name: string): MessageType {
+  const type = protocol.messages.find((each) => each.name === name);
+  if (!type) throw new RangeError(`${protocol.name} has no message ${name}`);
+  return type;
+}
+
+/** How far a bit field's value lies from bit 0. */
+export function shiftOf(mask: number): number {
+  return 31 - Math.clz32(mask & -mask);
+}
