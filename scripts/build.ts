@@ -1,29 +1,56 @@
 // Builds dist/: the library with its types, and the command.
 import { execFileSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { type BuildOptions, build } from "esbuild";
+import { licensesOf } from "./licenses.js";
 
-const common: BuildOptions = {
+const COMMAND = "dist/cli/podwire.cjs";
+const SAMPLE = "captures/l4/mission.pcapng";
+/** Packages under `dependencies` are loaded only when needed. Those that every run needs are bundled, which is faster. */
+const external = Object.keys(JSON.parse(readFileSync("package.json", "utf8")).dependencies);
+const forNode = {
   bundle: true,
   platform: "node",
   target: "node20",
-  format: "esm",
-  splitting: true,
-  packages: "external",
+  external,
+  metafile: true,
   logLevel: "warning",
-};
+} satisfies BuildOptions;
 
 rmSync("dist", { recursive: true, force: true });
-await build({ ...common, entryPoints: ["src/index.ts"], outdir: "dist" });
-await build({
-  ...common,
-  entryPoints: { podwire: "src/cli/main.ts" },
-  outdir: "dist/cli",
-  banner: { js: "#!/usr/bin/env node" },
-});
-chmodSync("dist/cli/podwire.js", 0o755);
+const bundles = await Promise.all([
+  build({ ...forNode, format: "esm", entryPoints: ["src/index.ts"], outdir: "dist" }),
+  build({
+    ...forNode,
+    format: "cjs",
+    entryPoints: ["src/cli/launcher.ts"],
+    outfile: COMMAND,
+    banner: { js: "#!/usr/bin/env node" },
+  }),
+  build({
+    ...forNode,
+    format: "cjs",
+    entryPoints: ["src/cli/main.ts"],
+    outfile: "dist/cli/main.cjs",
+    // The launcher compiles this as a plain script, which has no import().
+    supported: { "dynamic-import": false },
+    legalComments: "none",
+    banner: { js: '(function (require, __filename, __dirname) { "use strict";' },
+    footer: { js: "})" },
+  }),
+]);
+chmodSync(COMMAND, 0o755);
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licensesOf(bundles.map((bundle) => bundle.metafile)));
+
+for (const words of [
+  ["decode", SAMPLE],
+  ["decode", SAMPLE, "--format", "json"],
+  ["extract", SAMPLE],
+]) {
+  execFileSync(process.execPath, [COMMAND, ...words], { env: { ...process.env, PODWIRE_BUILD_CACHE: "1" } });
+}
 
 const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin", "tsc");
 execFileSync(process.execPath, [tsc, "--project", "tsconfig.types.json"], { stdio: "inherit" });

@@ -4,8 +4,11 @@ import type { ByteRange } from "../reassembly/chunked-file.js";
 import type { TcpState } from "../reassembly/tcp-connection.js";
 import type { Fields, MessageType, TransferType } from "../schema/model.js";
 
+let flowCount = 0;
+
 /** One direction of a conversation. All its events share this object. */
 export class Flow {
+  readonly id: number = flowCount++;
   readonly reverse: Flow;
   /** At least as many bytes as the capture has missed so far. */
   lostBytes = 0;

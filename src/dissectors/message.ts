@@ -55,7 +55,3 @@ export function detach(message: Message): Message {
   copy.lostBefore = message.lostBefore;
   return copy;
 }
-
-export function isUnknown({ type }: Message): boolean {
-  return type === type.protocol.unknown;
-}

@@ -4,7 +4,7 @@ import type { StreamReader } from "../reassembly/tcp-stream.js";
 import type { Codec } from "../schema/codec.js";
 import { wrongByteOrder } from "./byte-order.js";
 import { counted, type Emit, type Flow, findingAt } from "./events.js";
-import { isUnknown, readMessage } from "./message.js";
+import { readMessage } from "./message.js";
 import { MessageSearch } from "./message-search.js";
 import {
   CONFLICT,
@@ -120,15 +120,7 @@ export class StreamFramer implements StreamReader {
 
   private loseTrack({ bytes, start }: StreamBuffer, moment: Moment): void {
     const { codec, emit } = this.conversation;
-    const header = readMessage(
-      codec,
-      this.flow,
-      moment,
-      bytes,
-      start,
-      start + codec.headerSize,
-      codec.protocol.unknown,
-    );
+    const header = readMessage(codec, this.flow, moment, bytes, start, start + codec.headerSize, codec.unknown);
     header.malformed = `not a valid header; it claims a message of ${counted(codec.lengthAt(bytes, start), "byte")}`;
     emit(header);
     this.search = new MessageSearch(codec, false);
@@ -173,7 +165,7 @@ export class StreamFramer implements StreamReader {
     message.malformed = `cut off after ${end - start} of its ${counted(length, "byte")}`;
     emit(message);
     // It may be any message, cut before the fields that identify it.
-    if (isUnknown(message) && end - start < codec.probeSize) this.flow.lostBytes += length;
+    if (message.type.isUnknown && end - start < codec.probeSize) this.flow.lostBytes += length;
     return length - (end - start);
   }
 

@@ -2,7 +2,6 @@ import { type Moment, momentOf } from "../capture/frame.js";
 import { ChunkedFile } from "../reassembly/chunked-file.js";
 import type { TransferType } from "../schema/model.js";
 import { type CaptureEvent, counted, type Flow, findingAt, type Message, type RawEvent } from "./events.js";
-import { isUnknown } from "./message.js";
 
 /** The largest file that is put together. The one real egg on record has 7,514 bytes. */
 export const MAX_TRANSFER_SIZE = 16 << 20;
@@ -40,7 +39,7 @@ export class TransferTracker {
       this.output(event);
       return;
     }
-    if (isUnknown(event)) this.inferAnswer(event);
+    if (event.type.isUnknown) this.inferAnswer(event);
     for (const type of event.type.protocol.transfers) {
       if (type.chunk === event.type) {
         this.chunk(type, event);

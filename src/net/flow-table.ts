@@ -2,6 +2,7 @@ import type { Packet } from "./packet.js";
 
 // The ports, and two IPv6 addresses.
 const MAX_WORDS = 9;
+const BUCKETS = 8192;
 
 /** Two ends as a few integers, the same whichever of them sends. One key is reused for every lookup. */
 export class FlowKey {
@@ -50,65 +51,57 @@ export class FlowKey {
 
 interface Entry<Value> {
   readonly words: number[];
+  readonly bucket: number;
   value: Value;
   next: Entry<Value> | undefined;
 }
 
 /** A hash table on FlowKey, which spares a string per packet. Its owner bounds it, with `retain`. */
 export class FlowTable<Value> {
-  private readonly buckets = new Map<number, Entry<Value>>();
+  private readonly buckets = new Array<Entry<Value> | undefined>(BUCKETS).fill(undefined);
+  private entries: Entry<Value>[] = [];
   private readonly seed = (Math.random() * 2 ** 32) | 0;
-  private last: Entry<Value> | undefined;
-  size = 0;
+
+  get size(): number {
+    return this.entries.length;
+  }
 
   get(key: FlowKey): Value | undefined {
     return this.find(key)?.value;
   }
 
   set(key: FlowKey, value: Value): void {
-    const entry = this.find(key);
-    if (entry) {
-      entry.value = value;
+    const known = this.find(key);
+    if (known) {
+      known.value = value;
       return;
     }
     const words = new Array<number>(key.length);
     for (let n = 0; n < key.length; n++) words[n] = key.words[n];
-    const bucket = this.bucketOf(key);
-    this.buckets.set(bucket, { words, value, next: this.buckets.get(bucket) });
-    this.size++;
+    this.link({ words, bucket: this.bucketOf(key), value, next: undefined });
   }
 
   values(): Value[] {
-    const values: Value[] = [];
-    for (const first of this.buckets.values()) {
-      for (let entry: Entry<Value> | undefined = first; entry; entry = entry.next) values.push(entry.value);
-    }
-    return values;
+    return this.entries.map((entry) => entry.value);
   }
 
   /** Removes every value that `keep` refuses. */
   retain(keep: (value: Value) => boolean): void {
-    this.last = undefined;
-    for (const [bucket, first] of this.buckets) {
-      let kept: Entry<Value> | undefined;
-      for (let entry: Entry<Value> | undefined = first; entry; ) {
-        const next: Entry<Value> | undefined = entry.next;
-        if (keep(entry.value)) {
-          entry.next = kept;
-          kept = entry;
-        } else this.size--;
-        entry = next;
-      }
-      if (kept) this.buckets.set(bucket, kept);
-      else this.buckets.delete(bucket);
-    }
+    const { entries } = this;
+    this.entries = [];
+    for (const entry of entries) this.buckets[entry.bucket] = undefined;
+    for (const entry of entries) if (keep(entry.value)) this.link(entry);
+  }
+
+  private link(entry: Entry<Value>): void {
+    entry.next = this.buckets[entry.bucket];
+    this.buckets[entry.bucket] = entry;
+    this.entries.push(entry);
   }
 
   private find(key: FlowKey): Entry<Value> | undefined {
-    if (this.last && matches(this.last.words, key)) return this.last;
-    let entry = this.buckets.get(this.bucketOf(key));
-    while (entry && !matches(entry.words, key)) entry = entry.next;
-    if (entry) this.last = entry;
+    let entry = this.buckets[this.bucketOf(key)];
+    while (entry !== undefined && !matches(entry.words, key)) entry = entry.next;
     return entry;
   }
 
@@ -118,7 +111,7 @@ export class FlowTable<Value> {
       hash = Math.imul(hash ^ words[n], 0x9e3779b1);
       hash ^= hash >>> 15;
     }
-    return hash >> 2;
+    return hash & (BUCKETS - 1);
   }
 }
 

@@ -14,23 +14,18 @@ const HEX_PAIRS = Uint16Array.from({ length: 256 }, (_, byte) => {
 });
 const DIGIT_PAIRS = Uint16Array.from({ length: 100 }, (_, n) => (48 + Math.floor(n / 10)) | ((48 + (n % 10)) << 8));
 
+const snippetBytes = new Uint8Array(PIECE);
+const snippetView = new DataView(snippetBytes.buffer);
+
 /** Short text, encoded once for writing many times. */
 export class Snippet {
   readonly length: number;
-  /** Four bytes each, little-endian. */
+  /** Eight bytes each, read as a little-endian double. Only a DEL in the text could make one a NaN. */
   readonly words: number[] = [];
 
   constructor(text: string) {
-    const bytes = /^[\0-\x7f]*$/.test(text) ? text : String.fromCharCode(...encoder.encode(text));
-    this.length = bytes.length;
-    for (let at = 0; at < bytes.length; at += 4) {
-      this.words.push(
-        bytes.charCodeAt(at) |
-          (bytes.charCodeAt(at + 1) << 8) |
-          (bytes.charCodeAt(at + 2) << 16) |
-          (bytes.charCodeAt(at + 3) << 24),
-      );
-    }
+    this.length = (encoder.encodeInto(`${text}       `, snippetBytes).written - 7) | 0;
+    for (let at = 0; at < this.length; at += 8) this.words.push(snippetView.getFloat64(at, true));
   }
 }
 
@@ -61,7 +56,7 @@ export class ByteWriter {
 
   snippet({ words, length }: Snippet): void {
     const { view, at } = this;
-    for (let n = 0; n < words.length; n++) view.setInt32(at + 4 * n, words[n], true);
+    for (let n = 0; n < words.length; n++) view.setFloat64(at + 8 * n, words[n], true);
     this.at = at + length;
   }
 
@@ -69,7 +64,7 @@ export class ByteWriter {
     for (let rest = text; rest.length > 0; ) {
       this.checkRoom();
       const { read, written } = encoder.encodeInto(rest, this.bytes.subarray(this.at, this.at + SLACK / 4));
-      this.at += written;
+      this.at = (this.at + written) | 0;
       rest = rest.slice(read);
     }
   }
@@ -77,7 +72,11 @@ export class ByteWriter {
   /** A whole number. */
   integer(value: number): void {
     if (value >= 0 && value < 10) this.bytes[this.at++] = 48 + value;
-    else if (value >= 0 && value <= 0x7fffffff) this.digits(value, digitCount(value));
+    else this.longInteger(value);
+  }
+
+  private longInteger(value: number): void {
+    if (value >= 0 && value <= 0x7fffffff) this.digits(value, digitCount(value));
     else if (value < 0) {
       this.byte(45);
       this.integer(-value);

@@ -1,10 +1,9 @@
 import { stringify } from "csv-stringify/sync";
 import type { CaptureEvent, Flow, Message } from "../dissectors/events.js";
-import { memoize } from "../schema/generate.js";
 import type { MessageType } from "../schema/model.js";
 import { ByteWriter, Snippet } from "./byte-writer.js";
 import { nameOf, summaryOf } from "./describe.js";
-import { FlowCache } from "./flow-cache.js";
+import { SlotCache } from "./slot-cache.js";
 import { remarksOn, writeSummary } from "./summary-line.js";
 
 const COLUMNS = ["kind", "frame", "time", "src", "dst", "protocol", "message", "summary"];
@@ -17,10 +16,10 @@ export function csvRow(cells: readonly (string | number | undefined)[]): string 
   return stringify([cells], { cast: { string: text } });
 }
 
-const namesOf = memoize((type: MessageType) => new Snippet(`${type.protocol.name},${type.name},`));
+const names = new SlotCache((type: MessageType) => new Snippet(`${type.protocol.name},${type.name},`));
 
 export class Csv {
-  private readonly ends = new FlowCache(({ src, dst }: Flow) => new Snippet(`,${src.text},${dst.text},`));
+  private readonly ends = new SlotCache(({ src, dst }: Flow) => new Snippet(`,${src.text},${dst.text},`));
   private hasSpilled = false;
   private readonly cell = new ByteWriter(() => {
     this.hasSpilled = true;
@@ -64,7 +63,7 @@ export class Csv {
     out.byte(COMMA);
     if (message.time) out.isoTime(message.time);
     out.snippet(this.ends.get(message.flow));
-    out.snippet(namesOf(message.type));
+    out.snippet(names.get(message.type));
     writeSummary(out, message);
     out.byte(NEWLINE);
     return true;

@@ -1,6 +1,7 @@
 import { memoize } from "../schema/generate.js";
 import { type Field, type MessageType, withBits } from "../schema/model.js";
 import { isInteger } from "../schema/resolve-fields.js";
+import { SlotCache } from "./slot-cache.js";
 import { type FieldsWriter, generateWriter, literalCode } from "./write-code.js";
 
 /** JSON that is also safe to print: JSON.stringify leaves DEL, C1 controls and direction marks as they are. */
@@ -40,7 +41,9 @@ function membersCode(fields: readonly Field[], owner: string): string {
 }
 
 /** Writes a message's keys from "protocol" to the end of "fields". */
-export const jsonFieldsWriterOf = memoize((type: MessageType): FieldsWriter => {
+function compileJsonFields(type: MessageType): FieldsWriter {
   const opening = `"protocol":${jsonText(type.protocol.name)},"message":${jsonText(type.name)},"fields":{`;
   return generateWriter(`${literalCode(opening)} ${membersCode(type.fields, "f")} ${closeCode("}")}`, { jsonText });
-});
+}
+
+export const jsonFieldsWriters = new SlotCache(memoize(compileJsonFields));

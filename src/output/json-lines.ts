@@ -3,8 +3,8 @@ import type { CaptureEvent, Flow, Message, Transfer } from "../dissectors/events
 import { type ByteWriter, Snippet } from "./byte-writer.js";
 import { summaryOf } from "./describe.js";
 import { sha256 } from "./digest.js";
-import { FlowCache } from "./flow-cache.js";
-import { jsonFieldsWriterOf, jsonText } from "./json-fields.js";
+import { jsonFieldsWriters, jsonText } from "./json-fields.js";
+import { SlotCache } from "./slot-cache.js";
 
 const MESSAGE = new Snippet('{"kind":"message","frame":');
 const FRAME = new Snippet('{"kind":"frame","frame":');
@@ -35,7 +35,7 @@ export function transferRecord(transfer: Transfer, digest: string | null): Recor
 
 /** One object per line, in the format that docs/commands.md gives. */
 export class JsonLines {
-  private readonly ends = new FlowCache(
+  private readonly ends = new SlotCache(
     ({ src, dst }: Flow) => new Snippet(`,"src":${jsonText(src.text)},"dst":${jsonText(dst.text)},`),
   );
 
@@ -93,7 +93,7 @@ export class JsonLines {
     const { out } = this;
     this.opening(MESSAGE, message);
     out.snippet(this.ends.get(message.flow));
-    jsonFieldsWriterOf(message.type)(out, message.fields);
+    jsonFieldsWriters.get(message.type)(out, message.fields);
     if (message.claimedEnd < message.end) {
       out.text(',"unclaimed":"');
       out.hex(message.bytes, message.claimedEnd, message.end);

@@ -4,11 +4,12 @@ import type { Field, MessageType } from "../schema/model.js";
 import { isInteger } from "../schema/resolve-fields.js";
 import { printable } from "../schema/text.js";
 import { type ByteWriter, Snippet } from "./byte-writer.js";
+import { SlotCache } from "./slot-cache.js";
 import { enumName, valueText } from "./values.js";
 import { type FieldsWriter, generateWriter, literalCode } from "./write-code.js";
 
 /** Compiles a message's summary. A struct array shows its length, and other arrays their values with "/" between. */
-const summaryWriterOf = memoize((type: MessageType): FieldsWriter => {
+function compileSummary(type: MessageType): FieldsWriter {
   const constants: unknown[] = [];
   const constant = (value: unknown): string => `C[${constants.push(value) - 1}]`;
 
@@ -41,7 +42,9 @@ const summaryWriterOf = memoize((type: MessageType): FieldsWriter => {
     typeof part === "string" ? literalCode(printable(part)) : chainCode(part, "f"),
   );
   return generateWriter(parts.join("\n"), { C: constants, valueText });
-});
+}
+
+const summaryWriters = new SlotCache(memoize(compileSummary));
 
 /** What must be said beside the fields. */
 export function remarksOn(message: Message): string {
@@ -53,5 +56,5 @@ export function remarksOn(message: Message): string {
 }
 
 export function writeSummary(out: ByteWriter, message: Message): void {
-  summaryWriterOf(message.type)(out, message.fields);
+  summaryWriters.get(message.type)(out, message.fields);
 }

@@ -1,11 +1,10 @@
 import type { CaptureEvent, Flow, Message } from "../dissectors/events.js";
-import { memoize } from "../schema/generate.js";
 import type { MessageType } from "../schema/model.js";
 import { type ByteWriter, Snippet } from "./byte-writer.js";
 import { nameOf, summaryOf } from "./describe.js";
 import { detailsOf, treeText, writeHexDump } from "./details.js";
-import { FlowCache } from "./flow-cache.js";
 import type { Paint, Style } from "./paint.js";
+import { SlotCache } from "./slot-cache.js";
 import { remarksOn, writeSummary } from "./summary-line.js";
 
 const NO_TIME = new Snippet("--:--:--.------");
@@ -30,10 +29,10 @@ function styleOf(event: Exclude<CaptureEvent, Message>): Style {
 export class Timeline {
   private endWidth = END_WIDTH;
   private readonly quiet: readonly Snippet[];
-  private readonly ends = new FlowCache((flow: Flow) => new Snippet(this.endsText(flow)));
-  private readonly names = memoize((type: MessageType) => {
+  private readonly ends = new SlotCache((flow: Flow) => new Snippet(this.endsText(flow)));
+  private readonly names = new SlotCache((type: MessageType) => {
     const name = type.schema.inferred ? `${type.name} (inferred)` : type.name;
-    return new Snippet(this.nameText(type === type.protocol.unknown ? "unknown" : "message", name));
+    return new Snippet(this.nameText(type.isUnknown ? "unknown" : "message", name));
   });
 
   constructor(
@@ -69,7 +68,7 @@ export class Timeline {
   private message(message: Message): void {
     const { out, options } = this;
     out.snippet(this.ends.get(message.flow));
-    out.snippet(this.names(message.type));
+    out.snippet(this.names.get(message.type));
     writeSummary(out, message);
     const remarks = remarksOn(message);
     if (remarks) out.text(options.paint(message.malformed ? "error" : "quiet", remarks));

@@ -7,7 +7,7 @@ export type FieldsWriter = (out: ByteWriter, fields: Fields) => void;
 /** Source that writes fixed text to `o`. The text becomes numbers, so none of it can be read as code. */
 export function literalCode(text: string): string {
   const { words, length } = new Snippet(text);
-  const stores = words.map((word, n) => `v.setInt32(p + ${4 * n}, ${word}, true);`);
+  const stores = words.map((word, n) => `v.setFloat64(p + ${8 * n}, ${word}, true);`);
   return `p = o.at; ${stores.join(" ")} o.at = p + ${length};`;
 }
 

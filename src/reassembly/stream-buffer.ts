@@ -4,7 +4,10 @@ const SMALL = 512;
 const MEDIUM = 8 * 1024;
 const LARGE = 128 * 1024;
 const MAX_SPARE = 16;
+/** Up to here a loop is faster than making a subarray. */
+const SHORT_COPY = 128;
 const NO_BYTES = new Uint8Array(0);
+const NO_VIEW = new DataView(NO_BYTES.buffer);
 
 /** Hands out stream memory, and counts all that reassembly holds. */
 export class StreamMemory {
@@ -29,19 +32,25 @@ export class StreamMemory {
 /** The in-order bytes of one direction. The reader takes `bytes[start .. end]` and moves `start` past what it used. */
 export class StreamBuffer {
   bytes: Uint8Array = NO_BYTES;
+  private view: DataView = NO_VIEW;
   start = 0;
   end = 0;
 
   constructor(private readonly memory: StreamMemory) {}
 
-  append(source: Uint8Array, from: number, to: number): void {
+  /** `sourceView` makes short copies faster. */
+  append(source: Uint8Array, from: number, to: number, sourceView?: DataView): void {
     if (this.end + to - from > this.bytes.length) this.makeRoom(to - from);
-    const { bytes } = this;
+    const { bytes, view } = this;
     let at = this.end;
     this.end += to - from;
-    // A view costs more than a short loop.
-    if (to - from > 64) bytes.set(source.subarray(from, to), at);
-    else for (let n = from; n < to; n++) bytes[at++] = source[n];
+    if (to - from > SHORT_COPY || !sourceView) {
+      bytes.set(source.subarray(from, to), at);
+      return;
+    }
+    let n = from;
+    for (; n + 4 <= to; n += 4, at += 4) view.setInt32(at, sourceView.getInt32(n, true), true);
+    for (; n < to; n++) bytes[at++] = source[n];
   }
 
   /** Whether `source[from .. to]`, which belongs `back` bytes before the end, differs from what is remembered. */
@@ -60,6 +69,7 @@ export class StreamBuffer {
   clear(): void {
     this.memory.giveBack(this.bytes);
     this.bytes = NO_BYTES;
+    this.view = NO_VIEW;
     this.start = this.end = 0;
   }
 
@@ -77,6 +87,7 @@ export class StreamBuffer {
       if (this.end > keepFrom) target.set(this.bytes.subarray(keepFrom, this.end));
       this.memory.giveBack(this.bytes);
       this.bytes = target;
+      this.view = new DataView(target.buffer);
     }
     this.start -= keepFrom;
     this.end -= keepFrom;

@@ -86,7 +86,7 @@ export class TcpStream implements Waiter {
     const isPlain = (packet.flags & (SYN | FIN | RST)) === 0 && size !== 1 && packet.missing === 0;
     if (!isPlain || packet.sequence !== this.nextSequence || !this.hasBegun || this.isWaiting || this.isEnded) {
       this.irregularSegment(packet, size);
-    } else if (size > 0) this.deliver(packet.bytes, packet.start, packet.end, packet.frame);
+    } else if (size > 0) this.deliver(packet.bytes, packet.start, packet.end, packet.frame, packet.view);
   }
 
   /** The connection was reset. Segments that were in flight may still follow. */
@@ -249,10 +249,10 @@ export class TcpStream implements Waiter {
     return this.latest;
   }
 
-  private deliver(bytes: Uint8Array, from: number, to: number, moment: Moment): void {
+  private deliver(bytes: Uint8Array, from: number, to: number, moment: Moment, view?: DataView): void {
     this.advance(to - from);
     if (!this.reader) return;
-    this.buffer.append(bytes, from, to);
+    this.buffer.append(bytes, from, to, view);
     this.reader.data(this.buffer, moment);
     if (!this.reader) this.buffer.clear();
   }

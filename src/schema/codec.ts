@@ -12,6 +12,7 @@ type Test = (bytes: Uint8Array, start: number, end: number) => boolean;
 /** A protocol compiled for reading. */
 export class Codec {
   readonly headerSize: number;
+  readonly unknown: MessageType;
   /** The bytes it takes to tell all messages apart. */
   readonly probeSize: number;
   /** The header is there, and meets the protocol's constraints. */
@@ -25,6 +26,7 @@ export class Codec {
   constructor(readonly protocol: Protocol) {
     const { headerSize, length, messages, typical, where } = protocol;
     this.headerSize = headerSize;
+    this.unknown = messages[messages.length - 1];
     this.probeSize = Math.max(headerSize, bytesNeeded(messages.flatMap((type) => type.conditions)));
     const isFramed = length && protocol.schema.on.tcp;
     const bounds: Expression[] = isFramed

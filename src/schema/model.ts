@@ -55,7 +55,12 @@ export type SummaryPart = string | readonly Field[];
 export interface MessageType {
   readonly name: string;
   readonly protocol: Protocol;
+  /** Unique among all protocols. */
+  readonly id: number;
+  /** Its place among the protocol's messages. */
   readonly index: number;
+  /** It stands for every message that the schema does not know. */
+  readonly isUnknown: boolean;
   readonly body: readonly Field[];
   /** The header and the body. */
   readonly fields: readonly Field[];
@@ -81,9 +86,8 @@ export interface Protocol {
   readonly length?: Expression;
   readonly where: readonly Expression[];
   readonly typical: readonly Expression[];
-  /** In order of precedence; the last is `unknown`. */
+  /** In order of precedence; the last is the unknown one. */
   readonly messages: readonly MessageType[];
-  readonly unknown: MessageType;
   readonly transfers: readonly TransferType[];
   readonly schema: ProtocolSchema;
 }

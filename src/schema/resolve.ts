@@ -14,6 +14,7 @@ import { FieldResolver, findInteger, fixedSize, unknownField } from "./resolve-f
 import type { MessageSchema, ProtocolSchema, TransferSchema } from "./types.js";
 
 const FIELDS_IN_DEFAULT_SUMMARY = 8;
+let messageCount = 0;
 
 /** Checks a schema and resolves its names. Throws a SchemaError that says where the mistake is. */
 export function resolveProtocol(schema: ProtocolSchema): Protocol {
@@ -30,9 +31,6 @@ export function resolveProtocol(schema: ProtocolSchema): Protocol {
     where: conditions(schema.where, header, ["where"]),
     typical: conditions(schema.typical, header, ["typical"]),
     messages,
-    get unknown() {
-      return messages[messages.length - 1];
-    },
     transfers,
     schema,
   };
@@ -118,7 +116,9 @@ function resolveMessage(protocol: Protocol, schema: MessageSchema, body: Field[]
   return {
     name: schema.name,
     protocol,
+    id: messageCount++,
     index: protocol.messages.length,
+    isUnknown: protocol.messages.length === protocol.schema.messages.length,
     body,
     fields,
     conditions: [...matches, ...conditions(schema.where, fields, [...path, "where"])],
