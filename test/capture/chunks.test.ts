@@ -1,0 +1,125 @@
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { constants, gunzipSync, gzipSync } from "node:zlib";
+import { afterAll, describe, expect, it } from "vitest";
+import type { CaptureError } from "../../src/capture/errors.js";
+import { type CaptureSource, type ChunkOptions, readChunks } from "../../src/input/chunks.js";
+import { chunksOf } from "../support/files.js";
+import { pattern } from "../support/packets.js";
+
+const folder = mkdtempSync(join(tmpdir(), "podwire-chunks-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const small = pattern(600);
+/** Compresses to about half, so that its gzip spans several chunks. */
+const large = Buffer.from(createHash("shake256", { outputLength: 600_000 }).digest("hex"));
+
+async function collect(
+  source: CaptureSource,
+  options?: ChunkOptions,
+): Promise<{ bytes: Buffer; error?: CaptureError }> {
+  const chunks: Buffer[] = [];
+  try {
+    for await (const chunk of readChunks(source, options)) chunks.push(Buffer.from(chunk));
+    return { bytes: Buffer.concat(chunks) };
+  } catch (error) {
+    return { bytes: Buffer.concat(chunks), error: error as CaptureError };
+  }
+}
+
+describe("readChunks", () => {
+  it.each([
+    ["plain", large],
+    ["gzip", gzipSync(large)],
+  ])("reads a %s file, memory and a stream", async (name, raw) => {
+    const path = join(folder, name);
+    writeFileSync(path, raw);
+    for (const reuseBuffer of [true, false]) {
+      for (const source of [path, raw, Readable.from(chunksOf(raw, [1, 70_000]))]) {
+        let progress = 0;
+        const { bytes, error } = await collect(source, { reuseBuffer, onProgress: (total) => (progress = total) });
+        expect([bytes.equals(large), error, progress]).toEqual([true, undefined, raw.length]);
+      }
+    }
+  });
+
+  it.each([0, 1])("passes on a source of %i bytes", async (length) => {
+    expect(await collect(pattern(length))).toEqual({ bytes: Buffer.from(pattern(length)) });
+  });
+
+  it("names a missing file and a folder", async () => {
+    expect((await collect(join(folder, "absent"))).error).toMatchObject({
+      problem: "unreadable",
+      message: "no such file",
+    });
+    expect((await collect(folder)).error?.message).toContain("folder");
+  });
+
+  it("closes a stream when the caller stops early", async () => {
+    for (const raw of [large, gzipSync(large)]) {
+      const stream = Readable.from(chunksOf(raw, [1000]));
+      for await (const _ of readChunks(stream)) break;
+      expect(stream.destroyed).toBe(true);
+    }
+  });
+
+  it.skipIf(process.platform === "win32")("yields from a named pipe while it is still open", async () => {
+    const path = join(folder, "pipe");
+    execFileSync("mkfifo", [path]);
+    const chunks = readChunks(path);
+    const first = chunks.next();
+    const writer = await open(path, "w");
+    await writer.write(small);
+    expect((await first).value).toEqual(small);
+    await writer.close();
+    expect((await chunks.next()).done).toBe(true);
+  });
+});
+
+describe("gzip", () => {
+  it("reads several members, and ignores padding after them", async () => {
+    const raw = Buffer.concat([gzipSync(small), gzipSync(small), Buffer.alloc(100)]);
+    for (const size of [1, 64, raw.length]) {
+      expect(await collect(Readable.from(chunksOf(raw, [size])))).toEqual({ bytes: Buffer.concat([small, small]) });
+    }
+  });
+
+  it("yields all that can be inflated before every cut", async () => {
+    const raw = gzipSync(small);
+    for (let length = 2; length < raw.length; length++) {
+      const part = raw.subarray(0, length);
+      const { bytes, error } = await collect(part);
+      expect(bytes.equals(gunzipSync(part, { finishFlush: constants.Z_SYNC_FLUSH }))).toBe(true);
+      expect(error).toMatchObject({ problem: "cut", offset: length });
+    }
+  });
+
+  it.each([
+    ["small", small],
+    ["large", large],
+  ])("yields all of a %s file that is damaged after its last byte", async (_, content) => {
+    const wrongChecksum = gzipSync(content);
+    wrongChecksum[wrongChecksum.length - 6] ^= 1;
+    const badBlock = Buffer.concat([gzipSync(content, { finishFlush: constants.Z_SYNC_FLUSH }), Buffer.alloc(9, 0xff)]);
+    const trailingText = Buffer.concat([gzipSync(content), Buffer.from("and more")]);
+    for (const raw of [wrongChecksum, badBlock, trailingText]) {
+      const { bytes, error } = await collect(raw);
+      expect([bytes.length, bytes.equals(content), error?.problem]).toEqual([content.length, true, "damaged"]);
+      expect(error?.offset).toBeGreaterThan(raw.length - 12);
+    }
+  });
+
+  it("inflates in small chunks, however high the ratio", async () => {
+    let total = 0;
+    for await (const chunk of readChunks(gzipSync(Buffer.alloc(32e6)))) {
+      expect(chunk.length).toBeLessThan(1e6);
+      total += chunk.length;
+    }
+    expect(total).toBe(32e6);
+  });
+});

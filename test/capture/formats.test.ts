@@ -1,0 +1,159 @@
+import { once } from "node:events";
+import { createRequire } from "node:module";
+import { Readable } from "node:stream";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { bytesOf, PcapngBlocks, pcapFile, readFrames, START_SECONDS, sliced } from "../support/files.js";
+import { concat, pattern, tcpFrame, u32 } from "../support/packets.js";
+
+const data = pattern(61);
+
+describe.each([true, false])("pcap, little-endian %s", (littleEndian) => {
+  it.each([
+    ["microsecond", "2106-02-07T06:28:15.123456000Z"],
+    ["nanosecond", "2106-02-07T06:28:15.123456789Z"],
+    ["modified", "2106-02-07T06:28:15.123456000Z"],
+  ] as const)("reads the %s variant", (variant, time) => {
+    const last = { bytes: data, seconds: 0xffffffff, nanos: 123_456_789, wireLength: 99 };
+    const { frames, error } = readFrames(pcapFile([pattern(3), last], { littleEndian, variant, linkType: 113 }));
+    expect(error).toBeUndefined();
+    expect(frames.map(bytesOf)).toEqual([pattern(3), data]);
+    expect(frames[1]).toMatchObject({ frame: 2, wireLength: 99, linkType: 113, interfaceId: 0 });
+    expect(String(frames[1].time)).toBe(time);
+  });
+
+  it("ignores the checksum bits of the link type", () => {
+    expect(readFrames(pcapFile([data], { littleEndian, linkType: 0x24000001 })).frames[0].linkType).toBe(1);
+  });
+
+  it("carries a fraction of more than a second", () => {
+    const { frames } = readFrames(pcapFile([{ bytes: data, seconds: 5, nanos: 2.5e9 }], { littleEndian }));
+    expect(frames[0].time).toEqual({ seconds: 7, nanos: 5e8 });
+  });
+
+  it("stops at an absurd length, and at a tail of zeros", () => {
+    const good = pcapFile([data], { littleEndian });
+    for (const tail of [new Uint8Array(16).fill(0xff), new Uint8Array(64)]) {
+      const { frames, error } = readFrames(concat(good, tail));
+      expect(frames).toHaveLength(1);
+      expect(error).toMatchObject({ problem: "damaged", offset: good.length });
+    }
+  });
+
+  it("agrees with pcap-parser", async () => {
+    const sent = Array.from({ length: 40 }, (_, n) => sliced(tcpFrame({ payload: pattern(n * 7, n) }), 200));
+    const file = pcapFile(sent, { littleEndian });
+    const parser = createRequire(import.meta.url)("pcap-parser").parse(Readable.from([file]));
+    const theirs: unknown[] = [];
+    parser.on("packet", ({ header, data }: { header: Record<string, number>; data: Buffer }) => {
+      const time = { seconds: header.timestampSeconds, nanos: header.timestampMicroseconds * 1000 };
+      theirs.push([time, header.originalLength, new Uint8Array(data)]);
+    });
+    await once(parser, "end");
+    expect(theirs).toHaveLength(sent.length);
+    expect(readFrames(file).frames.map((frame) => [frame.time, frame.wireLength, bytesOf(frame)])).toEqual(theirs);
+  });
+});
+
+describe.each([true, false])("pcapng, little-endian %s", (littleEndian) => {
+  const blocks = new PcapngBlocks(littleEndian);
+  const head = concat(blocks.section(), blocks.interface());
+
+  function timeOf(ticks: bigint, resolution?: number, offsetSeconds?: bigint): unknown {
+    const file = concat(
+      blocks.section(),
+      blocks.interface({ resolution, offsetSeconds }),
+      blocks.enhanced(data, ticks),
+    );
+    return readFrames(file).frames[0].time;
+  }
+
+  it("reads enhanced, obsolete and simple packets", () => {
+    const { frames, error } = readFrames(
+      concat(
+        blocks.section(),
+        blocks.interface({ snapLength: 10 }),
+        blocks.interface({ linkType: 101, resolution: 3 }),
+        blocks.enhanced(sliced(data, 9), 1_500_000n, blocks.option(1, pattern(5))),
+        blocks.obsolete({ bytes: data, interfaceId: 1 }, 2250n),
+        blocks.simple(sliced(data, 10)),
+        blocks.simple(pattern(5)),
+      ),
+    );
+    expect(error).toBeUndefined();
+    expect(frames.map(bytesOf)).toEqual([pattern(9), data, pattern(10), pattern(5)]);
+    expect(frames).toMatchObject([
+      { wireLength: 61, linkType: 1, interfaceId: 0, time: { seconds: 1, nanos: 5e8 } },
+      { wireLength: 61, linkType: 101, interfaceId: 1, time: { seconds: 2, nanos: 2.5e8 } },
+      { wireLength: 61, time: null },
+      { wireLength: 5, time: null },
+    ]);
+  });
+
+  it("starts each section with its own byte order and interfaces", () => {
+    const other = new PcapngBlocks(!littleEndian);
+    const second = concat(other.section(), other.interface({ linkType: 0 }), other.enhanced(data));
+    expect(readFrames(concat(head, blocks.enhanced(data), second)).frames).toMatchObject([
+      { frame: 1, linkType: 1 },
+      { frame: 2, linkType: 0 },
+    ]);
+  });
+
+  it.each([9, 0x204, 0x216, 0x221, 0xbad, 0x40000bad])("gives block type %i a number, as Wireshark does", (type) => {
+    expect(readFrames(concat(head, blocks.block(type, data), blocks.enhanced(data))).frames).toMatchObject([
+      { frame: 2 },
+    ]);
+  });
+
+  it.each([4, 5, 10, 0x80000001])("skips block type %i, however long", (type) => {
+    const file = concat(head, blocks.block(type, new Uint8Array(2e6)), blocks.enhanced(data));
+    expect(readFrames(file).frames.map(({ frame }) => frame)).toEqual([1]);
+  });
+
+  it("computes times exactly at every resolution", () => {
+    const resolutions = fc.oneof(fc.integer({ min: 0, max: 12 }), fc.integer({ min: 0x80, max: 0xa4 }), fc.nat(255));
+    const nearWholeSeconds = fc.bigInt(-300n, 300n);
+    fc.assert(
+      fc.property(
+        resolutions,
+        fc.bigInt(0n, 2n ** 38n),
+        fc.oneof(nearWholeSeconds, fc.bigInt()),
+        (resolution, whole, extra) => {
+          const perSecond = (resolution & 0x80 ? 2n : 10n) ** BigInt(resolution & 0x7f);
+          const ticks = BigInt.asUintN(64, whole * perSecond + extra);
+          const seconds = Number(ticks / perSecond);
+          const nanos = Number(((ticks % perSecond) * 1_000_000_000n) / perSecond);
+          expect(timeOf(ticks, resolution)).toEqual(seconds < Date.UTC(10_000) / 1000 ? { seconds, nanos } : null);
+        },
+      ),
+      { seed: 1, numRuns: 2000 },
+    );
+  });
+
+  it("adds if_tsoffset, and gives no time where the sum is absurd", () => {
+    expect(timeOf(1_000_001n, undefined, BigInt(START_SECONDS))).toEqual({ seconds: START_SECONDS + 1, nanos: 1000 });
+    expect(timeOf(9n, 0, -4n)).toEqual({ seconds: 5, nanos: 0 });
+    expect(timeOf(0n, 6, -(2n ** 63n))).toBeNull();
+    expect(timeOf(0n, 6, 2n ** 62n)).toBeNull();
+  });
+
+  const word = (value: number): number[] => u32(value, littleEndian);
+  it.each([
+    ["an absurd length", concat(word(6), word(0x7ffffff0), word(0))],
+    ["a length of 0", new Uint8Array(12)],
+    ["a length that is no multiple of 4", concat(word(5), word(13), word(0))],
+    ["a packet block too short for its fields", blocks.block(6, word(0))],
+    ["a wrong trailer", concat(blocks.enhanced(data).subarray(0, -4), word(12))],
+    ["a wrong trailer on a skipped block", concat(blocks.block(5, data).subarray(0, -4), word(12))],
+    ["an unknown interface", blocks.enhanced({ bytes: data, interfaceId: 1 })],
+    ["a packet longer than its block", blocks.block(6, word(0), word(0), word(0), word(9), word(9))],
+    ["an option longer than its block", blocks.block(1, word(1), word(0), blocks.option(2, data).subarray(0, 8))],
+    ["a section of another version", blocks.section(2)],
+  ])("stops at %s", (_, bad) => {
+    const good = concat(head, blocks.enhanced(data));
+    const { frames, error } = readFrames(concat(good, bad, blocks.enhanced(data)));
+    expect(frames).toHaveLength(1);
+    expect(error).toMatchObject({ problem: "damaged", offset: good.length });
+    expect(error?.message).toContain(`byte ${good.length}`);
+  });
+});
