@@ -59,13 +59,14 @@ export async function readCaptures(argv: CaptureArguments, reading: Reading): Pr
     signal: interruption.signal,
     onProgress: (bytes) => progress?.update(bytes),
     onUnreadable(error): void {
+      // One bad file of a ring buffer must not cost the others.
+      if (paths.length === 1) throw new UsageError(error.message);
       tell(error.message);
       raiseStatus(EXIT.unusable);
     },
   });
   try {
-    for await (const _ of steps)
-      if (process.exitCode !== EXIT.unusable || decoder.traffic.length) output.writer.flush();
+    for await (const _ of steps) output.writer.flush();
   } finally {
     progress?.stop();
     process.off("SIGINT", interrupt).off("SIGTERM", interrupt);

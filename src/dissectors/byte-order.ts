@@ -1,8 +1,7 @@
-import { type Codec, codecOf } from "../schema/codec.js";
+import { type Codec, codecOf, DISTINCTIVE } from "../schema/codec.js";
 import { memoize } from "../schema/generate.js";
 import type { Protocol } from "../schema/model.js";
 import { resolveProtocol } from "../schema/resolve.js";
-import { isKnownMessage } from "./message-search.js";
 import type { StreamFinding } from "./stream-findings.js";
 
 const swappedCodecOf = memoize(({ schema }: Protocol) =>
@@ -25,7 +24,7 @@ export function wrongByteOrder(
   const swapped = swappedCodecOf(codec.protocol);
   if (!swapped.isValid(bytes, start, end)) return undefined;
   const isKnownAt = (at: number): boolean =>
-    swapped.isValid(bytes, at, end) && isKnownMessage(swapped.identify(bytes, at, end), swapped.lengthAt(bytes, at));
+    swapped.isValid(bytes, at, end) && swapped.evidenceAt(bytes, at, end) >= DISTINCTIVE;
   let at = start;
   while (isKnownAt(at)) at += swapped.lengthAt(bytes, at);
   if (at !== end && !(isMessageDue && (at > start || swapped.isTypical(bytes, start, end)))) return undefined;

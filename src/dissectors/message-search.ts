@@ -1,14 +1,13 @@
 import type { Moment } from "../capture/frame.js";
 import type { StreamBuffer } from "../reassembly/stream-buffer.js";
-import type { Codec } from "../schema/codec.js";
-import { fieldsIn } from "../schema/expression.js";
-import type { MessageType } from "../schema/model.js";
+import { type Codec, DISTINCTIVE } from "../schema/codec.js";
 
-/** Evidence needed where the protocol is expected, and where only the content speaks for it. */
-const ENOUGH_IF_EXPECTED = 2;
-const ENOUGH_BY_CONTENT = 4;
-/** A message that at least 4 bytes identify. A typical header, or a message that ends with its segment, counts 1. */
-const KNOWN_MESSAGE = 3;
+/**
+ * Evidence needed where the protocol is expected, and where only the content speaks for it. To that of its headers, a
+ * chain adds 1 for each place where it meets the edge of a segment.
+ */
+export const ENOUGH_IF_EXPECTED = 2;
+export const ENOUGH_BY_CONTENT = DISTINCTIVE + 2;
 /** How far back a chain may start. */
 const WINDOW = 96 * 1024;
 const FEW_CHAINS = 64;
@@ -24,15 +23,6 @@ interface Chain {
 export interface Mark {
   readonly end: number;
   readonly moment: Moment;
-}
-
-export function isKnownMessage(type: MessageType, length: number): boolean {
-  return type.conditions.length > 0 && (type.size ?? length) === length;
-}
-
-function weightOf({ conditions }: MessageType): number {
-  const fields = new Set(conditions.flatMap(fieldsIn));
-  return [...fields].reduce((size, field) => size + (field.width ?? 0), 0) >= 4 ? KNOWN_MESSAGE : 1;
 }
 
 /**
@@ -91,25 +81,31 @@ export class MessageSearch {
       if (end - at < Math.min(length, codec.probeSize) && !isLastChance) break;
       const offset = at - base;
       const isSegmentStart = this.isSegmentEnd(offset);
-      const type = codec.identify(bytes, at, Math.min(end, at + length));
-      const isKnown = isKnownMessage(type, length);
-      const evidence = isKnown ? weightOf(type) : codec.isTypical(bytes, at, end) ? 1 : 0;
+      const evidence = codec.evidenceAt(bytes, at, Math.min(end, at + length));
       let chain = chains.get(offset);
       if (chain) chain.evidence += isSegmentStart ? 1 : 0;
       else if (offset === 0 && this.isStreamStart) {
         // A schema that says nothing of typical headers leaves only the place to go by.
         chain = { start: 0, evidence: codec.protocol.typical.length ? 1 : ENOUGH_IF_EXPECTED, hasKnownMessage: false };
       } else if (!mustBeFirst && (evidence > 0 || isSegmentStart || offset === 0)) {
-        chain = { start: offset, evidence: 0, hasKnownMessage: false };
+        chain = {
+          start: offset,
+          evidence: !isExpected && (isSegmentStart || offset === 0) ? 1 : 0,
+          hasKnownMessage: false,
+        };
       } else continue;
       chain.evidence += evidence;
-      chain.hasKnownMessage ||= isKnown;
+      chain.hasKnownMessage ||= evidence >= DISTINCTIVE;
       if (wins(chain, 0)) return chain;
       chains.delete(offset);
       if ((chains.get(offset + length)?.evidence ?? -1) < chain.evidence) chains.set(offset + length, chain);
     }
     const landed = chains.get(end - base);
-    return landed && wins(landed, 1) ? landed : undefined;
+    if (landed && wins(landed, 1)) return landed;
+    // What would have confirmed a chain is not coming.
+    return isLastChance
+      ? [...chains.values()].find((chain) => chain.evidence > DISTINCTIVE && wins(chain, 1))
+      : undefined;
   }
 
   /** Offsets are asked for in rising order. */

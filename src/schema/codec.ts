@@ -1,5 +1,5 @@
 import { compileDecoder, type Decode } from "./decoder.js";
-import { bytesNeeded } from "./expression.js";
+import { bytesNeeded, fieldsIn } from "./expression.js";
 import { generate, memoize } from "./generate.js";
 import type { Expression, MessageType, Protocol } from "./model.js";
 import { conditionsCode, fixedCode } from "./read-code.js";
@@ -8,6 +8,20 @@ import { conditionsCode, fixedCode } from "./read-code.js";
 export const MAX_MESSAGE_SIZE = 1 << 20;
 
 type Test = (bytes: Uint8Array, start: number, end: number) => boolean;
+
+/** The evidence of a known message that at least 4 bytes identify. A lesser one, or a typical header, gives 1. */
+export const DISTINCTIVE = 3;
+
+export function weightOf({ conditions }: MessageType): number {
+  const size = [...new Set(conditions.flatMap(fieldsIn))].reduce((sum, field) => sum + (field.width ?? 0), 0);
+  return size >= 4 ? DISTINCTIVE : Math.min(size, 1);
+}
+
+function evidenceCode(type: MessageType): string {
+  const { length } = type.protocol;
+  const hasItsSize = length && type.size ? `${fixedCode(length)} === ${type.size}` : "true";
+  return `(${hasItsSize} && ${conditionsCode(type.typical)} ? ${weightOf(type)} : 0)`;
+}
 
 /** A protocol compiled for reading. */
 export class Codec {
@@ -18,6 +32,8 @@ export class Codec {
   /** The header is there, and meets the protocol's constraints. */
   readonly isValid: Test;
   readonly isTypical: Test;
+  /** How strongly a valid header speaks for a message starting there, from 0 to `DISTINCTIVE + 1`. */
+  readonly evidenceAt: (bytes: Uint8Array, start: number, end: number) => number;
   /** The length that a valid header gives for its message. */
   readonly lengthAt: (bytes: Uint8Array, start: number) => number;
   readonly identify: (bytes: Uint8Array, start: number, end: number) => MessageType;
@@ -27,7 +43,10 @@ export class Codec {
     const { headerSize, length, messages, typical, where } = protocol;
     this.headerSize = headerSize;
     this.unknown = messages[messages.length - 1];
-    this.probeSize = Math.max(headerSize, bytesNeeded(messages.flatMap((type) => type.conditions)));
+    this.probeSize = Math.max(
+      headerSize,
+      bytesNeeded(messages.flatMap((type) => [...type.conditions, ...type.typical])),
+    );
     const isFramed = length && protocol.schema.on.tcp;
     const bounds: Expression[] = isFramed
       ? [
@@ -40,6 +59,12 @@ export class Codec {
     this.lengthAt = generate("b, s", `return ${length ? fixedCode(length) : "0"};`);
     const choices = messages.map((type) => `if (${conditionsCode(type.conditions)}) return types[${type.index}];`);
     this.identify = generate("b, s, e", choices.join("\n"), { types: messages });
+    const evidence = messages.map(
+      (type) => `if (${conditionsCode(type.conditions)}) return header + ${evidenceCode(type)};`,
+    );
+    this.evidenceAt = generate("b, s, e", `const header = +isTypical(b, s, e);\n${evidence.join("\n")}`, {
+      isTypical: this.isTypical,
+    });
     this.decoders = messages.map(() => undefined);
   }
 

@@ -66,6 +66,7 @@ export interface MessageType {
   readonly fields: readonly Field[];
   /** `match` and `where` together. */
   readonly conditions: readonly Expression[];
+  readonly typical: readonly Expression[];
   /** The whole message's size, where the schema fixes it. */
   readonly size?: number;
   readonly summary: readonly SummaryPart[];

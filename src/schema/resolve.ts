@@ -122,6 +122,7 @@ function resolveMessage(protocol: Protocol, schema: MessageSchema, body: Field[]
     body,
     fields,
     conditions: [...matches, ...conditions(schema.where, fields, [...path, "where"])],
+    typical: conditions(schema.typical, fields, [...path, "typical"]),
     size: fixedSize(fields),
     summary: parseSummary(schema.summary ?? listing(firstNames), fields, [...path, "summary"]),
     schema,

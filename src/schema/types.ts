@@ -67,6 +67,8 @@ export interface MessageSchema extends Described {
   readonly match?: Readonly<Record<string, number>>;
   /** Expressions that must hold as well. */
   readonly where?: readonly string[];
+  /** Expressions that hold for most such messages. They help to find one, and never reject one. */
+  readonly typical?: readonly string[];
   /** What follows the header. */
   readonly fields?: readonly FieldSchema[];
   /** Text with `{field}` placeholders. */

@@ -44,6 +44,9 @@ export const l4 = {
         "sequenceNumber >= 0",
         `sequenceNumber * ${CHUNK_SIZE} + thisMessageLength <= notationFileLength`,
       ],
+      typical: [
+        `thisMessageLength == ${CHUNK_SIZE} || sequenceNumber * ${CHUNK_SIZE} + thisMessageLength == notationFileLength`,
+      ],
       usual: { clientID: 0, fromHost: 1 },
       guess: { messageID: 3, messageFlags: 1 },
       fields: [
