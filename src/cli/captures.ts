@@ -24,7 +24,9 @@ export interface Reading {
   readonly onEvent: (event: CaptureEvent) => void;
   /** Flushed after every piece of input. */
   readonly output: Output;
+  readonly afterChunk?: () => Promise<void> | void;
   readonly frames?: boolean;
+  readonly hops?: boolean;
   readonly taps?: Taps;
   /** Lines appear on the output while the capture is read, so a progress bar cannot share its terminal. */
   readonly isStreaming?: boolean;
@@ -41,7 +43,7 @@ async function expand(path: string): Promise<string[]> {
 
 /** Reads the captures of a command line. An event's bytes are valid only until `onEvent` returns. */
 export async function readCaptures(argv: CaptureArguments, reading: Reading): Promise<CaptureDecoder> {
-  const { onEvent, output, frames, taps } = reading;
+  const { onEvent, output, frames, hops, taps } = reading;
   if (!argv.captures?.length) throw new UsageError("name a capture file, or - for standard input");
   const paths = (await Promise.all(argv.captures.map(expand))).flat();
   if (paths.includes("-") && isTerminal(0))
@@ -53,7 +55,7 @@ export async function readCaptures(argv: CaptureArguments, reading: Reading): Pr
   const interrupt = (): void => interruption.abort();
   process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
 
-  const decoder = new CaptureDecoder(onEvent, { frames, reuseMemory: true }, taps);
+  const decoder = new CaptureDecoder(onEvent, { frames, hops, reuseMemory: true }, taps);
   const steps = feed(decoder, paths, {
     reuseMemory: true,
     signal: interruption.signal,
@@ -66,7 +68,10 @@ export async function readCaptures(argv: CaptureArguments, reading: Reading): Pr
     },
   });
   try {
-    for await (const _ of steps) output.writer.flush();
+    for await (const _ of steps) {
+      await reading.afterChunk?.();
+      output.writer.flush();
+    }
   } finally {
     progress?.stop();
     process.off("SIGINT", interrupt).off("SIGTERM", interrupt);

@@ -17,6 +17,8 @@ export const colorOption = {
   },
 } as const;
 
+export type ColorChoice = (typeof colorOption.color.choices)[number];
+
 export const outputOption = {
   output: { alias: "o", type: "string", requiresArg: true, describe: "Write to this file, as UTF-8" },
 } as const;
@@ -79,7 +81,7 @@ export class Output {
     this.writer = new ByteWriter((bytes) => this.write(bytes));
   }
 
-  async paint(color: "auto" | "always" | "never"): Promise<Paint> {
+  async paint(color: ColorChoice): Promise<Paint> {
     const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
     const isForced = Boolean(FORCE_COLOR) && FORCE_COLOR !== "0" && this.path === undefined;
     const isWanted =

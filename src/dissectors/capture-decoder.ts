@@ -8,6 +8,8 @@ import { StreamMemory } from "../reassembly/stream-buffer.js";
 import { TcpAssembler } from "../reassembly/tcp.js";
 import type { TcpConnection } from "../reassembly/tcp-connection.js";
 import type { Protocol } from "../schema/model.js";
+import type { DatagramTaps } from "./datagram.js";
+import { DatagramDissector } from "./datagram-dissector.js";
 import { type CaptureEvent, type Emit, findingAt } from "./events.js";
 import { FrameOrder } from "./frame-order.js";
 import { builtInProtocols } from "./protocols.js";
@@ -21,12 +23,14 @@ export interface DecoderOptions {
   readonly protocols?: readonly Protocol[];
   /** Adds an event for every packet. */
   readonly frames?: boolean;
+  /** Gives a datagram message each time it is seen: at every relay hop, and when it is resent. */
+  readonly hops?: boolean;
   /** Faster, but an event's bytes are valid only until the callback returns. */
   readonly reuseMemory?: boolean;
 }
 
 /** Views below the level of events. */
-export interface Taps {
+export interface Taps extends DatagramTaps {
   readonly arp?: (arp: Arp) => void;
   /** Takes every TCP connection, whatever it carries. */
   readonly tcp?: (connection: TcpConnection) => void;
@@ -41,6 +45,7 @@ export class CaptureDecoder {
   private readonly waiters = new Set<Waiter>();
   private readonly order: FrameOrder;
   private readonly assemblers: TcpAssembler[];
+  private readonly datagrams: DatagramDissector;
   private readonly packets: PacketDecoder;
   private readonly reader = new CaptureReader((frame) => this.frame(frame));
   private readonly emitsFrames: boolean;
@@ -58,6 +63,14 @@ export class CaptureDecoder {
       return new TcpAssembler({ clock: this.clock, waiters: this.waiters, memory }, accept);
     };
     this.assemblers = [tcpDissector(protocols, emit), ...(taps.tcp ? [taps.tcp] : [])].map(assemble);
+    this.datagrams = new DatagramDissector({
+      protocols,
+      emit,
+      taps,
+      clock: this.clock,
+      waiters: this.waiters,
+      showsRepeats: options.hops ?? false,
+    });
     this.packets = new PacketDecoder(this.handler(taps));
   }
 
@@ -101,6 +114,7 @@ export class CaptureDecoder {
   idle(seconds: number): void {
     this.clock.seconds += seconds;
     this.clock.isIdle = true;
+    this.datagrams.expire();
     for (const waiter of this.waiters) waiter.expire();
     this.order.releaseAll();
   }
@@ -108,6 +122,7 @@ export class CaptureDecoder {
   /** Ends the capture, and reports what is left unfinished. */
   end(): void {
     for (const assembler of this.assemblers) assembler.finish();
+    this.datagrams.finish();
     this.order.releaseAll();
   }
 
@@ -115,6 +130,7 @@ export class CaptureDecoder {
     this.clock.see(frame);
     this.lastTime = frame.time;
     if (this.emitsFrames) this.order.push(frame);
+    this.datagrams.expire();
     this.packets.decode(frame);
     if (this.waiters.size === 0) {
       if (this.order.isHolding) this.order.releaseAll();
@@ -126,17 +142,19 @@ export class CaptureDecoder {
   }
 
   private handler(taps: Taps): PacketHandler {
-    const { counts, otherCounts, assemblers } = this;
+    const { counts, otherCounts, assemblers, datagrams } = this;
     return {
       tcp(packet: Packet): void {
         counts.TCP++;
         for (let n = 0; n < assemblers.length; n++) assemblers[n].segment(packet);
       },
-      udp(): void {
+      udp(packet: Packet): void {
         counts.UDP++;
+        datagrams.udp(packet);
       },
-      ipx(): void {
+      ipx(packet: Packet): void {
         counts.IPX++;
+        datagrams.ipx(packet);
       },
       arp(arp: Arp): void {
         counts.ARP++;

@@ -29,6 +29,15 @@ interface FlowEvent extends Moment {
   readonly flow: Flow;
 }
 
+/** A header that a message travelled under: `bytes[start .. end]`. */
+export interface Layer {
+  readonly type: MessageType;
+  readonly bytes: Uint8Array;
+  readonly start: number;
+  readonly end: number;
+  readonly outer: Layer | undefined;
+}
+
 export interface Message extends FlowEvent {
   readonly kind: "message";
   readonly message: string;
@@ -45,12 +54,35 @@ export interface Message extends FlowEvent {
   readonly end: number;
   /** The flow's `lostBytes` when this message was read. */
   lostBefore: number;
+  /** The innermost header around it. */
+  carrier: Layer | undefined;
+  /** The UDP ends of the tunnel packet that it was seen in. */
+  hop: Flow | undefined;
+  /** It has been given before. Such messages come only with the `hops` option. */
+  repeat: "copy" | "resend" | undefined;
+}
+
+/** One direction of a netchan connection. */
+export interface LinkStatistics {
+  readonly packets: number;
+  readonly reliable: number;
+  readonly resends: number;
+  /** The most reliable messages that were unacknowledged at once. */
+  readonly windowPeak: number;
+  readonly windowSize: number;
+  /** From a message to its ack, both as the capture saw them; resent messages are left out. */
+  readonly roundTripMs: { readonly min: number; readonly mean: number; readonly max: number } | null;
 }
 
 export interface Connection extends FlowEvent {
   readonly kind: "connection";
-  /** `src` is the end that opened, tried, closed or reset it. */
-  readonly state: TcpState;
+  /** `src` is the end that opened, tried, closed or reset it. `ended` is silence, or the end of the capture. */
+  readonly state: TcpState | "ended";
+  /** Requests sent, where none was answered. */
+  readonly attempts?: number;
+  /** Of a netchan connection that is over: from `src`, and towards it. */
+  readonly sent?: LinkStatistics;
+  readonly received?: LinkStatistics;
 }
 
 /** A file that was sent in chunks, whole or not. */

@@ -3,7 +3,7 @@ import { type Codec, codecOf } from "../schema/codec.js";
 import { cursor } from "../schema/decoder.js";
 import type { MessageType } from "../schema/model.js";
 import { buildTree, fieldsOf } from "../schema/tree.js";
-import type { Flow, Message } from "./events.js";
+import type { Flow, Layer, Message } from "./events.js";
 
 /** Decodes `bytes[start .. end]` as far as it goes. */
 export function readMessage(
@@ -42,6 +42,9 @@ export function readMessage(
     claimedEnd,
     end,
     lostBefore: flow.lostBytes,
+    carrier: undefined,
+    hop: undefined,
+    repeat: undefined,
   };
 }
 
@@ -53,5 +56,14 @@ export function detach(message: Message): Message {
   copy.malformed = message.malformed;
   copy.inferred = message.inferred;
   copy.lostBefore = message.lostBefore;
+  copy.carrier = detachLayer(message.carrier);
+  copy.hop = message.hop;
+  copy.repeat = message.repeat;
   return copy;
+}
+
+export function detachLayer(layer: Layer | undefined): Layer | undefined {
+  if (!layer) return undefined;
+  const bytes = layer.bytes.slice(layer.start, layer.end);
+  return { type: layer.type, bytes, start: 0, end: bytes.length, outer: detachLayer(layer.outer) };
 }

@@ -1,9 +1,12 @@
 import type { Protocol } from "../schema/model.js";
 import { resolveProtocol } from "../schema/resolve.js";
 import type { ProtocolSchema } from "../schema/types.js";
+import { ipx } from "./ipx/schema.js";
 import { l4 } from "./l4/schema.js";
+import { netchan } from "./netchan/schema.js";
+import { thor } from "./thor/schema.js";
 
-export const BUILT_IN_SCHEMAS: readonly ProtocolSchema[] = [l4];
+export const BUILT_IN_SCHEMAS: readonly ProtocolSchema[] = [l4, ipx, netchan, thor];
 
 let builtIn: readonly Protocol[] | undefined;
 

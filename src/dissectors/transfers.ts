@@ -35,7 +35,7 @@ export class TransferTracker {
       this.answering.delete(event.flow);
       return;
     }
-    if (event.kind !== "message") {
+    if (event.kind !== "message" || event.repeat) {
       this.output(event);
       return;
     }

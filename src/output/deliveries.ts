@@ -14,6 +14,8 @@ export interface Delivery {
 
 /** Hashes each transfer and, given a folder, saves it there. */
 export class Deliveries {
+  private readonly queue: Transfer[] = [];
+  private picture: { readonly digest: string; readonly png: Uint8Array } | undefined;
   private lastFrame = 0;
   private countInFrame = 0;
 
@@ -23,13 +25,35 @@ export class Deliveries {
   ) {}
 
   add(transfer: Transfer): void {
-    const files = this.folder ? this.save(this.folder, transfer) : [];
-    this.onDelivery({ transfer, sha256: transfer.complete ? sha256(transfer.data) : null, files });
+    this.queue.push(transfer);
   }
 
-  private save(folder: Folder, transfer: Transfer): string[] {
+  /** Deals with the transfers added so far. */
+  async drain(): Promise<void> {
+    const { folder } = this;
+    for (const transfer of this.queue.splice(0)) {
+      const digest = transfer.complete ? sha256(transfer.data) : null;
+      const stem = this.stemOf(transfer);
+      const files = folder ? this.save(folder, stem, transfer) : [];
+      const picture = folder && digest && (await this.pictureOf(transfer, digest));
+      if (picture) files.push(folder.save(stem, "png", (fd) => writeAll(fd, picture, 0)));
+      this.onDelivery({ transfer, sha256: digest, files });
+    }
+  }
+
+  /** A host sends every client the same map, so the last picture is kept. */
+  private async pictureOf({ type, data }: Transfer, digest: string): Promise<Uint8Array | undefined> {
+    const { content } = type.schema;
+    if (content?.format !== "grid") return undefined;
+    if (this.picture?.digest !== digest) {
+      const { gridPng } = await import("./grid-png.js");
+      this.picture = { digest, png: gridPng(data, content.width, content.colors) };
+    }
+    return this.picture.png;
+  }
+
+  private save(folder: Folder, stem: string, transfer: Transfer): string[] {
     const { data, missing } = transfer;
-    const stem = this.stemOf(transfer);
     if (transfer.complete) return [folder.save(stem, transfer.name, (fd) => writeAll(fd, data, 0))];
     const ranges = [
       ...missing.slice(0, RANGES_IN_NAME).map(rangeText),

@@ -1,6 +1,6 @@
 // The words for each event, shared by the timeline, CSV and the library.
 import { headlineOf, headlineText, missingText } from "../analysis/transfer-facts.js";
-import { type CaptureEvent, type Connection, counted } from "../dissectors/events.js";
+import { type CaptureEvent, type Connection, counted, type LinkStatistics } from "../dissectors/events.js";
 import { printable } from "../schema/text.js";
 import { written } from "./byte-writer.js";
 import { remarksOn, writeSummary } from "./summary-line.js";
@@ -12,7 +12,26 @@ const CONNECTION_TEXT: Record<Connection["state"], (src: string, dst: string) =>
   unanswered: (src, dst) => `${dst} never answered ${src}`,
   closed: (src) => `${src} closed the connection`,
   reset: (src) => `${src} reset the connection`,
+  ended: () => "last packet of the connection",
 };
+
+export function statisticsText({
+  packets,
+  reliable,
+  resends,
+  roundTripMs,
+  windowPeak,
+  windowSize,
+}: LinkStatistics): string {
+  const roundTrip = roundTripMs ? `, round trip ${roundTripMs.mean.toFixed(1)} ms` : "";
+  const details = reliable ? `, ${counted(resends, "resend")}${roundTrip}, window ${windowPeak}/${windowSize}` : "";
+  return `${counted(packets, "packet")} (${reliable} reliable${details})`;
+}
+
+function connectionText({ state, src, dst, attempts, sent, received }: Connection): string {
+  const text = CONNECTION_TEXT[state](src, dst) + (attempts ? ` (${counted(attempts, "request")})` : "");
+  return sent && received ? `${text}; sent ${statisticsText(sent)}, received ${statisticsText(received)}` : text;
+}
 
 export function nameOf(event: CaptureEvent): string {
   switch (event.kind) {
@@ -35,7 +54,7 @@ export function summaryOf(event: CaptureEvent): string {
     case "message":
       return written((out) => writeSummary(out, event)) + remarksOn(event);
     case "connection":
-      return CONNECTION_TEXT[event.state](event.src, event.dst);
+      return connectionText(event);
     case "transfer":
       return `${event.complete ? `${event.size} bytes` : missingText(event)} ${headlineText(headlineOf(event))}`.trimEnd();
     case "finding":

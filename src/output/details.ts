@@ -42,6 +42,14 @@ export function detailsOf({
   return details;
 }
 
+/** A line for each header around a message, the outermost first. Their bytes are not the message's. */
+export function carrierDetailsOf({ carrier }: Pick<Message, "carrier">): DetailNode[] {
+  if (!carrier) return [];
+  const children = detailsOf(carrier).filter(({ size }) => size > 0);
+  const label = `${carrier.type.protocol.name} ${carrier.type.name}`;
+  return [...carrierDetailsOf({ carrier: carrier.outer }), { label, text: "", offset: 0, size: 0, children }];
+}
+
 export function treeText(nodes: readonly DetailNode[], indent: string = INDENT): string {
   let text = "";
   for (const node of nodes)

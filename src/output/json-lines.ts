@@ -39,7 +39,10 @@ export class JsonLines {
     ({ src, dst }: Flow) => new Snippet(`,"src":${jsonText(src.text)},"dst":${jsonText(dst.text)},`),
   );
 
-  constructor(private readonly out: ByteWriter) {}
+  constructor(
+    private readonly out: ByteWriter,
+    private readonly showsHops = false,
+  ) {}
 
   write(event: CaptureEvent): void {
     const { out } = this;
@@ -55,8 +58,8 @@ export class JsonLines {
     } else if (event.kind === "transfer") {
       this.record(transferRecord(event, event.complete ? sha256(event.data) : null));
     } else if (event.kind === "connection") {
-      const { kind, frame, time, src, dst, protocol, state } = event;
-      this.record({ kind, frame, time, src, dst, protocol, state, text: summaryOf(event) });
+      const { kind, frame, time, src, dst, protocol, state, attempts, sent, received } = event;
+      this.record({ kind, frame, time, src, dst, protocol, state, attempts, sent, received, text: summaryOf(event) });
     } else {
       const { kind, frame, time, flow, protocol, code, severity, text, hint, lostBytes } = event;
       this.record({
@@ -101,6 +104,9 @@ export class JsonLines {
     }
     if (message.malformed !== undefined) out.text(`,"malformed":${jsonText(message.malformed)}`);
     if (message.inferred !== undefined) out.text(`,"inferred":${jsonText(message.inferred)}`);
+    if (message.repeat !== undefined) out.text(`,"repeat":"${message.repeat}"`);
+    if (this.showsHops && message.hop)
+      out.text(`,"hop":${jsonText({ src: message.hop.src.text, dst: message.hop.dst.text })}`);
     out.snippet(END);
   }
 }

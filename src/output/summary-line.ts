@@ -48,11 +48,11 @@ const summaryWriters = new SlotCache(memoize(compileSummary));
 
 /** What must be said beside the fields. */
 export function remarksOn(message: Message): string {
-  const { inferred, malformed, claimedEnd, end } = message;
-  const isPlain = inferred === undefined && malformed === undefined && claimedEnd === end;
+  const { inferred, malformed, repeat, claimedEnd, end } = message;
+  const isPlain = inferred === undefined && malformed === undefined && repeat === undefined && claimedEnd === end;
   if (isPlain) return "";
   const unclaimed = !malformed && claimedEnd < end ? ` [${end - claimedEnd} bytes in no field]` : "";
-  return `${inferred ? ` [inferred: ${inferred}]` : ""}${malformed ? ` [malformed: ${malformed}]` : ""}${unclaimed}`;
+  return `${inferred ? ` [inferred: ${inferred}]` : ""}${malformed ? ` [malformed: ${malformed}]` : ""}${unclaimed}${repeat ? ` [${repeat}]` : ""}`;
 }
 
 export function writeSummary(out: ByteWriter, message: Message): void {

@@ -2,7 +2,8 @@ import type { CaptureEvent, Flow, Message } from "../dissectors/events.js";
 import type { MessageType } from "../schema/model.js";
 import { type ByteWriter, Snippet } from "./byte-writer.js";
 import { nameOf, summaryOf } from "./describe.js";
-import { detailsOf, treeText, writeHexDump } from "./details.js";
+import { carrierDetailsOf, detailsOf, treeText, writeHexDump } from "./details.js";
+import type { Run } from "./folding.js";
 import type { Paint, Style } from "./paint.js";
 import { SlotCache } from "./slot-cache.js";
 import { remarksOn, writeSummary } from "./summary-line.js";
@@ -11,12 +12,13 @@ const NO_TIME = new Snippet("--:--:--.------");
 const FRAME_WIDTH = 7;
 const NAME_WIDTH = 16;
 /** The address columns start this wide, and grow for longer addresses. */
-const END_WIDTH = 20;
+const END_WIDTH = 22;
 
 export interface TimelineOptions {
   readonly paint: Paint;
   readonly showsTree?: boolean;
   readonly showsHex?: boolean;
+  readonly showsHops?: boolean;
 }
 
 function styleOf(event: Exclude<CaptureEvent, Message>): Style {
@@ -47,13 +49,7 @@ export class Timeline {
 
   write(event: CaptureEvent): void {
     const { out, options } = this;
-    out.checkRoom();
-    out.snippet(this.quiet[0]);
-    if (event.time) out.timeOfDay(event.time, 6);
-    else out.snippet(NO_TIME);
-    out.byte(32);
-    out.rightAligned(event.frame, FRAME_WIDTH);
-    out.snippet(this.quiet[1]);
+    this.place(event);
     if (event.kind === "message") {
       this.message(event);
       return;
@@ -65,6 +61,27 @@ export class Timeline {
       writeHexDump(out, event.bytes, event.start, event.start + event.capturedLength);
   }
 
+  writeRun({ first, last, count, flows }: Run): void {
+    this.place(first);
+    const ends =
+      flows.size === 1 ? this.endsText(first.flow) : `  ${`${flows.size} flows`.padEnd(2 * this.endWidth + 4)}`;
+    const span = first.time && last.time ? ` in ${last.time.since(first.time).toFixed(1)} s` : "";
+    this.out.text(
+      `${ends}${this.nameText("quiet", first.message)}${this.options.paint("quiet", `x${count} more${span}, up to frame ${last.frame}`)}\n`,
+    );
+  }
+
+  private place({ frame, time }: CaptureEvent): void {
+    const { out } = this;
+    out.checkRoom();
+    out.snippet(this.quiet[0]);
+    if (time) out.timeOfDay(time, 6);
+    else out.snippet(NO_TIME);
+    out.byte(32);
+    out.rightAligned(frame, FRAME_WIDTH);
+    out.snippet(this.quiet[1]);
+  }
+
   private message(message: Message): void {
     const { out, options } = this;
     out.snippet(this.ends.get(message.flow));
@@ -72,8 +89,10 @@ export class Timeline {
     writeSummary(out, message);
     const remarks = remarksOn(message);
     if (remarks) out.text(options.paint(message.malformed ? "error" : "quiet", remarks));
+    if (options.showsHops && message.hop)
+      out.text(options.paint("quiet", ` [via ${message.hop.src.text} > ${message.hop.dst.text}]`));
     out.byte(10);
-    if (options.showsTree) out.text(treeText(detailsOf(message)));
+    if (options.showsTree) out.text(treeText([...carrierDetailsOf(message), ...detailsOf(message)]));
     if (options.showsHex) writeHexDump(out, message.bytes, message.start, message.end);
   }
 

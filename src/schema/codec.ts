@@ -1,7 +1,7 @@
 import { compileDecoder, type Decode } from "./decoder.js";
 import { bytesNeeded, fieldsIn } from "./expression.js";
 import { generate, memoize } from "./generate.js";
-import type { Expression, MessageType, Protocol } from "./model.js";
+import { type Expression, type Field, fieldAt, type MessageType, type Protocol } from "./model.js";
 import { conditionsCode, fixedCode } from "./read-code.js";
 
 /** The longest message of any protocol. */
@@ -34,6 +34,8 @@ export class Codec {
   readonly isTypical: Test;
   /** How strongly a valid header speaks for a message starting there, from 0 to `DISTINCTIVE + 1`. */
   readonly evidenceAt: (bytes: Uint8Array, start: number, end: number) => number;
+  /** A datagram shows by its content that it is this protocol. */
+  readonly hasSignature: Test;
   /** The length that a valid header gives for its message. */
   readonly lengthAt: (bytes: Uint8Array, start: number) => number;
   readonly identify: (bytes: Uint8Array, start: number, end: number) => MessageType;
@@ -56,6 +58,8 @@ export class Codec {
       : [];
     this.isValid = generate("b, s, e", `return e - s >= ${headerSize} && ${conditionsCode([...where, ...bounds])};`);
     this.isTypical = generate("b, s, e", `return ${typical.length ? conditionsCode(typical) : "false"};`);
+    const signatures = protocol.signatures.map((signature) => `(${conditionsCode([signature])}) || `);
+    this.hasSignature = generate("b, s, e", `return ${signatures.join("")}false;`);
     this.lengthAt = generate("b, s", `return ${length ? fixedCode(length) : "0"};`);
     const choices = messages.map((type) => `if (${conditionsCode(type.conditions)}) return types[${type.index}];`);
     this.identify = generate("b, s, e", choices.join("\n"), { types: messages });
@@ -79,3 +83,10 @@ export class Codec {
 }
 
 export const codecOf = memoize((protocol: Protocol) => new Codec(protocol));
+
+export type FieldReader = (bytes: Uint8Array, start: number) => number;
+
+/** Reads one integer at a fixed place, for code that routes a message without decoding it. */
+export function readerOf(fields: readonly Field[], path: string): FieldReader {
+  return generate("b, s", `return ${fixedCode({ op: "field", field: fieldAt(fields, path) })};`);
+}

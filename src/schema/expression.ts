@@ -9,7 +9,7 @@ const HEX_NUMBER = /\b0x[0-9a-f]+\b/gi;
 type Kind = "number" | "condition";
 
 function kindOf({ op }: Expression): Kind {
-  return ["number", "field", "+", "-", "*", "/", "%"].includes(op) ? "number" : "condition";
+  return ["number", "field", "packetSize", "+", "-", "*", "/", "%"].includes(op) ? "number" : "condition";
 }
 
 function dottedName(node: jsep.CoreExpression): string | undefined {
@@ -23,7 +23,7 @@ export function parseExpression(
   text: string,
   kind: Kind,
   path: SchemaPath,
-  lookUp: (name: string) => Field,
+  lookUp: (name: string) => Expression,
 ): Expression {
   const fail = (problem: string): never => {
     throw new SchemaError(path, `in ${JSON.stringify(text.slice(0, 80))}: ${problem}`);
@@ -37,7 +37,7 @@ export function parseExpression(
   };
   const convertNode = (node: jsep.CoreExpression): Expression => {
     const name = dottedName(node);
-    if (name) return { op: "field", field: lookUp(name) };
+    if (name) return lookUp(name);
     if (node.type === "Literal" && Number.isSafeInteger(node.value)) return { op: "number", value: Number(node.value) };
     if (node.type === "UnaryExpression" && node.operator === "!") {
       return { op: "!", operand: convert(node.argument, "condition") };
@@ -66,7 +66,7 @@ export function parseExpression(
 }
 
 export function fieldsIn(expression: Expression): Field[] {
-  if (expression.op === "number") return [];
+  if (expression.op === "number" || expression.op === "packetSize") return [];
   if (expression.op === "field") return [expression.field];
   return expression.op === "!" ? fieldsIn(expression.operand) : [expression.left, expression.right].flatMap(fieldsIn);
 }
@@ -78,6 +78,7 @@ export function bytesNeeded(expressions: readonly Expression[]): number {
 
 export function toJavaScript(expression: Expression, read: (field: Field) => string): string {
   if (expression.op === "number") return `(${Number(expression.value)})`;
+  if (expression.op === "packetSize") return "(e - s)";
   if (expression.op === "field") return read(expression.field);
   if (expression.op === "!") return `!${toJavaScript(expression.operand, read)}`;
   const [left, right] = [toJavaScript(expression.left, read), toJavaScript(expression.right, read)];

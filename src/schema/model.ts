@@ -19,6 +19,7 @@ export const BINARY_OPERATORS = ["+", "-", "*", "/", "%", "==", "!=", "<", "<=",
 export type Expression =
   | { readonly op: "number"; readonly value: number }
   | { readonly op: "field"; readonly field: Field }
+  | { readonly op: "packetSize" }
   | { readonly op: "!"; readonly operand: Expression }
   | { readonly op: (typeof BINARY_OPERATORS)[number]; readonly left: Expression; readonly right: Expression };
 
@@ -87,6 +88,9 @@ export interface Protocol {
   readonly length?: Expression;
   readonly where: readonly Expression[];
   readonly typical: readonly Expression[];
+  readonly signatures: readonly Expression[];
+  /** A link's records, as a protocol of their own with the same name. */
+  readonly record?: Protocol;
   /** In order of precedence; the last is the unknown one. */
   readonly messages: readonly MessageType[];
   readonly transfers: readonly TransferType[];
@@ -123,4 +127,10 @@ export function messageType(protocol: Protocol, name: string): MessageType {
 /** How far a bit field's value lies from bit 0. */
 export function shiftOf(mask: number): number {
   return 31 - Math.clz32(mask & -mask);
+}
+
+export function fieldAt(fields: readonly Field[], path: string): Field {
+  const field = findPath(fields, path)?.at(-1);
+  if (!field) throw new RangeError(`no field ${path}`);
+  return field;
 }

@@ -26,7 +26,12 @@ export const READ_SCOPE = {
 /** The DataView accessors of the numbers that are not plain integers. */
 export const ACCESSORS = { f32: "Float32", f64: "Float64", u64: "BigUint64", i64: "BigInt64" } as const;
 
-function integerCode({ type, width = 0, littleEndian, mask }: Field, at: string): string {
+function integerCode(field: Field, at: string): string {
+  const { type, width = 0, littleEndian, mask } = field;
+  if (type === "mac") {
+    const half = { ...field, type: "u24", width: 3, littleEndian: false } as const;
+    return `(${integerCode(half, at)} * 0x1000000 + ${integerCode(half, `${at} + 3`)})`;
+  }
   const bytes = Array.from({ length: width }, (_, n) => `b[${at} + ${n}] << ${8 * (littleEndian ? n : width - 1 - n)}`);
   const word = `(${bytes.join(" | ")})`;
   if (mask !== undefined) return `((${word} & ${mask}) >>> ${shiftOf(mask)})`;

@@ -103,7 +103,10 @@ export class FieldResolver {
     checkName(schema.name, [...path, "name"]);
     checkKeys(schema, path);
     const parse = (text: string, kind: "number" | "condition", key: string): Expression =>
-      parseExpression(text, kind, [...path, key], (name) => findInteger(name, scopes, [...path, key]));
+      parseExpression(text, kind, [...path, key], (name) => ({
+        op: "field",
+        field: findInteger(name, scopes, [...path, key]),
+      }));
     const extent = (value: Extent | undefined, key: string): Expression | "rest" | undefined => {
       if (typeof value === "number") return { op: "number", value };
       return value === undefined || value === "rest" ? value : parse(value, "number", key);

@@ -11,7 +11,7 @@ import {
   withBits,
 } from "./model.js";
 import { FieldResolver, findInteger, fixedSize, unknownField } from "./resolve-fields.js";
-import type { MessageSchema, ProtocolSchema, TransferSchema } from "./types.js";
+import type { LinkSchema, MessageSchema, ProtocolSchema, TransferSchema } from "./types.js";
 
 const FIELDS_IN_DEFAULT_SUMMARY = 8;
 let messageCount = 0;
@@ -30,6 +30,8 @@ export function resolveProtocol(schema: ProtocolSchema): Protocol {
     length: lengthOf(schema, header),
     where: conditions(schema.where, header, ["where"]),
     typical: conditions(schema.typical, header, ["typical"]),
+    signatures: conditions(schema.signatures, header, ["signatures"]),
+    record: schema.link && resolveProtocol(recordSchema(schema, schema.link)),
     messages,
     transfers,
     schema,
@@ -64,7 +66,13 @@ function fixedInteger(name: string, fields: readonly Field[], path: SchemaPath):
 
 function conditions(texts: readonly string[] | undefined, fields: readonly Field[], path: SchemaPath): Expression[] {
   return (texts ?? []).map((text, index) =>
-    parseExpression(text, "condition", [...path, index], (name) => fixedInteger(name, fields, [...path, index])),
+    parseExpression(text, "condition", [...path, index], (name) => {
+      const field = findPath(fields, name)?.at(-1);
+      if (!field && name === "packetSize") return { op: name };
+      // In a condition, a node address is a number of 48 bits.
+      const isNode = field?.type === "mac" && field.offset !== undefined;
+      return { op: "field", field: isNode ? field : fixedInteger(name, fields, [...path, index]) };
+    }),
   );
 }
 
@@ -78,6 +86,18 @@ function lengthOf({ length, on }: ProtocolSchema, header: readonly Field[]): Exp
   if (!length) return undefined;
   const field = fixedInteger(length.field, header, ["length", "field"]);
   return { op: "+", left: { op: "field", field }, right: { op: "number", value: length.add ?? 0 } };
+}
+
+function recordSchema({ name, endian }: ProtocolSchema, { record }: LinkSchema): ProtocolSchema {
+  const { header, channel, reliable, length } = record;
+  return {
+    name,
+    endian,
+    on: {},
+    header,
+    messages: [],
+    unknown: { name: "Record", field: "payload", identity: [channel, reliable, length] },
+  };
 }
 
 function unknownMessage({ unknown }: ProtocolSchema, header: readonly Field[]): MessageSchema {

@@ -115,6 +115,43 @@ export interface TransferSchema extends Described {
 export interface Bindings {
   readonly tcp?: readonly number[];
   readonly udp?: readonly number[];
+  /** IPX sockets. */
+  readonly ipx?: readonly number[];
+  /** Channels of netchan. */
+  readonly netchan?: readonly number[];
+}
+
+/** Makes a protocol the one that `on.ipx` rides on. The values are paths of header fields. */
+export interface AddressingSchema {
+  /** Each a struct of network, node and socket. */
+  readonly source: string;
+  readonly destination: string;
+  readonly network: string;
+  readonly node: string;
+  readonly socket: string;
+}
+
+/** Makes a protocol the one that `on.netchan` rides on: connections that carry records, ordered by Go-Back-N. */
+export interface LinkSchema {
+  /** Fields. */
+  readonly receiverId: string;
+  readonly senderId: string;
+  readonly ack: string;
+  /** Messages. Records follow the fields of `data`, up to the end of the packet. */
+  readonly request: string;
+  readonly accept: string;
+  readonly data: string;
+  readonly close: string;
+  readonly window: number;
+  readonly record: {
+    readonly header: readonly FieldSchema[];
+    /** Fields of that header. `length` counts the payload. */
+    readonly length: string;
+    readonly channel: string;
+    readonly reliable: string;
+    readonly sequence: string;
+    readonly maxLength: number;
+  };
 }
 
 export interface ProtocolSchema extends Described {
@@ -124,6 +161,10 @@ export interface ProtocolSchema extends Described {
   readonly on: Bindings;
   /** Also found by content where it is not expected. */
   readonly detect?: boolean;
+  /** Expressions of which one must hold for a datagram to be found by content. `packetSize` is its size. */
+  readonly signatures?: readonly string[];
+  readonly addressing?: AddressingSchema;
+  readonly link?: LinkSchema;
   readonly enums?: Readonly<Record<string, EnumSchema>>;
   /** What every message starts with. */
   readonly header?: readonly FieldSchema[];

@@ -1,7 +1,7 @@
 import type { CaptureEvent } from "../../dissectors/events.js";
-import { Timeline } from "../../output/timeline.js";
 import { readCaptures, trafficText, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
+import { openFormat } from "../formats.js";
 import { colorOption, Output, outputOption } from "../output.js";
 import { EXIT, raiseStatus, tell, UsageError } from "../status.js";
 
@@ -13,6 +13,11 @@ export default defineCommand({
       .options({
         format: { choices: ["text", "json", "csv"], default: "text", describe: "json is one object per line" },
         frames: { type: "boolean", describe: "Add a line for every packet" },
+        fold: {
+          type: "boolean",
+          describe: "Count routine messages instead of listing them; on a terminal, the default",
+        },
+        hops: { type: "boolean", describe: "Show datagrams at every relay hop, and their resends" },
         tree: { alias: "V", type: "boolean", describe: "Show each message's fields" },
         hex: { alias: "x", type: "boolean", describe: "Show each message's bytes" },
         ...outputOption,
@@ -22,16 +27,10 @@ export default defineCommand({
       .example("$0 decode ring_*.pcapng --format json -o all.jsonl", "Read a ring buffer as one capture"),
 
   async handler(argv): Promise<void> {
-    if (argv.format !== "text" && (argv.tree || argv.hex)) throw new UsageError("-V and -x go with --format text");
+    if (argv.format !== "text" && (argv.tree || argv.hex || argv.fold))
+      throw new UsageError("-V, -x and --fold go with --format text");
     const output = new Output(argv.output);
-    const { writer } = output;
-    const formats = {
-      text: async () =>
-        new Timeline(writer, { paint: await output.paint(argv.color), showsTree: argv.tree, showsHex: argv.hex }),
-      json: async () => new (await import("../../output/json-lines.js")).JsonLines(writer),
-      csv: async () => new (await import("../../output/csv.js")).Csv(writer),
-    };
-    const format = await formats[argv.format]();
+    const format = await openFormat(argv, output);
     let isEmpty = true;
     const onEvent = (event: CaptureEvent): void => {
       isEmpty = false;
@@ -41,7 +40,15 @@ export default defineCommand({
       raiseStatus(EXIT.notWhole);
       if (!event.flow && !output.isTerminal) tell(event.text);
     };
-    const decoder = await readCaptures(argv, { onEvent, output, frames: argv.frames, isStreaming: true });
+    const decoder = await readCaptures(argv, {
+      onEvent,
+      output,
+      frames: argv.frames,
+      hops: argv.hops,
+      afterChunk: format.tick,
+      isStreaming: true,
+    });
+    format.finish?.();
     output.close();
     if (isEmpty && !process.exitCode) tell(`found none of podwire's protocols in ${trafficText(decoder)}`);
   },

@@ -27,7 +27,7 @@ function faultTeller(): (finding: Finding) => void {
 
 export default defineCommand({
   command: "extract [captures..]",
-  describe: "List the eggs in a capture, and save them",
+  describe: "List the eggs and maps in a capture, and save them",
   builder: (yargs) =>
     withCaptures(yargs)
       .options({
@@ -72,7 +72,13 @@ export default defineCommand({
     };
 
     try {
-      const decoder = await readCaptures(argv, { onEvent, output, taps, isStreaming: true });
+      const decoder = await readCaptures(argv, {
+        onEvent,
+        output,
+        taps,
+        afterChunk: () => deliveries.drain(),
+        isStreaming: true,
+      });
       if (found === 0 && process.exitCode !== EXIT.unusable)
         tell(`found nothing to extract in ${trafficText(decoder)}`);
       if (found > 0 && !folder && output.isTerminal)

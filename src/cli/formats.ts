@@ -1,0 +1,51 @@
+import type { CaptureEvent } from "../dissectors/events.js";
+import { Folding } from "../output/folding.js";
+import { Timeline } from "../output/timeline.js";
+import type { ColorChoice, Output } from "./output.js";
+
+/** How long a live timeline keeps a count to itself. */
+const MAX_FOLD_MS = 5000;
+
+export interface FormatArguments {
+  readonly format?: "text" | "json" | "csv";
+  readonly color: ColorChoice;
+  readonly fold?: boolean;
+  readonly tree?: boolean;
+  readonly hex?: boolean;
+  readonly hops?: boolean;
+  readonly frames?: boolean;
+}
+
+export interface Format {
+  write(event: CaptureEvent): void;
+  /** Called often while the capture is read. */
+  readonly tick?: () => void;
+  finish?(): void;
+}
+
+function folded(timeline: Timeline): Format {
+  const folding = new Folding(timeline);
+  let watched = { message: folding.pending, since: 0 };
+  return {
+    write: (event) => folding.write(event),
+    finish: () => folding.flush(),
+    tick(): void {
+      if (folding.pending !== watched.message) watched = { message: folding.pending, since: Date.now() };
+      else if (Date.now() - watched.since > MAX_FOLD_MS) folding.flush();
+    },
+  };
+}
+
+export async function openFormat(argv: FormatArguments, output: Output): Promise<Format> {
+  const { format, tree, hex, hops, frames } = argv;
+  if (format === "json") return new (await import("../output/json-lines.js")).JsonLines(output.writer, hops);
+  if (format === "csv") return new (await import("../output/csv.js")).Csv(output.writer);
+  const timeline = new Timeline(output.writer, {
+    paint: await output.paint(argv.color),
+    showsTree: tree,
+    showsHex: hex,
+    showsHops: hops,
+  });
+  const wantsEverything = tree || hex || hops || frames;
+  return (argv.fold ?? (output.isTerminal && !wantsEverything)) ? folded(timeline) : timeline;
+}

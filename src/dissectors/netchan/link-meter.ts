@@ -1,0 +1,75 @@
+import type { Moment, Timestamp } from "../../capture/frame.js";
+import type { LinkView } from "../datagram.js";
+import type { Flow, LinkStatistics } from "../events.js";
+
+const MAX_IN_FLIGHT = 64;
+
+/** Measures one direction of a connection: resends, round-trip time and window use. */
+export class LinkMeter implements LinkView {
+  packets = 0;
+  stuckAt = 0;
+  stuckResends = 0;
+  heardWhileStuck = 0;
+  private reliable = 0;
+  private resends = 0;
+  private windowPeak = 0;
+  private acknowledged: number | undefined;
+  private highest = Number.NEGATIVE_INFINITY;
+  /** When each unacknowledged message was sent; null once a resend makes its ack ambiguous. */
+  private readonly inFlight = new Map<number, Timestamp | null>();
+  private readonly roundTrip = { count: 0, sum: 0, min: Number.POSITIVE_INFINITY, max: 0 };
+
+  constructor(
+    readonly flow: Flow,
+    private readonly windowSize: number,
+  ) {}
+
+  get statistics(): LinkStatistics {
+    const { packets, reliable, resends, windowPeak, windowSize } = this;
+    const { count, sum, min, max } = this.roundTrip;
+    const milliseconds = (seconds: number): number => Math.round(seconds * 1e6) / 1e3;
+    const roundTripMs = count
+      ? { min: milliseconds(min), mean: milliseconds(sum / count), max: milliseconds(max) }
+      : null;
+    return { packets, reliable, resends, windowPeak, windowSize, roundTripMs };
+  }
+
+  sent(number: number, isNew: boolean, { time }: Moment): void {
+    const isOpen = this.acknowledged === undefined || number >= this.acknowledged;
+    if (isNew) this.reliable++;
+    else this.resends++;
+    if (!isOpen) return;
+    // One that is new to the capture but lower than others was sent before, and lost on its way here.
+    if (this.inFlight.size < MAX_IN_FLIGHT) this.inFlight.set(number, isNew && number > this.highest ? time : null);
+    this.highest = Math.max(this.highest, number);
+    const oldest = Math.min(...this.inFlight.keys());
+    this.windowPeak = Math.max(this.windowPeak, Math.min(this.windowSize, this.highest - oldest + 1));
+    if (!isNew && number === oldest) {
+      this.stuckAt = number & 0xffff;
+      this.stuckResends++;
+    }
+  }
+
+  acknowledge(number: number, { time }: Moment): void {
+    if (this.acknowledged !== undefined && number <= this.acknowledged) {
+      if (this.stuckResends > 0) this.heardWhileStuck++;
+      return;
+    }
+    this.acknowledged = number;
+    this.stuckResends = this.heardWhileStuck = 0;
+    const sentAt = this.inFlight.get(number - 1);
+    let isAmbiguous = false;
+    for (const [each, when] of this.inFlight) {
+      if (each >= number) continue;
+      isAmbiguous ||= when === null;
+      this.inFlight.delete(each);
+    }
+    const seconds = sentAt && time && !isAmbiguous ? time.since(sentAt) : -1;
+    if (seconds < 0) return;
+    const { roundTrip } = this;
+    roundTrip.count++;
+    roundTrip.sum += seconds;
+    roundTrip.min = Math.min(roundTrip.min, seconds);
+    roundTrip.max = Math.max(roundTrip.max, seconds);
+  }
+}

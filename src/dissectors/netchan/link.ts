@@ -1,0 +1,73 @@
+import { type Moment, momentOf } from "../../capture/frame.js";
+import type { MessageType } from "../../schema/model.js";
+import type { Datagram, DatagramContext } from "../datagram.js";
+import { type Connection, connectionEvent, Flow } from "../events.js";
+import type { LinkLayout } from "./layout.js";
+import { LinkDirection, type LinkShared } from "./link-direction.js";
+
+/** One connection: two directions, joined by their two IDs. */
+export class Link implements LinkShared {
+  isGameKnown = false;
+  /** Indexed by the conversation's sides. */
+  readonly directions: readonly LinkDirection[];
+  /** By the clock. */
+  lastSeconds = 0;
+  state: "new" | "open" | "ended" | "closed" = "new";
+  private lastFrame = 0;
+  private lastTime: Moment["time"] = null;
+
+  /** `ends` runs from side 0 to side 1. `opener` is the side that connected or, without a handshake, spoke first. */
+  constructor(
+    readonly layout: LinkLayout,
+    readonly context: DatagramContext,
+    ends: Flow,
+    private readonly opener: number,
+    private readonly hasHandshake: boolean,
+  ) {
+    // A flow of its own keeps this connection's transfers apart from those of the next one between the same ends.
+    const flow = new Flow(ends.src, ends.dst);
+    this.directions = [
+      new LinkDirection(flow, this, hasHandshake),
+      new LinkDirection(flow.reverse, this, hasHandshake),
+    ];
+  }
+
+  packet(side: number, type: MessageType, datagram: Datagram): void {
+    const { layout } = this;
+    const { moment, bytes, start, end, repeat } = datagram;
+    const direction = this.directions[side];
+    if (!repeat) {
+      this.lastSeconds = this.context.clock.seconds;
+      this.lastFrame = moment.frame;
+      this.lastTime = moment.time;
+      if (this.state === "new" || this.state === "ended") this.open(moment);
+      direction.meter.packets++;
+      if (type === layout.data) this.directions[1 - side].acknowledge(layout.ack(bytes, start), moment);
+    }
+    if (type === layout.data && end - start > layout.codec.headerSize) direction.records(datagram);
+    else direction.control(datagram, type);
+    if (repeat) return;
+    if (type === layout.data) this.context.taps.link?.(direction.meter, moment);
+    if (type === layout.close) this.end("closed", side);
+  }
+
+  end(state: "closed" | "ended" = "ended", side: number = this.opener): void {
+    const last = { frame: this.lastFrame, time: this.lastTime };
+    for (const direction of this.directions) direction.finish(last);
+    if (this.state !== "open") return;
+    this.state = state;
+    const [sent, received] = [side, 1 - side].map((each) => this.directions[each].meter.statistics);
+    this.context.emit({ ...this.event(state, side, last), sent, received });
+  }
+
+  private open(moment: Moment): void {
+    this.context.emit(
+      this.event(this.state === "new" && this.hasHandshake ? "opened" : "joined", this.opener, momentOf(moment)),
+    );
+    this.state = "open";
+  }
+
+  private event(state: Connection["state"], side: number, moment: Moment): Connection {
+    return connectionEvent(state, this.layout.codec.protocol.name, this.directions[side].flow, moment);
+  }
+}

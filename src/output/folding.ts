@@ -1,0 +1,69 @@
+import { type Moment, momentOf } from "../capture/frame.js";
+import type { CaptureEvent, Flow, Message } from "../dissectors/events.js";
+import { detach } from "../dissectors/message.js";
+import { valuesAt } from "../schema/field-values.js";
+import { memoize } from "../schema/generate.js";
+import { type Field, findPath, type MessageType } from "../schema/model.js";
+
+/** Routine messages of one type that brought no news. */
+export interface Run {
+  readonly first: Message;
+  last: Moment;
+  count: number;
+  readonly flows: Set<Flow>;
+}
+
+export interface FoldedView {
+  write(event: CaptureEvent): void;
+  writeRun(run: Run): void;
+}
+
+const MAX_FLOWS_IN_RUN = 1000;
+const watchedFields = memoize((type: MessageType) =>
+  (type.schema.routine ?? []).map((path) => findPath(type.fields, path) as Field[]),
+);
+
+/** Passes on what is news, and counts the rest: polls that got the same answer, and a game's steady chatter. */
+export class Folding {
+  private readonly states = new WeakMap<Flow, Map<MessageType, string>>();
+  private readonly runs = new Map<MessageType, Run>();
+
+  constructor(private readonly view: FoldedView) {}
+
+  /** The oldest message that is counted but not yet shown. */
+  get pending(): Message | undefined {
+    return this.runs.values().next().value?.first;
+  }
+
+  write(event: CaptureEvent): void {
+    if (event.kind !== "message" || this.isNews(event)) {
+      this.flush();
+      this.view.write(event);
+      return;
+    }
+    const run = this.runs.get(event.type) ?? { first: detach(event), last: event, count: 0, flows: new Set() };
+    this.runs.set(event.type, run);
+    run.last = momentOf(event);
+    run.count++;
+    if (run.flows.size < MAX_FLOWS_IN_RUN) run.flows.add(event.flow);
+  }
+
+  flush(): void {
+    for (const run of this.runs.values()) {
+      if (run.count === 1) this.view.write(run.first);
+      else this.view.writeRun(run);
+    }
+    this.runs.clear();
+  }
+
+  private isNews({ type, flow, fields, malformed, claimedEnd, end }: Message): boolean {
+    if (!type.schema.routine || malformed || claimedEnd < end) return true;
+    const state = watchedFields(type)
+      .map((chain) => valuesAt(fields, chain))
+      .join(";");
+    const states = this.states.get(flow) ?? new Map();
+    if (states.get(type) === state) return false;
+    this.states.set(flow, states.set(type, state));
+    return true;
+  }
+}

@@ -1,0 +1,161 @@
+import type { Moment } from "../capture/frame.js";
+import type { Age, Clock, Waiter } from "./clock.js";
+
+const MAX_HELD = 256;
+
+export interface OrderedSink<Item> {
+  /** `moment` is the latest of the frames that brought the item and those before it. */
+  deliver(item: Item, moment: Moment): void;
+  /** The capture lacks `count` messages, from sequence number `first`. */
+  gap(first: number, count: number, wasAcknowledged: boolean, moment: Moment): void;
+}
+
+interface Held<Item> {
+  readonly number: number;
+  readonly item: Item;
+  readonly moment: Moment;
+  readonly arrival: Age;
+}
+
+/**
+ * Puts one direction's reliable messages in order, each once. Unlike the real receiver it keeps those that come early,
+ * because the capture may miss their resend. Numbers are 16-bit sequence numbers without the wrap.
+ */
+export class GoBackN<Item> implements Waiter {
+  /** The number that is due. */
+  next = 0;
+  /** The number that the receiver last asked for. */
+  acknowledged: number | undefined;
+  private isSeen: boolean;
+  private readonly held: Held<Item>[] = [];
+  /** The ack that is ahead of what the capture has shown. */
+  private unexplained: { readonly moment: Moment; readonly arrival: Age } | undefined;
+  /** Gaps before this number have been reported. */
+  private reported = Number.NEGATIVE_INFINITY;
+  private latest: Moment | undefined;
+
+  /** Without `hasBegun`, the capture missed the start and the first number is not known. */
+  constructor(
+    private hasBegun: boolean,
+    private readonly window: number,
+    private readonly context: { readonly clock: Clock; readonly waiters: Set<Waiter> },
+    private readonly sink: OrderedSink<Item>,
+  ) {
+    this.isSeen = hasBegun;
+  }
+
+  get waitingSince(): number {
+    return (this.unexplained ?? this.held[0])?.arrival.frame ?? this.context.clock.frame;
+  }
+
+  /** Undoes the wrap, by RFC 1982. */
+  numberOf(sequence: number): number {
+    if (!this.isSeen) this.next = sequence;
+    this.isSeen = true;
+    return this.next + (((sequence - this.next) << 16) >> 16);
+  }
+
+  isNew(number: number): boolean {
+    return (!this.hasBegun || number >= this.next) && !this.held.some((held) => held.number === number);
+  }
+
+  /** True if the message was due and nothing waits: the caller delivers it, and need not copy it. */
+  takeInOrder(number: number): boolean {
+    if (!this.hasBegun || number !== this.next || this.held.length > 0 || this.unexplained) return false;
+    this.next++;
+    return true;
+  }
+
+  hold(number: number, item: Item, moment: Moment): void {
+    const { held } = this;
+    held.splice(held.findLastIndex((each) => each.number < number) + 1, 0, {
+      number,
+      item,
+      moment,
+      arrival: this.context.clock.now(),
+    });
+    if (held.length > MAX_HELD || (this.hasBegun && held[0].number <= this.reported)) this.skipToHeld();
+    this.drain();
+  }
+
+  acknowledge(number: number, moment: Moment): void {
+    if (this.acknowledged !== undefined && number <= this.acknowledged) return;
+    this.acknowledged = number;
+    if (!this.hasBegun || number <= this.next || this.unexplained) return;
+    this.unexplained = { moment: { frame: moment.frame, time: moment.time }, arrival: this.context.clock.now() };
+    this.context.waiters.add(this);
+  }
+
+  expire(): void {
+    const { clock } = this.context;
+    while (this.held.length > 0) {
+      const wait = !this.hasBegun ? "start" : this.wasReceived(this.held[0].number) ? "stray" : "resend";
+      if (!clock.hasWaited(this.held[0].arrival, wait)) break;
+      // The receiver still asks for an earlier message, so a resend is on its way.
+      const isOwed = this.acknowledged !== undefined && this.acknowledged < this.held[0].number;
+      if (!this.hasBegun && isOwed) this.begin(this.acknowledged as number);
+      else this.skipToHeld();
+    }
+    if (this.unexplained && clock.hasWaited(this.unexplained.arrival, "stray")) this.explain();
+  }
+
+  finish(): void {
+    while (this.held.length > 0) this.skipToHeld();
+    this.explain();
+  }
+
+  /** The sender's window shows it too: nothing is sent while a message a whole window earlier is unacknowledged. */
+  private wasReceived(holeEnd: number): boolean {
+    return (
+      Math.max(this.acknowledged ?? this.next, (this.held.at(-1) as Held<Item>).number + 1 - this.window) >= holeEnd
+    );
+  }
+
+  private begin(number: number): void {
+    this.hasBegun = true;
+    this.next = number;
+  }
+
+  /** Reports what was acknowledged but never seen. `next` stays, in case the ack was wrong. */
+  private explain(): void {
+    if (this.unexplained)
+      this.report(
+        Math.min(this.acknowledged ?? 0, this.held[0]?.number ?? Number.POSITIVE_INFINITY),
+        true,
+        this.unexplained.moment,
+      );
+    this.unexplained = undefined;
+    this.drain();
+  }
+
+  private report(end: number, wasAcknowledged: boolean, moment: Moment): void {
+    const first = Math.max(this.next, this.reported);
+    if (end <= first) return;
+    this.reported = end;
+    this.sink.gap(first & 0xffff, end - first, wasAcknowledged, this.stamp(moment));
+  }
+
+  private skipToHeld(): void {
+    const { number, moment } = this.held[0];
+    if (this.hasBegun) this.report(number, this.wasReceived(number), moment);
+    this.begin(number);
+    this.drain();
+  }
+
+  private drain(): void {
+    const { held } = this;
+    while (this.hasBegun && held[0]?.number === this.next) {
+      const { item, moment } = held.shift() as Held<Item>;
+      this.next++;
+      this.sink.deliver(item, this.stamp(moment));
+    }
+    if (this.next >= (this.acknowledged ?? 0)) this.unexplained = undefined;
+    if (held.length > 0 || this.unexplained) this.context.waiters.add(this);
+    else this.context.waiters.delete(this);
+  }
+
+  private stamp(moment: Moment): Moment {
+    if (!this.latest || moment.frame > this.latest.frame) this.latest = moment;
+    return this.latest;
+  }
+}
