@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { quote, shell } from "./measure.js";
 
-export type Profile = "polls" | "eggs";
+export type Profile = "polls" | "eggs" | "thor";
 
 /** A capture with its right answers. */
 export interface Capture {

@@ -34,13 +34,13 @@ function hasEveryEgg(command: string, { capture, folder }: Setting): void {
   deepStrictEqual(shell(`${command} >/dev/null; ${hashes}`).slice(0, 64), capture.sha256OfSortedEggHashes);
 }
 
-const NAMES = "(StateQuery|StateResponse|ReceiveEggFile)";
+const NAMES = "(StateQuery|StateResponse|ReceiveEggFile|Welcome|Map|MapEnd|Chat|Input|State)";
 
 function decode(format: string, pattern: string): Job {
   const command = ({ capture }: Setting): string => `${PODWIRE} decode ${capture.path} --format ${format}`;
   return {
     name: `decode ${format}`,
-    profiles: ["polls", "eggs"],
+    profiles: ["polls", "eggs", "thor"],
     command,
     peer: "tcpdump",
     check: hasEveryMessage(pattern),

@@ -19,6 +19,8 @@ const forNode = {
   logLevel: "warning",
 } satisfies BuildOptions;
 
+// A module that is reached through import(), and all that it imports, is initialised late. V8 can then no longer fold
+// its constants, which slows decoding by a quarter. So import() is only for modules that import none of the decoder.
 rmSync("dist", { recursive: true, force: true });
 const bundles = await Promise.all([
   build({ ...forNode, format: "esm", entryPoints: ["src/index.ts"], outdir: "dist" }),
@@ -32,8 +34,9 @@ const bundles = await Promise.all([
   build({
     ...forNode,
     format: "cjs",
-    entryPoints: ["src/cli/main.ts"],
-    outfile: "dist/cli/main.cjs",
+    entryPoints: ["src/cli/entries/quick.ts", "src/cli/entries/all.ts"],
+    outdir: "dist/cli",
+    outExtension: { ".js": ".cjs" },
     // The launcher compiles this as a plain script, which has no import().
     supported: { "dynamic-import": false },
     legalComments: "none",
@@ -44,11 +47,7 @@ const bundles = await Promise.all([
 chmodSync(COMMAND, 0o755);
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licensesOf(bundles.map((bundle) => bundle.metafile)));
 
-for (const words of [
-  ["decode", SAMPLE],
-  ["decode", SAMPLE, "--format", "json"],
-  ["extract", SAMPLE],
-]) {
+for (const words of [["decode", SAMPLE], ["decode", SAMPLE, "--format", "json"], ["extract", SAMPLE], ["--help"]]) {
   execFileSync(process.execPath, [COMMAND, ...words], { env: { ...process.env, PODWIRE_BUILD_CACHE: "1" } });
 }
 

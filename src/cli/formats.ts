@@ -1,5 +1,7 @@
 import type { CaptureEvent } from "../dissectors/events.js";
+import { Csv } from "../output/csv.js";
 import { Folding } from "../output/folding.js";
+import { JsonLines } from "../output/json-lines.js";
 import { Timeline } from "../output/timeline.js";
 import type { ColorChoice, Output } from "./output.js";
 
@@ -38,8 +40,8 @@ function folded(timeline: Timeline): Format {
 
 export async function openFormat(argv: FormatArguments, output: Output): Promise<Format> {
   const { format, tree, hex, hops, frames } = argv;
-  if (format === "json") return new (await import("../output/json-lines.js")).JsonLines(output.writer, hops);
-  if (format === "csv") return new (await import("../output/csv.js")).Csv(output.writer);
+  if (format === "json") return new JsonLines(output.writer, (await import("../output/digest.js")).sha256, hops);
+  if (format === "csv") return new Csv(output.writer);
   const timeline = new Timeline(output.writer, {
     paint: await output.paint(argv.color),
     showsTree: tree,

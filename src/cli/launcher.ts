@@ -4,8 +4,9 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
 
-const filename = join(__dirname, "main.cjs");
-const cachePath = join(__dirname, `main.${process.version}.${process.arch}.cache`);
+const bundle = ["decode", "extract"].includes(process.argv[2]) ? "quick" : "all";
+const filename = join(__dirname, `${bundle}.cjs`);
+const cachePath = join(__dirname, `${bundle}.${process.version}.${process.arch}.cache`);
 const cachedData = existsSync(cachePath) ? readFileSync(cachePath) : undefined;
 const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
 

@@ -125,13 +125,28 @@ export interface FlowEnd extends Moment {
 export type RawEvent = CaptureEvent | FlowEnd;
 export type Emit = (event: RawEvent) => void;
 
+export type ConnectionFacts = Pick<Connection, "attempts" | "sent" | "received">;
+
 export function connectionEvent(
   state: Connection["state"],
   protocol: string,
   flow: Flow,
   { frame, time }: Moment,
+  { attempts, sent, received }: ConnectionFacts = {},
 ): Connection {
-  return { kind: "connection", frame, time, src: flow.src.text, dst: flow.dst.text, protocol, state, flow };
+  return {
+    kind: "connection",
+    frame,
+    time,
+    src: flow.src.text,
+    dst: flow.dst.text,
+    protocol,
+    state,
+    attempts,
+    sent,
+    received,
+    flow,
+  };
 }
 
 export function findingAt({ frame, time }: Moment, facts: Omit<Finding, "kind" | "frame" | "time">): Finding {
@@ -140,5 +155,5 @@ export function findingAt({ frame, time }: Moment, facts: Omit<Finding, "kind" |
 
 /** "1 byte", "7,514 bytes". */
 export function counted(count: number, noun: string): string {
-  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${count < 1000 ? count : String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -16,8 +16,10 @@ export class PacketDecoder {
   decode(frame: Frame): void {
     const { packet, handler } = this;
     packet.frame = frame;
-    packet.bytes = frame.bytes;
-    packet.view = frame.view;
+    if (packet.bytes !== frame.bytes) {
+      packet.bytes = frame.bytes;
+      packet.view = frame.view;
+    }
     packet.start = frame.start;
     packet.end = frame.start + frame.capturedLength;
     packet.missing = Math.max(0, frame.wireLength - frame.capturedLength);

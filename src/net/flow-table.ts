@@ -2,12 +2,16 @@ import type { Packet } from "./packet.js";
 
 // The ports, and two IPv6 addresses.
 const MAX_WORDS = 9;
-const BUCKETS = 8192;
+const BUCKET_BITS = 13;
+/** Odd, and random so that no capture can be made to fill one bucket. */
+const MULTIPLIER = (Math.random() * 2 ** 32) | 0x40000001;
+const UNSETTLED = 2;
 
 /** Two ends as a few integers, the same whichever of them sends. One key is reused for every lookup. */
 export class FlowKey {
   readonly words = new Int32Array(MAX_WORDS);
   length = 0;
+  bucket = 0;
   /** Which of the two ends sent the packet: 0 or 1. */
   side = 0;
 
@@ -31,21 +35,25 @@ export class FlowKey {
     sourcePort: number,
     destinationPort: number,
   ): void {
-    let order = sourcePort - destinationPort;
-    for (let at = 0; order === 0 && at < size; at += 2) {
-      order = view.getUint16(sourceAt + at) - view.getUint16(destinationAt + at);
-    }
-    const side = order > 0 ? 1 : 0;
     const { words } = this;
-    words[0] = side ? (destinationPort << 16) | sourcePort : (sourcePort << 16) | destinationPort;
+    // Which end is first is settled by the first word that differs; until then the order does not matter.
+    let side = sourcePort === destinationPort ? UNSETTLED : sourcePort > destinationPort ? 1 : 0;
+    words[0] = side === 1 ? (destinationPort << 16) | sourcePort : (sourcePort << 16) | destinationPort;
+    let sum = words[0];
     let length = 1;
     for (let at = 0; at < size; at += 4) {
-      words[length + side] = view.getInt32(sourceAt + at);
-      words[length + 1 - side] = view.getInt32(destinationAt + at);
-      length += 2;
+      const source = view.getInt32(sourceAt + at, true);
+      const destination = view.getInt32(destinationAt + at, true);
+      if (side === UNSETTLED && source !== destination) side = source > destination ? 1 : 0;
+      const first = side === 1 ? destination : source;
+      const second = side === 1 ? source : destination;
+      words[length++] = first;
+      words[length++] = second;
+      sum = Math.imul(sum ^ (sum >>> 16) ^ first, MULTIPLIER) ^ second;
     }
+    this.bucket = Math.imul(sum ^ (sum >>> 16), MULTIPLIER) >>> (32 - BUCKET_BITS);
     this.length = length;
-    this.side = side;
+    this.side = side & 1;
   }
 }
 
@@ -58,9 +66,8 @@ interface Entry<Value> {
 
 /** A hash table on FlowKey, which spares a string per packet. Its owner bounds it, with `retain`. */
 export class FlowTable<Value> {
-  private readonly buckets = new Array<Entry<Value> | undefined>(BUCKETS).fill(undefined);
+  private readonly buckets = new Array<Entry<Value> | undefined>(1 << BUCKET_BITS).fill(undefined);
   private entries: Entry<Value>[] = [];
-  private readonly seed = (Math.random() * 2 ** 32) | 0;
 
   get size(): number {
     return this.entries.length;
@@ -78,7 +85,7 @@ export class FlowTable<Value> {
     }
     const words = new Array<number>(key.length);
     for (let n = 0; n < key.length; n++) words[n] = key.words[n];
-    this.link({ words, bucket: this.bucketOf(key), value, next: undefined });
+    this.link({ words, bucket: key.bucket, value, next: undefined });
   }
 
   values(): Value[] {
@@ -100,18 +107,9 @@ export class FlowTable<Value> {
   }
 
   private find(key: FlowKey): Entry<Value> | undefined {
-    let entry = this.buckets[this.bucketOf(key)];
+    let entry = this.buckets[key.bucket];
     while (entry !== undefined && !matches(entry.words, key)) entry = entry.next;
     return entry;
-  }
-
-  private bucketOf({ words, length }: FlowKey): number {
-    let hash = this.seed;
-    for (let n = 0; n < length; n++) {
-      hash = Math.imul(hash ^ words[n], 0x9e3779b1);
-      hash ^= hash >>> 15;
-    }
-    return hash & (BUCKETS - 1);
   }
 }
 

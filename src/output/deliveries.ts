@@ -1,6 +1,5 @@
 import { headlineOf, rangeText } from "../analysis/transfer-facts.js";
 import type { Transfer } from "../dissectors/events.js";
-import { sha256 } from "./digest.js";
 import { type Folder, namePart, writeAll } from "./folder.js";
 
 const RANGES_IN_NAME = 2;
@@ -32,6 +31,7 @@ export class Deliveries {
   async drain(): Promise<void> {
     const { folder } = this;
     for (const transfer of this.queue.splice(0)) {
+      const { sha256 } = await import("./digest.js");
       const digest = transfer.complete ? sha256(transfer.data) : null;
       const stem = this.stemOf(transfer);
       const files = folder ? this.save(folder, stem, transfer) : [];

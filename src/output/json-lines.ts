@@ -2,7 +2,6 @@ import { headlineOf } from "../analysis/transfer-facts.js";
 import type { CaptureEvent, Flow, Message, Transfer } from "../dissectors/events.js";
 import { type ByteWriter, Snippet } from "./byte-writer.js";
 import { summaryOf } from "./describe.js";
-import { sha256 } from "./digest.js";
 import { jsonFieldsWriters, jsonText } from "./json-fields.js";
 import { SlotCache } from "./slot-cache.js";
 
@@ -41,6 +40,7 @@ export class JsonLines {
 
   constructor(
     private readonly out: ByteWriter,
+    private readonly sha256: (bytes: Uint8Array) => string,
     private readonly showsHops = false,
   ) {}
 
@@ -56,7 +56,7 @@ export class JsonLines {
       out.integer(event.wireLength);
       out.snippet(END);
     } else if (event.kind === "transfer") {
-      this.record(transferRecord(event, event.complete ? sha256(event.data) : null));
+      this.record(transferRecord(event, event.complete ? this.sha256(event.data) : null));
     } else if (event.kind === "connection") {
       const { kind, frame, time, src, dst, protocol, state, attempts, sent, received } = event;
       this.record({ kind, frame, time, src, dst, protocol, state, attempts, sent, received, text: summaryOf(event) });

@@ -55,8 +55,10 @@ export class Timeline {
       return;
     }
     const style = styleOf(event);
-    const ends = event.kind !== "frame" && event.flow ? this.endsText(event.flow) : " ".repeat(2 * this.endWidth + 6);
-    out.text(`${ends}${this.nameText(style, nameOf(event))}${options.paint(style, summaryOf(event))}\n`);
+    const ends =
+      event.kind !== "frame" && event.flow ? this.ends.get(event.flow) : new Snippet(" ".repeat(2 * this.endWidth + 6));
+    out.snippet(ends);
+    out.text(`${this.nameText(style, nameOf(event))}${options.paint(style, summaryOf(event))}\n`);
     if (event.kind === "frame" && options.showsHex)
       writeHexDump(out, event.bytes, event.start, event.start + event.capturedLength);
   }

@@ -13,6 +13,7 @@ export class ChunkedFile {
   }
 
   get missing(): ByteRange[] {
+    if (this.isWhole) return [];
     const edges = [0, ...this.received.flat(), this.bytes.length];
     const holes = Array.from({ length: edges.length / 2 }, (_, n): ByteRange => [edges[2 * n], edges[2 * n + 1]]);
     return holes.filter(([start, end]) => start < end);

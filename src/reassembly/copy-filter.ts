@@ -27,15 +27,23 @@ interface Vantage {
   lastSeconds: number;
 }
 
+function mix(hash: number, word: number): number {
+  return Math.imul((hash << 13) | (hash >>> 19), 0x9e3779b1) ^ word;
+}
+
+/** Two lanes, so that the multiplications overlap. The last words may overlap the others. */
 function hashOf({ bytes, view, start, end }: Packet, from: number): number {
-  let hash = end - start;
-  let at = from;
-  for (; at + 4 <= end; at += 4) {
-    hash = Math.imul(hash ^ view.getInt32(at, true), 0x9e3779b1);
-    hash ^= hash >>> 15;
+  let even = end - start;
+  let odd = 0;
+  if (end - from < 8) {
+    for (let at = from; at < end; at++) even = mix(even, bytes[at]);
+    return even;
   }
-  for (; at < end; at++) hash = Math.imul(hash ^ bytes[at], 0x01000193);
-  return hash >> 1;
+  for (let at = from; at + 8 < end; at += 8) {
+    even = mix(even, view.getInt32(at, true));
+    odd = mix(odd, view.getInt32(at + 4, true));
+  }
+  return mix(mix(mix(mix(even, view.getInt32(end - 8, true)), 0), odd), 0) ^ view.getInt32(end - 4, true);
 }
 
 /**

@@ -64,9 +64,12 @@ class DecoderSource {
   }
 
   private array(field: Field, count: Expression | "rest"): string {
-    const loop = count === "rest" ? "while (p < e)" : `for (let left = ${evaluate(count)}; left > 0; left--)`;
-    return `{ const items = []; ${this.trace("open", `F[${field.id}]`, "p", "true")}
-      ${loop} { ${this.single(field)} items.push(${variable(field)}); }
+    // An element takes at least a byte, so the bytes that are left bound an absurd count.
+    const [items, goesOn] =
+      count === "rest" ? ["[]", "p < e"] : ["new Array(Math.max(0, Math.min(count, e - p)))", "index < count"];
+    return `{ const count = ${count === "rest" ? 0 : evaluate(count)}, items = ${items};
+      ${this.trace("open", `F[${field.id}]`, "p", "true")}
+      for (let index = 0; ${goesOn}; index++) { ${this.single(field)} items[index] = ${variable(field)}; }
       ${variable(field)} = items; ${this.trace("close", "p")} }`;
   }
 

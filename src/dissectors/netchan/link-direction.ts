@@ -118,7 +118,7 @@ export class LinkDirection implements OrderedSink<Datagram> {
 
   finish(moment: Moment): void {
     this.order.finish();
-    this.link.context.emit({ kind: "flow-end", ...momentOf(moment), flow: this.flow });
+    this.link.context.emit({ kind: "flow-end", frame: moment.frame, time: moment.time, flow: this.flow });
   }
 
   private reliable(record: Datagram): void {

@@ -14,9 +14,8 @@ export class LinkMeter implements LinkView {
   private resends = 0;
   private windowPeak = 0;
   private acknowledged: number | undefined;
-  private highest = Number.NEGATIVE_INFINITY;
-  /** When each unacknowledged message was sent; null once a resend makes its ack ambiguous. */
-  private readonly inFlight = new Map<number, Timestamp | null>();
+  /** The unacknowledged messages, in order. The time is null once a resend makes the ack ambiguous. */
+  private readonly inFlight: { readonly number: number; time: Timestamp | null }[] = [];
   private readonly roundTrip = { count: 0, sum: 0, min: Number.POSITIVE_INFINITY, max: 0 };
 
   constructor(
@@ -39,11 +38,19 @@ export class LinkMeter implements LinkView {
     if (isNew) this.reliable++;
     else this.resends++;
     if (!isOpen) return;
+    const { inFlight } = this;
+    let index = inFlight.length;
+    while (index > 0 && inFlight[index - 1].number >= number) index--;
+    if (index === inFlight.length) inFlight.push({ number, time: isNew ? time : null });
+    else if (inFlight[index].number === number) inFlight[index].time = null;
     // One that is new to the capture but lower than others was sent before, and lost on its way here.
-    if (this.inFlight.size < MAX_IN_FLIGHT) this.inFlight.set(number, isNew && number > this.highest ? time : null);
-    this.highest = Math.max(this.highest, number);
-    const oldest = Math.min(...this.inFlight.keys());
-    this.windowPeak = Math.max(this.windowPeak, Math.min(this.windowSize, this.highest - oldest + 1));
+    else inFlight.splice(index, 0, { number, time: null });
+    if (inFlight.length > MAX_IN_FLIGHT) inFlight.shift();
+    const oldest = inFlight[0].number;
+    this.windowPeak = Math.max(
+      this.windowPeak,
+      Math.min(this.windowSize, inFlight[inFlight.length - 1].number - oldest + 1),
+    );
     if (!isNew && number === oldest) {
       this.stuckAt = number & 0xffff;
       this.stuckResends++;
@@ -57,12 +64,13 @@ export class LinkMeter implements LinkView {
     }
     this.acknowledged = number;
     this.stuckResends = this.heardWhileStuck = 0;
-    const sentAt = this.inFlight.get(number - 1);
+    const { inFlight } = this;
+    let sentAt: Timestamp | null = null;
     let isAmbiguous = false;
-    for (const [each, when] of this.inFlight) {
-      if (each >= number) continue;
-      isAmbiguous ||= when === null;
-      this.inFlight.delete(each);
+    while (inFlight.length > 0 && inFlight[0].number < number) {
+      sentAt = inFlight[0].number === number - 1 ? inFlight[0].time : null;
+      isAmbiguous ||= inFlight[0].time === null;
+      inFlight.shift();
     }
     const seconds = sentAt && time && !isAmbiguous ? time.since(sentAt) : -1;
     if (seconds < 0) return;

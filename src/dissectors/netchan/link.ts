@@ -1,7 +1,7 @@
 import { type Moment, momentOf } from "../../capture/frame.js";
 import type { MessageType } from "../../schema/model.js";
 import type { Datagram, DatagramContext } from "../datagram.js";
-import { type Connection, connectionEvent, Flow } from "../events.js";
+import { type Connection, type ConnectionFacts, connectionEvent, Flow } from "../events.js";
 import type { LinkLayout } from "./layout.js";
 import { LinkDirection, type LinkShared } from "./link-direction.js";
 
@@ -57,7 +57,7 @@ export class Link implements LinkShared {
     if (this.state !== "open") return;
     this.state = state;
     const [sent, received] = [side, 1 - side].map((each) => this.directions[each].meter.statistics);
-    this.context.emit({ ...this.event(state, side, last), sent, received });
+    this.context.emit(this.event(state, side, last, { sent, received }));
   }
 
   private open(moment: Moment): void {
@@ -67,7 +67,7 @@ export class Link implements LinkShared {
     this.state = "open";
   }
 
-  private event(state: Connection["state"], side: number, moment: Moment): Connection {
-    return connectionEvent(state, this.layout.codec.protocol.name, this.directions[side].flow, moment);
+  private event(state: Connection["state"], side: number, moment: Moment, facts?: ConnectionFacts): Connection {
+    return connectionEvent(state, this.layout.codec.protocol.name, this.directions[side].flow, moment, facts);
   }
 }

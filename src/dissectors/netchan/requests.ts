@@ -84,7 +84,7 @@ export class Requests implements Waiter {
       const { first, last, attempts, tentative } = request;
       if (tentative) this.settle(request, tentative.otherwise);
       else if (!request.isAnswered)
-        this.context.emit({ ...connectionEvent("unanswered", first.protocol, first.flow, last), attempts });
+        this.context.emit(connectionEvent("unanswered", first.protocol, first.flow, last, { attempts }));
     }
   }
 

@@ -3,12 +3,6 @@ import manifest from "../../package.json" with { type: "json" };
 import type { Command } from "./command.js";
 import { ClosedPipe, EXIT, raiseStatus, tell, UsageError } from "./status.js";
 
-/** Loaded on demand, so that a command pays only for its own code. */
-const COMMANDS = new Map<string, () => Promise<{ default: Command }>>([
-  ["decode", () => import("./commands/decode.js")],
-  ["extract", () => import("./commands/extract.js")],
-]);
-
 // yargs would drop a lone "-" from a list of positional arguments.
 const STANDARD_INPUT = "\0-";
 
@@ -18,13 +12,12 @@ function restoreDashes(argv: Record<string, unknown>): void {
   for (const key of Object.keys(argv)) argv[key] = restore(argv[key]);
 }
 
-async function run(words: readonly string[]): Promise<void> {
-  const chosen = COMMANDS.get(words[0]);
-  const commands = await Promise.all((chosen ? [chosen] : [...COMMANDS.values()]).map((load) => load()));
+async function parseAndRun(commands: readonly Command[], words: readonly string[]): Promise<void> {
+  const chosen = commands.find(({ command }) => String(command).split(" ")[0] === words[0]);
   await yargs(words.map((word) => (word === "-" ? STANDARD_INPUT : word)))
     .scriptName("podwire")
     .usage(`$0 <command>\n\n${manifest.description}.`)
-    .command(commands.map((module) => module.default))
+    .command(chosen ? [chosen] : [...commands])
     .middleware(restoreDashes, true)
     .parserConfiguration({ "greedy-arrays": false, "parse-positional-numbers": false, "dot-notation": false })
     .demandCommand(1, "name a command")
@@ -41,12 +34,14 @@ async function run(words: readonly string[]): Promise<void> {
     .parseAsync();
 }
 
-run(process.argv.slice(2))
-  .catch((error: unknown) => {
-    if (error instanceof ClosedPipe) return;
-    tell(error instanceof UsageError ? error.message : `stopped by a fault in podwire itself: ${error}`);
-    if (process.env.PODWIRE_DEBUG) console.error(error);
-    raiseStatus(EXIT.unusable);
-  })
-  // A pipe that is still open would keep the process alive.
-  .finally(() => setTimeout(() => process.exit()).unref());
+export function run(commands: readonly Command[]): void {
+  parseAndRun(commands, process.argv.slice(2))
+    .catch((error: unknown) => {
+      if (error instanceof ClosedPipe) return;
+      tell(error instanceof UsageError ? error.message : `stopped by a fault in podwire itself: ${error}`);
+      if (process.env.PODWIRE_DEBUG) console.error(error);
+      raiseStatus(EXIT.unusable);
+    })
+    // A pipe that is still open would keep the process alive.
+    .finally(() => setTimeout(() => process.exit()).unref());
+}

@@ -1,0 +1,4 @@
+import { QUICK_COMMANDS } from "../commands/quick.js";
+import { run } from "../run.js";
+
+run([...QUICK_COMMANDS]);
