@@ -1,12 +1,13 @@
 import { type Moment, momentOf } from "../capture/frame.js";
 import { ChunkedFile } from "../reassembly/chunked-file.js";
+import { MAX_CONNECTIONS } from "../reassembly/tcp.js";
 import type { TransferType } from "../schema/model.js";
 import { type CaptureEvent, counted, type Flow, findingAt, type Message, type RawEvent } from "./events.js";
 
 /** The largest file that is put together. The one real egg on record has 7,514 bytes. */
 export const MAX_TRANSFER_SIZE = 16 << 20;
-/** What unfinished files may take together. Past it, the oldest is given up as incomplete. */
-const MAX_OPEN_BYTES = 32 << 20;
+/** What unfinished files may take together: an egg on every connection. Past it, the oldest is given up. */
+const MAX_OPEN_BYTES = MAX_CONNECTIONS * 8192;
 const NO_BYTES = new Uint8Array(0);
 
 interface OpenTransfer {

@@ -1,7 +1,6 @@
 /** Consumed bytes kept so that a resend can be compared with the first copy. */
 const HISTORY = 32 * 1024;
 const SMALL = 512;
-const MEDIUM = 8 * 1024;
 const LARGE = 128 * 1024;
 const MAX_SPARE = 16;
 /** Up to here a loop is faster than making a subarray. */
@@ -18,7 +17,8 @@ export class StreamMemory {
   constructor(readonly mayOverwrite: boolean) {}
 
   take(size: number): Uint8Array {
-    const capacity = size <= SMALL ? SMALL : size <= MEDIUM ? MEDIUM : Math.ceil(size / LARGE) * LARGE;
+    let capacity = SMALL;
+    while (capacity < size) capacity += Math.min(3 * capacity, LARGE);
     this.used += capacity;
     return (capacity === LARGE && this.spare.pop()) || new Uint8Array(capacity);
   }

@@ -1,10 +1,8 @@
 import { type Moment, momentOf, type Timestamp } from "../capture/frame.js";
 import { type Endpoint, ipEndpoint } from "../net/address.js";
 import { ACK, FIN, type Packet, RST, SYN } from "../net/packet.js";
-import { type StreamContext, TcpStream } from "./tcp-stream.js";
+import { NEAR, type StreamContext, TcpStream } from "./tcp-stream.js";
 
-/** Sequence numbers this close to what a stream has sent are taken to belong to it. */
-export const NEAR = 1 << 20;
 /** A SYN after this many seconds of silence is no copy of the one that opened the connection. */
 const RESTART_SECONDS = 1;
 
@@ -71,7 +69,7 @@ export class TcpConnection {
   ownsSyn(side: number, packet: Packet): boolean {
     const [stream, peer] = [this.streams[side], this.streams[1 - side]];
     const isAnswer = (packet.flags & ACK) !== 0;
-    if (!isAnswer && this.isOverBy(packet.frame.time)) return false;
+    if (isAnswer ? this.hasRewound(side, packet) : this.isOverBy(packet.frame.time)) return false;
     if (stream.initialSequence !== undefined) return stream.initialSequence === packet.sequence;
     if (isAnswer && peer.initialSequence !== undefined && !stream.isSeen) {
       return this.phase === "connecting" || peer.distanceTo(packet.acknowledgement) === 0;
@@ -80,6 +78,16 @@ export class TcpConnection {
     if (sent === undefined) return !this.isClosed;
     const lead = (sent - packet.sequence) | 0;
     return lead >= 0 && lead < NEAR;
+  }
+
+  /** Whether a segment begins a later connection with like numbers, whose SYNs the capture missed. */
+  isRestartedBy(side: number, packet: Packet): boolean {
+    const stream = this.streams[side];
+    if (stream.initialSequence === undefined || packet.flags & RST) return false;
+    const offset = stream.offsetOf(packet.sequence);
+    if (offset === stream.lowest) return this.hasRewound(side, packet);
+    // One before the first byte is the place of a keep-alive.
+    return offset < stream.lowest - 1 && this.wasSilentUntil(packet.frame.time);
   }
 
   /** How far a segment lies outside what this connection has sent; 0 if there is nothing to judge by. */
@@ -97,11 +105,20 @@ export class TcpConnection {
     this.phase = "closed";
   }
 
+  /** An end takes back an acknowledgement only if it starts afresh, as an emulator does with the same numbers. */
+  private hasRewound(side: number, { flags, acknowledgement, frame }: Packet): boolean {
+    const { acknowledged = acknowledgement } = this.streams[1 - side];
+    return (flags & ACK) !== 0 && ((acknowledgement - acknowledged) | 0) < 0 && this.wasSilentUntil(frame.time);
+  }
+
+  private wasSilentUntil(time: Timestamp | null): boolean {
+    return time !== null && this.lastTime !== null && time.since(this.lastTime) > RESTART_SECONDS;
+  }
+
   private isOverBy(time: Timestamp | null): boolean {
     if (time === null || this.lastTime === null) return this.isClosed;
-    const silence = time.since(this.lastTime);
     const hasData = this.streams.some((stream) => stream.reach > stream.lowest);
-    return this.isClosed ? silence > 0 : hasData && silence > RESTART_SECONDS;
+    return this.isClosed ? time.since(this.lastTime) > 0 : hasData && this.wasSilentUntil(time);
   }
 
   private handshake(side: number, { flags, frame }: Packet): void {

@@ -6,6 +6,8 @@ import { StreamBuffer, type StreamMemory } from "./stream-buffer.js";
 
 /** The most that one direction holds while it waits for a missing segment. */
 export const MAX_HELD = 8 << 20;
+/** Sequence numbers this close to what a stream has sent are taken to belong to it. */
+export const NEAR = 1 << 20;
 
 /** Takes one direction of a connection, in order. */
 export interface StreamReader {
@@ -119,12 +121,18 @@ export class TcpStream implements Waiter {
   finish(moment: Moment): void {
     this.flush();
     if (this.isEnded) return;
-    const reach = Math.min(this.reach, this.finOffset);
+    const reach = Math.min(Math.max(this.reach, this.receivedReach()), this.finOffset);
     if (reach > this.next && (this.hasBegun || this.sliceOffsets)) {
       this.begin(this.lowest);
-      this.giveUp(reach, this.reachMoment ?? moment);
+      this.giveUp(reach, reach > this.reach ? moment : (this.reachMoment ?? moment));
     }
-    this.end(moment);
+    this.end(this.stamp(moment));
+  }
+
+  /** How far the other end's acknowledgements show that data went. One more than was seen may be only a FIN. */
+  private receivedReach(): number {
+    const unseen = this.acknowledged === undefined ? 0 : this.offsetOf(this.acknowledged) - this.reach;
+    return unseen > 1 && unseen < NEAR ? this.reach + unseen : this.reach;
   }
 
   private waitFor(holeEnd: number): Wait {

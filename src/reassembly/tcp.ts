@@ -1,7 +1,7 @@
 import { FlowKey, FlowTable } from "../net/flow-table.js";
 import { type Packet, RST, SYN } from "../net/packet.js";
-import { NEAR, TcpConnection } from "./tcp-connection.js";
-import type { StreamContext } from "./tcp-stream.js";
+import { TcpConnection } from "./tcp-connection.js";
+import { NEAR, type StreamContext } from "./tcp-stream.js";
 
 /** Connections followed at once. Past it, closed ones go first, then unrelated ones, then the longest silent. */
 export const MAX_CONNECTIONS = 8192;
@@ -45,10 +45,10 @@ export class TcpAssembler {
     if (!newest) return this.open(undefined, side, packet);
     if (packet.flags & SYN) {
       const owner = usesOf(newest).find((each) => each.ownsSyn(side, packet));
-      if (!owner) for (const each of usesOf(newest).reverse()) each.finish();
-      return owner ?? this.open(newest, side, packet);
+      return owner ?? this.reopen(newest, side, packet);
     }
     const owner = newest.previous ? nearestUse(newest, side, packet) : newest;
+    if (owner.isRestartedBy(side, packet)) return this.reopen(newest, side, packet);
     const distance = owner.distanceTo(side, packet);
     const size = packet.end - packet.start + packet.missing;
     if (size <= 1) return distance <= FAR ? owner : packet.flags & RST ? newest : undefined;
@@ -57,6 +57,11 @@ export class TcpAssembler {
     const isPastTheEnd =
       stream.isEnded && !(packet.flags & RST) && (offset + size > stream.reach + 1 || offset + size <= stream.lowest);
     return distance > FAR || isPastTheEnd ? this.open(newest, side, packet) : owner;
+  }
+
+  private reopen(newest: TcpConnection, side: number, packet: Packet): TcpConnection {
+    for (const each of usesOf(newest).reverse()) each.finish();
+    return this.open(newest, side, packet);
   }
 
   private open(previous: TcpConnection | undefined, side: number, packet: Packet): TcpConnection {

@@ -1,0 +1,54 @@
+import { expect, test } from "vitest";
+import { at, otherTraffic } from "../reassembly/timing.js";
+import { decode } from "../support/decode.js";
+import { pcapFile } from "../support/files.js";
+import { CONSOLE, eggChunks, makeEgg, POD, Wire } from "../support/l4.js";
+
+const [first, second] = [makeEgg(7514, 1), makeEgg(7514, 2)];
+
+function mission(egg: Uint8Array, wire = new Wire()) {
+  const frames = [...wire.open(), ...wire.poll(), wire.segment(CONSOLE)];
+  return [...frames, ...wire.send(CONSOLE, eggChunks(egg)), wire.segment(POD), ...wire.close()];
+}
+
+test.each([0, 3000])("segments in flight at a reset finish the egg, with %i other frames after them", (count) => {
+  const wire = new Wire();
+  const frames = [...wire.open(), ...wire.send(CONSOLE, eggChunks(first))];
+  const { transfers } = decode([...frames.toSpliced(6, 0, wire.reset()), ...otherTraffic(count)]);
+  expect(transfers).toMatchObject([{ complete: true, data: first }]);
+});
+
+test.each([0, 1, 2, 3])("a restart with the same numbers is a new connection, with %i frames missed", (missed) => {
+  const again = at(30, mission(second).slice(missed));
+  expect(decode([...at(0, mission(first)), ...again])).toMatchObject({ files: [first, second], codes: [] });
+  expect(decode([...at(0, mission(first).slice(0, 8)), ...again])).toMatchObject({ files: [second], codes: [] });
+});
+
+test("an answer to a SYN that is sent again after a while stays with its connection", () => {
+  const wire = new Wire();
+  const [opening, chunks] = [wire.open(), wire.send(CONSOLE, eggChunks(first))];
+  const { files, states } = decode([...at(0, [...opening, chunks[0]]), ...at(3, [opening[1], ...chunks])]);
+  expect({ files, states }).toEqual({ files: [first], states: ["opened"] });
+});
+
+test("data from before a connection's SYN belongs to another connection", () => {
+  const broken = mission(first, new Wire({ sequences: [300_000, 9] })).slice(0, 8);
+  const next = mission(second, new Wire({ sequences: [5, 70_000] })).slice(3);
+  expect(decode([...at(0, broken), ...at(60, next)])).toMatchObject({ files: [second], codes: [] });
+});
+
+test("bytes that only an acknowledgement shows are a gap, but a FIN is not", () => {
+  const wire = new Wire();
+  const opening = wire.open();
+  wire.send(CONSOLE, eggChunks(first));
+  expect(decode([...opening, wire.segment(POD)]).findings).toMatchObject([{ code: "stream-gap", lostBytes: 8320 }]);
+  expect(decode(mission(first).toSpliced(-3, 1)).codes).toEqual([]);
+});
+
+test("thousands of pods that get an egg at the same time each get it whole", () => {
+  const wires = Array.from({ length: 5000 }, (_, n) => new Wire({ consolePort: 2000 + n }));
+  const chunks = eggChunks(first);
+  const sent = wires.map((wire) => [...wire.open(), ...wire.send(CONSOLE, chunks)]);
+  const { files, codes } = decode(pcapFile(sent[0].flatMap((_, n) => sent.map((frames) => frames[n]))));
+  expect([files.length, codes.length]).toEqual([wires.length, 0]);
+});
