@@ -29,7 +29,7 @@ export class PayloadRouter {
     for (const protocol of [this.expected.get(destinationPort), this.expected.get(sourcePort)]) {
       if (protocol && this.fits(protocol, datagram)) return protocol;
     }
-    if (!this.links.completesHandshake(datagram)) return undefined;
+    if (!this.links.completesHandshake(datagram, destinationPort)) return undefined;
     // The host's port serves its other clients too.
     const { protocol } = this.links.layout.codec;
     if (!this.expected.has(sourcePort)) this.expected.set(sourcePort, protocol);

@@ -102,7 +102,8 @@ test.each([
   const match = new Match(options);
   const data = match.data(HOST, 0, reliable(0, chat("hi")));
   expect(decode([...match.syn(), ...match.open(), ...data]).names).toEqual(["Syn", "SynAck", "Ack", "Chat"]);
-  expect(decode([...match.syn(), ...data]).names).toEqual(options.plain ? [] : ["Packet", "Packet"]);
+  const stranger = new Match({ ...options, ids: [5, 6] });
+  expect(decode([...stranger.syn(), ...data]).names).toEqual(options.plain ? [] : ["Packet", "Packet"]);
 });
 
 test("other UDP is left alone", () => {

@@ -16,6 +16,7 @@ export class LinkDissector {
   readonly layout: LinkLayout;
   private readonly requests: Requests;
   private readonly active = new Set<Link>();
+  private lastHorizon = Number.NEGATIVE_INFINITY;
 
   constructor(
     protocol: Protocol,
@@ -25,13 +26,14 @@ export class LinkDissector {
     this.requests = new Requests(context);
   }
 
-  /** Whether a packet where netchan is not expected answers a request that was seen. */
-  completesHandshake(datagram: Datagram): boolean {
-    const { layout } = this;
-    return (
-      layout.flawlessType(datagram) === layout.accept &&
-      this.requests.answer(layout.receiverId(datagram.bytes, datagram.start))
-    );
+  /** Whether a packet to `port`, where netchan is not expected, answers a request that was seen from there. */
+  completesHandshake(datagram: Datagram, port: number): boolean {
+    const { layout, requests } = this;
+    const type = layout.flawlessType(datagram);
+    // The capture may have missed the answer itself.
+    if (type !== layout.accept && type !== layout.data) return false;
+    const id = layout.receiverId(datagram.bytes, datagram.start);
+    return requests.find(id)?.flow.src.port === port && requests.answer(id);
   }
 
   /** Holds a packet that only looks like a request. `otherwise` is what it is if nothing answers. */
@@ -62,8 +64,11 @@ export class LinkDissector {
   expire(isFinal: boolean): void {
     const horizon = isFinal ? Number.POSITIVE_INFINITY : this.context.clock.seconds - SILENCE_SECONDS;
     this.requests.forgetSilentSince(horizon);
+    // The previous horizon gives a connection the chance to go on after the clock has jumped.
+    const linkHorizon = isFinal ? horizon : this.lastHorizon;
+    this.lastHorizon = horizon;
     for (const link of this.active) {
-      if (link.state === "open" && link.lastSeconds > horizon) continue;
+      if (link.state === "open" && link.lastSeconds > linkHorizon) continue;
       link.end();
       this.active.delete(link);
     }
@@ -86,6 +91,7 @@ export class LinkDissector {
       ({ directions }) => directions[side].id === clientId && (directions[1 - side].id ?? hostId) === hostId,
     );
     // A program without a source of randomness picks the same IDs again.
+    if (known?.wasOpenBefore(1 - side, this.requests.find(clientId))) known.end();
     const link =
       known && known.state !== "ended" && known.state !== "closed" ? known : this.open(conversation, 1 - side, true);
     link.directions[side].id = clientId;

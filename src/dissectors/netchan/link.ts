@@ -15,6 +15,8 @@ export class Link implements LinkShared {
   state: "new" | "open" | "ended" | "closed" = "new";
   private lastFrame = 0;
   private lastTime: Moment["time"] = null;
+  /** When each side last sent a packet. */
+  private readonly heardAt: Moment["time"][] = [null, null];
 
   /** `ends` runs from side 0 to side 1. `opener` is the side that connected or, without a handshake, spoke first. */
   constructor(
@@ -39,7 +41,7 @@ export class Link implements LinkShared {
     if (!repeat) {
       this.lastSeconds = this.context.clock.seconds;
       this.lastFrame = moment.frame;
-      this.lastTime = moment.time;
+      this.lastTime = this.heardAt[side] = moment.time;
       if (this.state === "new" || this.state === "ended") this.open(moment);
       direction.meter.packets++;
       if (type === layout.data) this.directions[1 - side].acknowledge(layout.ack(bytes, start), moment);
@@ -49,6 +51,12 @@ export class Link implements LinkShared {
     if (repeat) return;
     if (type === layout.data) this.context.taps.link?.(direction.meter, moment);
     if (type === layout.close) this.end("closed", side);
+  }
+
+  /** Whether `side` had this connection, and left it, before it made a request. */
+  wasOpenBefore(side: number, request: Moment | undefined): boolean {
+    const heardAt = this.heardAt[side];
+    return Boolean(heardAt && request?.time && request.time.since(heardAt) > 0);
   }
 
   end(state: "closed" | "ended" = "ended", side: number = this.opener): void {

@@ -6,6 +6,8 @@ import { detach } from "../message.js";
 
 const MAX_REQUESTS = 1024;
 const MAX_TENTATIVE_PACKETS = 16;
+/** Requests are repeated every 250 ms, so one that comes this long after an answered one is from a restart. */
+const RESTART_SECONDS = 1;
 
 interface Request {
   readonly first: Message;
@@ -13,6 +15,8 @@ interface Request {
   lastSeconds: number;
   attempts: number;
   isAnswered: boolean;
+  /** No answer came in time, so its packets were given as something else. A late answer still shows the protocol. */
+  isDoubted: boolean;
   /** Set while only an answer can show that this is a request. */
   tentative: { readonly arrival: Age; readonly asRequests: Message[]; readonly otherwise: Message[] } | undefined;
 }
@@ -32,6 +36,9 @@ export class Requests implements Waiter {
   add(id: number, message: Message, isCertain: boolean, otherwise: Message | undefined): void {
     const { clock, waiters } = this.context;
     let request = this.requests.get(id);
+    const isStale =
+      request?.isDoubted || (request?.isAnswered && clock.seconds - request.lastSeconds > RESTART_SECONDS);
+    if (isStale && !message.repeat) request = undefined;
     if (request) message.repeat ??= "resend";
     else if (message.repeat) {
       this.emit(isCertain ? message : otherwise);
@@ -39,21 +46,26 @@ export class Requests implements Waiter {
     } else {
       if (this.requests.size >= MAX_REQUESTS) this.forget((_, index) => index < MAX_REQUESTS / 4);
       const tentative = isCertain ? undefined : { arrival: clock.now(), asRequests: [], otherwise: [] };
-      request = { first: detach(message), last: message, lastSeconds: 0, attempts: 0, isAnswered: false, tentative };
+      const first = detach(message);
+      request = { first, last: first, lastSeconds: 0, attempts: 0, isAnswered: false, isDoubted: false, tentative };
       this.requests.set(id, request);
     }
     request.last = momentOf(message);
     request.lastSeconds = clock.seconds;
     if (message.repeat !== "copy") request.attempts++;
     if (!request.tentative) {
-      this.emit(message);
+      this.emit(request.isDoubted ? otherwise : message);
       return;
     }
     if (otherwise) request.tentative.otherwise.push(detach(otherwise));
     this.tentative.add(request);
     waiters.add(this);
-    if (request.tentative.asRequests.push(detach(message)) > MAX_TENTATIVE_PACKETS)
-      this.forget((each) => each === request);
+    if (request.tentative.asRequests.push(detach(message)) > MAX_TENTATIVE_PACKETS) this.doubt(request);
+  }
+
+  /** The first packet of the latest request with this ID. */
+  find(id: number): Message | undefined {
+    return this.requests.get(id)?.first;
   }
 
   /** Returns false if no request had this ID. */
@@ -67,9 +79,9 @@ export class Requests implements Waiter {
 
   expire(): void {
     const { clock } = this.context;
-    const isOverdue = ({ tentative }: Request): boolean =>
-      tentative !== undefined && clock.hasWaited(tentative.arrival, "stray");
-    if ([...this.tentative].some(isOverdue)) this.forget(isOverdue);
+    for (const request of this.tentative) {
+      if (request.tentative && clock.hasWaited(request.tentative.arrival, "stray")) this.doubt(request);
+    }
   }
 
   forgetSilentSince(seconds: number): void {
@@ -81,11 +93,17 @@ export class Requests implements Waiter {
     for (const [id, request] of this.requests) {
       if (!isDue(request, index++)) continue;
       this.requests.delete(id);
-      const { first, last, attempts, tentative } = request;
-      if (tentative) this.settle(request, tentative.otherwise);
-      else if (!request.isAnswered)
+      const { first, last, attempts } = request;
+      this.doubt(request);
+      if (!request.isAnswered && !request.isDoubted)
         this.context.emit(connectionEvent("unanswered", first.protocol, first.flow, last, { attempts }));
     }
+  }
+
+  private doubt(request: Request): void {
+    if (!request.tentative) return;
+    request.isDoubted = true;
+    this.settle(request, request.tentative.otherwise);
   }
 
   private settle(request: Request, messages: readonly Message[]): void {
