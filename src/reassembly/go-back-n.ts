@@ -1,7 +1,8 @@
 import type { Moment } from "../capture/frame.js";
 import type { Age, Clock, Waiter } from "./clock.js";
 
-const MAX_HELD = 256;
+/** A few windows. A sender never has more than one out, so only a file out of order needs more. */
+const MAX_HELD = 32;
 
 export interface OrderedSink<Item> {
   /** `moment` is the latest of the frames that brought the item and those before it. */

@@ -17,17 +17,24 @@ const endOf = (piece: Piece): number => piece.offset + piece.bytes.length;
 
 /** Bytes that wait for earlier ones. The pieces are sorted and never overlap. */
 export class HeldPieces {
-  private readonly pieces: Piece[] = [];
+  /** Those before `head` have been taken. `shift` would move a long array for each. */
+  private readonly pieces: (Piece | undefined)[] = [];
+  private head = 0;
   cost = 0;
 
   constructor(private readonly memory: { used: number }) {}
 
   get first(): Piece | undefined {
-    return this.pieces[0];
+    return this.pieces[this.head];
   }
 
   takeFirst(): void {
-    this.charge(this.pieces.shift() as Piece, -1);
+    const { pieces } = this;
+    this.charge(pieces[this.head] as Piece, -1);
+    pieces[this.head++] = undefined;
+    if (2 * this.head < pieces.length) return;
+    pieces.splice(0, this.head);
+    this.head = 0;
   }
 
   /** Copies in the bytes that are new. Returns true if the others differ from those held, which stay. */
@@ -36,9 +43,10 @@ export class HeldPieces {
     const end = offset + bytes.length;
     let conflicts = false;
     for (let at = offset, index = this.firstEndingAfter(offset); at < end; ) {
-      const held = pieces[index] as Piece | undefined;
+      const held = pieces[index];
       if (held?.isLoneByte && !isLoneByte && held.offset < end) {
-        this.charge(pieces.splice(index, 1)[0], -1);
+        pieces.splice(index, 1);
+        this.charge(held, -1);
       } else if (held && held.offset <= at) {
         for (const stop = Math.min(end, endOf(held)); at < stop; at++) {
           conflicts ||= held.bytes[at - held.offset] !== bytes[at - offset];
@@ -56,10 +64,10 @@ export class HeldPieces {
   }
 
   private firstEndingAfter(offset: number): number {
-    let [low, high] = [0, this.pieces.length];
+    let [low, high] = [this.head, this.pieces.length];
     while (low < high) {
       const middle = (low + high) >> 1;
-      if (endOf(this.pieces[middle]) > offset) high = middle;
+      if (endOf(this.pieces[middle] as Piece) > offset) high = middle;
       else low = middle + 1;
     }
     return low;

@@ -4,6 +4,8 @@ export const MAX_DATAGRAM_LENGTH = 65_535;
 export const MAX_FRAGMENTS_PER_DATAGRAM = 256;
 export const MAX_PENDING_DATAGRAMS = 1024;
 export const MAX_PENDING_BYTES = 4 * 1024 * 1024;
+/** What a held fragment costs beyond its bytes. */
+export const FRAGMENT_OVERHEAD = 400;
 export const MAX_AGE_SECONDS = 30;
 /** Too few for a 16-bit identification to come round again, and a limit for captures without times. */
 export const MAX_AGE_FRAMES = 30_000;
@@ -49,8 +51,9 @@ export class FragmentReassembler {
     if (entry.fragments.some((held) => covers(held, fragment))) return undefined;
 
     entry.fragments.push({ ...fragment, addresses: fragment.addresses.slice(), data: fragment.data.slice() });
-    entry.heldBytes += fragment.data.length;
-    this.heldBytes += fragment.data.length;
+    const cost = fragment.data.length + FRAGMENT_OVERHEAD;
+    entry.heldBytes += cost;
+    this.heldBytes += cost;
     if (fragment.isLast) entry.length ??= fragment.offset + fragment.length;
 
     const datagram = entry.length === undefined ? undefined : assemble(entry.fragments, entry.length);

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import {
+  FRAGMENT_OVERHEAD,
   type Fragment,
   FragmentReassembler,
   MAX_AGE_FRAMES,
@@ -87,7 +88,7 @@ describe("FragmentReassembler", () => {
 
   it.each([
     ["count", MAX_PENDING_DATAGRAMS, 8],
-    ["bytes", MAX_PENDING_BYTES / 32_768, 32_768],
+    ["bytes", MAX_PENDING_BYTES / 32_768, 32_768 - FRAGMENT_OVERHEAD],
   ])("forgets the oldest datagram past its limit of %s", (_, room, length) => {
     const reassembler = new FragmentReassembler();
     for (let id = 0; id <= room; id++) reassembler.add(fragment(id, 0, length), now);
