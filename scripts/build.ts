@@ -16,6 +16,7 @@ const forNode = {
   target: "node20",
   external,
   metafile: true,
+  loader: { ".lua": "text" },
   logLevel: "warning",
 } satisfies BuildOptions;
 

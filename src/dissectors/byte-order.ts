@@ -1,12 +1,6 @@
 import { type Codec, codecOf, DISTINCTIVE } from "../schema/codec.js";
-import { memoize } from "../schema/generate.js";
-import type { Protocol } from "../schema/model.js";
-import { resolveProtocol } from "../schema/resolve.js";
+import { swappedProtocol } from "../schema/resolve.js";
 import type { StreamFinding } from "./stream-findings.js";
-
-const swappedCodecOf = memoize(({ schema }: Protocol) =>
-  codecOf(resolveProtocol({ ...schema, endian: schema.endian === "big" ? "little" : "big" })),
-);
 
 /**
  * Checks whether bytes are the protocol in the wrong byte order. This must come before a search, because small
@@ -21,7 +15,7 @@ export function wrongByteOrder(
   isMessageDue: boolean,
 ): StreamFinding | undefined {
   if (end - start < codec.headerSize || codec.isValid(bytes, start, end)) return undefined;
-  const swapped = swappedCodecOf(codec.protocol);
+  const swapped = codecOf(swappedProtocol(codec.protocol));
   if (!swapped.isValid(bytes, start, end)) return undefined;
   const isKnownAt = (at: number): boolean =>
     swapped.isValid(bytes, at, end) && swapped.evidenceAt(bytes, at, end) >= DISTINCTIVE;

@@ -23,6 +23,16 @@ function evidenceCode(type: MessageType): string {
   return `(${hasItsSize} && ${conditionsCode(type.typical)} ? ${weightOf(type)} : 0)`;
 }
 
+/** What a valid header must meet. On a stream, its length must also be one that can be followed. */
+export function framingRules({ where, length, headerSize, schema }: Protocol): readonly Expression[] {
+  if (!length || !schema.on.tcp) return where;
+  return [
+    ...where,
+    { op: ">=", left: length, right: { op: "number", value: headerSize } },
+    { op: "<=", left: length, right: { op: "number", value: MAX_MESSAGE_SIZE } },
+  ];
+}
+
 /** A protocol compiled for reading. */
 export class Codec {
   readonly headerSize: number;
@@ -42,21 +52,14 @@ export class Codec {
   private readonly decoders: (Decode | undefined)[];
 
   constructor(readonly protocol: Protocol) {
-    const { headerSize, length, messages, typical, where } = protocol;
+    const { headerSize, length, messages, typical } = protocol;
     this.headerSize = headerSize;
     this.unknown = messages[messages.length - 1];
     this.probeSize = Math.max(
       headerSize,
       bytesNeeded(messages.flatMap((type) => [...type.conditions, ...type.typical])),
     );
-    const isFramed = length && protocol.schema.on.tcp;
-    const bounds: Expression[] = isFramed
-      ? [
-          { op: ">=", left: length, right: { op: "number", value: headerSize } },
-          { op: "<=", left: length, right: { op: "number", value: MAX_MESSAGE_SIZE } },
-        ]
-      : [];
-    this.isValid = generate("b, s, e", `return e - s >= ${headerSize} && ${conditionsCode([...where, ...bounds])};`);
+    this.isValid = generate("b, s, e", `return e - s >= ${headerSize} && ${conditionsCode(framingRules(protocol))};`);
     this.isTypical = generate("b, s, e", `return ${typical.length ? conditionsCode(typical) : "false"};`);
     const signatures = protocol.signatures.map((signature) => `(${conditionsCode([signature])}) || `);
     this.hasSignature = generate("b, s, e", `return ${signatures.join("")}false;`);

@@ -173,8 +173,7 @@ export const encoderOf = memoize((type: MessageType): Encode => {
 
 /** The messages that carry a file. `values` go into each of them. */
 export function encodeTransfer({ chunk, schema }: TransferType, file: Uint8Array, values: Fields = {}): Uint8Array[] {
-  const capacity =
-    chunk.fields.find((field) => field.name === schema.data)?.width ?? chunk.schema.usual?.[schema.length];
+  const capacity = chunk.fields.find((field) => field.name === schema.data)?.width ?? schema.chunkSize;
   if (!capacity) throw new RangeError(`the schema does not say how many bytes a chunk of ${schema.name} holds`);
   const total = typeof schema.total === "string" ? { [schema.total]: file.length } : {};
   return Array.from({ length: Math.ceil(file.length / capacity) }, (_, index) => {

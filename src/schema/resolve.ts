@@ -1,5 +1,6 @@
 import { checkName, SchemaError, type SchemaPath } from "./errors.js";
 import { parseExpression } from "./expression.js";
+import { memoize } from "./generate.js";
 import {
   type Expression,
   type Field,
@@ -180,3 +181,8 @@ function resolveTransfer(protocol: Protocol, schema: TransferSchema, path: Schem
   }
   return { name: schema.name, chunk, schema };
 }
+
+/** The protocol as a sender with the wrong byte order would write it. */
+export const swappedProtocol = memoize(({ schema }: Protocol) =>
+  resolveProtocol({ ...schema, endian: schema.endian === "big" ? "little" : "big" }),
+);

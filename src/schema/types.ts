@@ -106,6 +106,8 @@ export interface TransferSchema extends Described {
   readonly length: string;
   readonly total: string | number;
   readonly data: string;
+  /** The bytes in a full chunk, if `data` has no fixed size. */
+  readonly chunkSize?: number;
   readonly content?: ContentSchema;
   /** The receiver's first unknown message with these header values after a whole file is shown as this, inferred. */
   readonly acknowledgement?: { readonly name: string; readonly match: Readonly<Record<string, number>> };

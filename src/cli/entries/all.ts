@@ -1,4 +1,5 @@
+import lua from "../commands/lua.js";
 import { QUICK_COMMANDS } from "../commands/quick.js";
 import { run } from "../run.js";
 
-run([...QUICK_COMMANDS]);
+run([...QUICK_COMMANDS, lua]);

@@ -37,7 +37,6 @@ export const thor = {
       name: "Map",
       doc: "Host to client.",
       match: { type: 2 },
-      usual: { length: 512 },
       fields: [
         { name: "offset", type: "u16" },
         { name: "length", type: "u16" },
@@ -127,6 +126,7 @@ export const thor = {
       length: "length",
       total: MAP_WIDTH * MAP_HEIGHT,
       data: "tiles",
+      chunkSize: 512,
       content: { format: "grid", width: MAP_WIDTH, colors: ["#2b2f3a", "#d9d2c0", "#1f9d55", "#e8a013"] },
     },
   ],

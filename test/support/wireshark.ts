@@ -1,0 +1,108 @@
+import { spawnSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { expect } from "vitest";
+import { hasProgram, scratch } from "./cli.js";
+
+/** A frame's Info column, and the values of the fields that were asked for. */
+export interface Dissected {
+  info: string;
+  values: Record<string, string[]>;
+}
+
+export type Wireshark = (
+  plugin: string,
+  capture: Uint8Array,
+  fields: string[],
+  preferences?: Record<string, string>,
+) => Promise<Dissected[]>;
+
+export const hasTshark = hasProgram("tshark");
+
+export function runTshark(plugin: string, capture: Uint8Array, words: string[]) {
+  const home = scratch();
+  writeFileSync(join(home, "podwire.lua"), plugin);
+  writeFileSync(join(home, "capture"), capture);
+  const options = { cwd: home, env: { ...process.env, HOME: home }, encoding: "utf8", maxBuffer: 1 << 30 } as const;
+  const done = spawnSync("tshark", ["-nr", "capture", "-X", "lua_script:podwire.lua", ...words], options);
+  // tshark exits 0 after a Lua error.
+  expect(done.stderr.replace(/^(Running as user|.* cut short ).*\n/gm, "")).toBe("");
+  return done.stdout;
+}
+
+function tshark(...passes: string[]): Wireshark {
+  return async (plugin, capture, fields, preferences = {}) => {
+    const names = [...fields, "_ws.lua.error", "_ws.col.Info"].flatMap((name) => ["-e", name]);
+    const settings = Object.entries(preferences).flatMap(([name, value]) => ["-o", `${name}:${value}`]);
+    const rows = JSON.parse(runTshark(plugin, capture, [...passes, ...settings, "-T", "json", ...names]));
+    return rows.map(({ _source: { layers } }: { _source: { layers: Dissected["values"] } }) => {
+      expect(layers["_ws.lua.error"]).toBeUndefined();
+      return { info: (layers["_ws.col.Info"] ?? layers["_ws.col.info"])?.[0] ?? "", values: layers };
+    });
+  };
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: Wiregasm's module has no types
+type Untyped = any;
+const items = (vector: Untyped): Untyped[] => Array.from({ length: vector.size() }, (_, n) => vector.get(n));
+const instances = new Map<string, Promise<Untyped>>();
+
+async function loadWiregasm(plugin: string) {
+  const require = createRequire(import.meta.url);
+  const folder = dirname(require.resolve("@goodtools/wiregasm"));
+  const errors: string[] = [];
+  const ignore = () => undefined;
+  const handleStatus = (type: number, text: string) => type === 2 && errors.push(text);
+  const library = await require(join(folder, "wiregasm.js"))({
+    locateFile: (name: string) => join(folder, name),
+    print: ignore,
+    printErr: ignore,
+    handleStatus,
+  });
+  library.FS.writeFile("/plugins/podwire.lua", plugin);
+  library.init();
+  expect(errors).toEqual([]);
+  return library;
+}
+
+function unquote(literal: string) {
+  return literal.startsWith('"') ? literal.slice(1, -1).replace(/\\(.)/g, "$1") : literal;
+}
+
+/** Wireshark 4.4 with Lua 5.4. Loading is the first pass, and reading each frame is a revisit. */
+const wiregasm: Wireshark = async (plugin, capture, fields, preferences = {}) => {
+  const key = JSON.stringify([plugin, preferences]);
+  if (!instances.has(key)) instances.set(key, loadWiregasm(plugin));
+  const library = await instances.get(key);
+  for (const [name, value] of Object.entries(preferences))
+    expect(library.setPref(...name.split("."), value).code).toBe(0);
+  library.applyPreferences();
+  library.FS.writeFile("/capture", capture);
+  const session = new library.DissectSession("/capture");
+  session.load();
+  const frames = items(session.getFrames("", 0, 0).frames).map(({ number, columns }) => {
+    const values: Dissected["values"] = {};
+    const visit = ({ filter, label, tree }: Untyped) => {
+      expect(label.startsWith("Lua Error") && label).toBe(false);
+      const [, name, literal = ""] = /^(\S*)(?: == (.*))?$/s.exec(filter) ?? [];
+      if (fields.includes(name)) values[name] = [...(values[name] ?? []), unquote(literal)];
+      items(tree).forEach(visit);
+    };
+    items(session.getFrame(number).tree).forEach(visit);
+    return { info: items(columns).at(-1), values };
+  });
+  session.delete();
+  return frames;
+};
+
+if (!hasTshark) console.warn("tshark was not found, so the plugin is tested only in Wiregasm");
+
+export const WIRESHARKS: [name: string, dissect: Wireshark][] = [["Wiregasm", wiregasm]];
+if (hasTshark) WIRESHARKS.push(["tshark in one pass", tshark()], ["tshark in two passes", tshark("-2")]);
+
+export const column = (frames: Dissected[], name: string) => frames.flatMap(({ values }) => values[name] ?? []);
+export const framesWith = (frames: Dissected[], name: string) =>
+  frames.flatMap(({ values }, index) => (values[name] ? [index + 1] : []));
+export const bytesIn = (frames: Dissected[], name: string) =>
+  column(frames, name).map((hex) => new Uint8Array(Buffer.from(hex.replaceAll(":", ""), "hex")));
