@@ -48,7 +48,16 @@ const bundles = await Promise.all([
 chmodSync(COMMAND, 0o755);
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licensesOf(bundles.map((bundle) => bundle.metafile)));
 
-for (const words of [["decode", SAMPLE], ["decode", SAMPLE, "--format", "json"], ["extract", SAMPLE], ["--help"]]) {
+for (const words of [
+  ["decode", SAMPLE],
+  ["decode", SAMPLE, "--format", "json"],
+  ["extract", SAMPLE],
+  ["check", SAMPLE],
+  ["summary", SAMPLE],
+  ["decode", SAMPLE, "-Y", "l4.clientID == 4"],
+  ["--help"],
+  ["--help"],
+]) {
   execFileSync(process.execPath, [COMMAND, ...words], { env: { ...process.env, PODWIRE_BUILD_CACHE: "1" } });
 }
 

@@ -3,6 +3,7 @@ import { decodeText } from "../schema/text.js";
 import type { Encoding } from "../schema/types.js";
 
 const [NUL, LF, CR] = [0, 10, 13];
+export const LINE_END = /\r\n|[\r\n\0]/g;
 const MAX_HEADLINE_LINE = 200;
 
 function endOfLine(bytes: Uint8Array, view: DataView, from: number): number {
@@ -18,7 +19,7 @@ function endOfLine(bytes: Uint8Array, view: DataView, from: number): number {
 }
 
 /** Calls `visit` with each line's range until it returns true. */
-export function forEachLine(bytes: Uint8Array, visit: (start: number, end: number) => boolean): void {
+function forEachLine(bytes: Uint8Array, visit: (start: number, end: number) => boolean): void {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   for (let start = 0; start < bytes.length; ) {
     const end = endOfLine(bytes, view, start);
@@ -58,4 +59,24 @@ export function findValues(
     return found.size === keys.length;
   });
   return Object.fromEntries(keys.flatMap((key) => (found.has(key) ? [[key, found.get(key) as string]] : [])));
+}
+
+export type IniEntry = Exclude<IniLine, { section: string }>;
+
+export interface IniSection {
+  /** Null for what comes before the first section. */
+  readonly name: string | null;
+  readonly line: number;
+  readonly entries: IniEntry[];
+}
+
+/** Every section and line that is not blank, in order. */
+export function parseIni(text: string): IniSection[] {
+  const sections: IniSection[] = [{ name: null, line: 1, entries: [] }];
+  for (const [index, each] of text.split(LINE_END).entries()) {
+    const line = parseLine(each);
+    if ("section" in line) sections.push({ name: line.section, line: index + 1, entries: [] });
+    else if (!("text" in line) || line.text) sections[sections.length - 1].entries.push(line);
+  }
+  return sections[0].entries.length ? sections : sections.slice(1);
 }

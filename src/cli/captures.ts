@@ -2,34 +2,56 @@
 import { existsSync } from "node:fs";
 import { sep } from "node:path";
 import type { Argv } from "yargs";
-import { CaptureDecoder, type Taps } from "../dissectors/capture-decoder.js";
-import { type CaptureEvent, counted } from "../dissectors/events.js";
-import { feed, isLive } from "../input/feed.js";
+import { CaptureDecoder, type DecoderOptions, type Taps } from "../dissectors/capture-decoder.js";
+import type { CaptureEvent } from "../dissectors/events.js";
+import { feed, isLive, type NamedSource } from "../input/feed.js";
+import { follow } from "../input/follow.js";
 import { isTerminal, type Output } from "./output.js";
+import { type ProtocolArguments, protocolOptions } from "./protocols.js";
 import { EXIT, raiseStatus, tell, UsageError } from "./status.js";
 
-export interface CaptureArguments {
+const captureOptions = {
+  follow: { type: "boolean", describe: "Keep reading the last file as it grows, until Ctrl-C" },
+  interface: {
+    alias: "i",
+    type: "string",
+    array: true,
+    requiresArg: true,
+    describe: "Capture live with dumpcap, until Ctrl-C",
+  },
+  "capture-filter": {
+    alias: "f",
+    type: "string",
+    requiresArg: true,
+    implies: "interface",
+    describe: "For dumpcap, with -i",
+  },
+  ...protocolOptions,
+} as const;
+
+export interface CaptureArguments extends ProtocolArguments {
   readonly captures?: readonly string[];
+  readonly follow?: boolean;
+  readonly interface?: readonly string[];
+  readonly captureFilter?: string;
 }
 
 export function withCaptures<Options>(yargs: Argv<Options>): Argv<Options & CaptureArguments> {
-  return yargs.positional("captures", {
-    type: "string",
-    array: true,
-    describe: "pcap or pcapng files, gzipped or not, read as one; - is standard input",
-  });
+  const describe = "pcap or pcapng files, gzipped or not, read as one; - is standard input";
+  const described = yargs.positional("captures", { type: "string", array: true, describe }).options(captureOptions);
+  return described.group(Object.keys(captureOptions), "Input:") as unknown as Argv<Options & CaptureArguments>;
 }
 
-export interface Reading {
+export interface Reading extends Omit<DecoderOptions, "reuseMemory"> {
+  /** An event's bytes are valid only until this returns. */
   readonly onEvent: (event: CaptureEvent) => void;
+  readonly taps?: Taps;
   /** Flushed after every piece of input. */
   readonly output: Output;
   readonly afterChunk?: () => Promise<void> | void;
-  readonly frames?: boolean;
-  readonly hops?: boolean;
-  readonly taps?: Taps;
   /** Lines appear on the output while the capture is read, so a progress bar cannot share its terminal. */
   readonly isStreaming?: boolean;
+  readonly onStart?: (decoder: CaptureDecoder) => void;
 }
 
 /** Windows shells leave wildcards to the program, and a ring buffer has too many files to type. */
@@ -41,52 +63,75 @@ async function expand(path: string): Promise<string[]> {
   return matches.length ? matches.sort() : [path];
 }
 
-/** Reads the captures of a command line. An event's bytes are valid only until `onEvent` returns. */
-export async function readCaptures(argv: CaptureArguments, reading: Reading): Promise<CaptureDecoder> {
-  const { onEvent, output, frames, hops, taps } = reading;
-  if (!argv.captures?.length) throw new UsageError("name a capture file, or - for standard input");
-  const paths = (await Promise.all(argv.captures.map(expand))).flat();
+async function sourcesOf(argv: CaptureArguments, signal: AbortSignal): Promise<NamedSource[]> {
+  const paths = (await Promise.all((argv.captures ?? []).map(expand))).flat();
+  if (argv.interface) {
+    if (paths.length) throw new UsageError("give either captures or -i, not both");
+    const { dumpcap, DumpcapError } = await import("../input/dumpcap.js");
+    async function* captured(interfaces: readonly string[]): AsyncGenerator<Uint8Array> {
+      try {
+        yield* dumpcap(interfaces, argv.captureFilter, signal);
+      } catch (error) {
+        throw error instanceof DumpcapError ? new UsageError(error.message) : error;
+      }
+    }
+    return [{ name: "dumpcap", source: captured(argv.interface) }];
+  }
+  if (!paths.length) throw new UsageError("name a capture file, - for standard input, or -i INTERFACE");
   if (paths.includes("-") && isTerminal(0))
     throw new UsageError("- reads a capture from a pipe, but standard input is a terminal");
-  const live = paths.some(isLive);
-  const showsProgress = !live && isTerminal(2) && !(reading.isStreaming && output.isTerminal);
-  const progress = showsProgress ? new (await import("./progress.js")).Progress(paths) : undefined;
+  return paths.map((path, index) => {
+    const isFollowed = argv.follow && index === paths.length - 1 && !isLive(path);
+    return { name: path === "-" ? "standard input" : path, source: isFollowed ? follow(path, signal) : path };
+  });
+}
+
+/** Runs `work` with a signal that the first Ctrl-C aborts. A second one ends the process. */
+export async function interruptible<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
   const interruption = new AbortController();
   const interrupt = (): void => interruption.abort();
   process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
-
-  const decoder = new CaptureDecoder(onEvent, { frames, hops, reuseMemory: true }, taps);
-  const steps = feed(decoder, paths, {
-    reuseMemory: true,
-    signal: interruption.signal,
-    onProgress: (bytes) => progress?.update(bytes),
-    onUnreadable(error): void {
-      // One bad file of a ring buffer must not cost the others.
-      if (paths.length === 1) throw new UsageError(error.message);
-      tell(error.message);
-      raiseStatus(EXIT.unusable);
-    },
-  });
   try {
-    for await (const _ of steps) {
-      await reading.afterChunk?.();
-      output.writer.flush();
-    }
+    return await work(interruption.signal);
   } finally {
-    progress?.stop();
     process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
   }
-  if (interruption.signal.aborted && !live) {
-    tell("interrupted before the end of the capture");
-    raiseStatus(EXIT.notWhole);
-  }
-  return decoder;
 }
 
-/** "55 frames: 53 TCP, 2 ARP" */
-export function trafficText({ traffic }: CaptureDecoder): string {
-  const total = traffic.reduce((sum, [, frames]) => sum + frames, 0);
-  return (
-    counted(total, "frame") + (total ? `: ${traffic.map(([what, frames]) => `${frames} ${what}`).join(", ")}` : "")
-  );
+export function readCaptures(argv: CaptureArguments, reading: Reading): Promise<CaptureDecoder> {
+  const { onEvent, output, taps } = reading;
+  return interruptible(async (signal) => {
+    const sources = await sourcesOf(argv, signal);
+    const live = sources.some(({ source }) => isLive(source));
+    const showsProgress = !live && isTerminal(2) && !(reading.isStreaming && output.isTerminal);
+    const progress = showsProgress
+      ? new (await import("./progress.js")).Progress(sources.map(({ name }) => name))
+      : undefined;
+    const decoder = new CaptureDecoder(onEvent, { ...reading, reuseMemory: true }, taps);
+    reading.onStart?.(decoder);
+    const steps = feed(decoder, sources, {
+      reuseMemory: true,
+      signal,
+      onProgress: (bytes) => progress?.update(bytes),
+      onUnreadable(error): void {
+        // One bad file of a ring buffer must not cost the others.
+        if (sources.length === 1) throw new UsageError(error.message);
+        tell(error.message);
+        raiseStatus(EXIT.unusable);
+      },
+    });
+    try {
+      for await (const _ of steps) {
+        await reading.afterChunk?.();
+        output.writer.flush();
+      }
+    } finally {
+      progress?.stop();
+    }
+    if (signal.aborted && !live) {
+      tell("interrupted before the end of the capture");
+      raiseStatus(EXIT.notWhole);
+    }
+    return decoder;
+  });
 }

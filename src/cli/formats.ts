@@ -1,9 +1,12 @@
 import type { CaptureEvent } from "../dissectors/events.js";
+import { Columns } from "../output/columns.js";
 import { Csv } from "../output/csv.js";
 import { Folding } from "../output/folding.js";
 import { JsonLines } from "../output/json-lines.js";
 import { Timeline } from "../output/timeline.js";
+import type { Selection } from "./filtering.js";
 import type { ColorChoice, Output } from "./output.js";
+import { loadRoster } from "./text-files.js";
 
 /** How long a live timeline keeps a count to itself. */
 const MAX_FOLD_MS = 5000;
@@ -11,6 +14,7 @@ const MAX_FOLD_MS = 5000;
 export interface FormatArguments {
   readonly format?: "text" | "json" | "csv";
   readonly color: ColorChoice;
+  readonly roster?: string;
   readonly fold?: boolean;
   readonly tree?: boolean;
   readonly hex?: boolean;
@@ -38,12 +42,18 @@ function folded(timeline: Timeline): Format {
   };
 }
 
-export async function openFormat(argv: FormatArguments, output: Output): Promise<Format> {
-  const { format, tree, hex, hops, frames } = argv;
+export async function openFormat(
+  argv: FormatArguments,
+  output: Output,
+  columns?: Selection["columns"],
+): Promise<Format> {
+  const { format = "text", tree, hex, hops, frames } = argv;
+  if (columns) return new Columns(output.writer, format, columns);
   if (format === "json") return new JsonLines(output.writer, (await import("../output/digest.js")).sha256, hops);
   if (format === "csv") return new Csv(output.writer);
   const timeline = new Timeline(output.writer, {
     paint: await output.paint(argv.color),
+    roster: await loadRoster(argv.roster),
     showsTree: tree,
     showsHex: hex,
     showsHops: hops,

@@ -4,7 +4,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
 
-const bundle = ["decode", "extract"].includes(process.argv[2]) ? "quick" : "all";
+const bundle = ["decode", "extract", "check", "summary"].includes(process.argv[2]) ? "quick" : "all";
 const filename = join(__dirname, `${bundle}.cjs`);
 const cachePath = join(__dirname, `${bundle}.${process.version}.${process.arch}.cache`);
 const cachedData = existsSync(cachePath) ? readFileSync(cachePath) : undefined;

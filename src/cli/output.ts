@@ -3,10 +3,12 @@ import { CaptureError } from "../capture/errors.js";
 import { isGzip } from "../capture/gzip.js";
 import { CaptureReader } from "../capture/reader.js";
 import { ByteWriter } from "../output/byte-writer.js";
+import { withFile } from "../output/folder.js";
 import { noPaint, type Paint } from "../output/paint.js";
 import { attempt, ClosedPipe, UsageError } from "./status.js";
 
 const STDOUT = 1;
+const HEAD_SIZE = 64;
 const STREAMS = ["stdin", "stdout", "stderr"] as const;
 
 export const colorOption = {
@@ -21,6 +23,12 @@ export type ColorChoice = (typeof colorOption.color.choices)[number];
 
 export const outputOption = {
   output: { alias: "o", type: "string", requiresArg: true, describe: "Write to this file, as UTF-8" },
+} as const;
+
+export const reportOptions = {
+  format: { choices: ["text", "json"], default: "text", describe: "json is one object per line" },
+  ...outputOption,
+  ...colorOption,
 } as const;
 
 export function isTerminal(fd: 0 | 1 | 2): boolean {
@@ -42,18 +50,24 @@ function writeBlocking(fd: number, bytes: Uint8Array): void {
   }
 }
 
+export function isCapture(bytes: Uint8Array): boolean {
+  try {
+    new CaptureReader(() => undefined).write(bytes.subarray(0, HEAD_SIZE));
+    return bytes.length >= 24;
+  } catch (error) {
+    return isGzip(bytes) || (error instanceof CaptureError && error.problem !== "unreadable");
+  }
+}
+
 function holdsCapture(path: string): boolean {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
-  const fd = openSync(path, "r");
-  const head = new Uint8Array(64);
-  const size = readSync(fd, head);
-  closeSync(fd);
-  try {
-    new CaptureReader(() => undefined).write(head.subarray(0, size));
-    return size >= 24;
-  } catch (error) {
-    return isGzip(head) || (error instanceof CaptureError && error.problem !== "unreadable");
-  }
+  const head = new Uint8Array(HEAD_SIZE);
+  return isCapture(
+    head.subarray(
+      0,
+      withFile(path, "r", (fd) => readSync(fd, head)),
+    ),
+  );
 }
 
 /** A capture cannot be made again, so a slip on the command line must not cost one. */
@@ -89,7 +103,9 @@ export class Output {
     return isWanted ? (await import("./colors.js")).paint : noPaint;
   }
 
-  close(): void {
+  /** Writes the last text, and closes. */
+  finish(text = ""): void {
+    this.writer.text(text);
     this.writer.flush();
     if (this.path !== undefined && (this.fd !== undefined || process.exitCode !== 2)) closeSync(this.open());
   }

@@ -1,5 +1,5 @@
 import { CaptureError } from "../capture/errors.js";
-import type { Frame, Moment } from "../capture/frame.js";
+import { type Frame, type Moment, momentOf } from "../capture/frame.js";
 import { CaptureReader } from "../capture/reader.js";
 import { PacketDecoder } from "../net/decoder.js";
 import type { Arp, Packet, PacketHandler } from "../net/packet.js";
@@ -10,7 +10,7 @@ import type { TcpConnection } from "../reassembly/tcp-connection.js";
 import type { Protocol } from "../schema/model.js";
 import type { DatagramTaps } from "./datagram.js";
 import { DatagramDissector } from "./datagram-dissector.js";
-import { type CaptureEvent, type Emit, findingAt } from "./events.js";
+import { type CaptureEvent, counted, type Emit, findingAt } from "./events.js";
 import { FrameOrder } from "./frame-order.js";
 import { builtInProtocols } from "./protocols.js";
 import { tcpDissector } from "./tcp-dissector.js";
@@ -36,8 +36,31 @@ export interface Taps extends DatagramTaps {
   readonly tcp?: (connection: TcpConnection) => void;
 }
 
+/** What is known of a capture as a whole. */
+export interface CaptureFacts {
+  /** The number of frames of each kind, the commonest first. */
+  readonly traffic: readonly (readonly [what: string, frames: number])[];
+  readonly first: Moment | undefined;
+  readonly last: Moment;
+  /** The first frame that was cut short by a snap length. */
+  readonly sliced: (Moment & Pick<Frame, "capturedLength">) | undefined;
+  /** It holds one of the protocols. */
+  readonly hasEvents: boolean;
+}
+
+/** "55 frames: 53 TCP, 2 ARP" */
+export function trafficText({ traffic }: CaptureFacts): string {
+  const total = traffic.reduce((sum, [, frames]) => sum + frames, 0);
+  return (
+    counted(total, "frame") + (total ? `: ${traffic.map(([what, frames]) => `${frames} ${what}`).join(", ")}` : "")
+  );
+}
+
 /** Turns the bytes of capture files into events. It keeps no reference to a chunk after `write` returns. */
-export class CaptureDecoder {
+export class CaptureDecoder implements CaptureFacts {
+  first: CaptureFacts["first"];
+  sliced: CaptureFacts["sliced"];
+  hasEvents = false;
   /** How many frames held what. */
   private readonly counts = { TCP: 0, UDP: 0, IPX: 0, ARP: 0 };
   private readonly otherCounts = new Map<string, number>();
@@ -56,7 +79,10 @@ export class CaptureDecoder {
     const transfers = new TransferTracker(onEvent);
     this.order = new FrameOrder(this.waiters, (event) => transfers.push(event));
     this.emitsFrames = options.frames ?? false;
-    const emit: Emit = (event) => this.order.push(event);
+    const emit: Emit = (event) => {
+      this.hasEvents = true;
+      this.order.push(event);
+    };
     const protocols = options.protocols ?? builtInProtocols();
     const assemble = (accept: (connection: TcpConnection) => void): TcpAssembler => {
       const memory = new StreamMemory(options.reuseMemory ?? false);
@@ -74,7 +100,10 @@ export class CaptureDecoder {
     this.packets = new PacketDecoder(this.handler(taps));
   }
 
-  /** The number of frames of each kind so far, the commonest first. */
+  get last(): Moment {
+    return { frame: this.clock.frame, time: this.lastTime };
+  }
+
   get traffic(): [what: string, frames: number][] {
     return [...Object.entries(this.counts), ...this.otherCounts]
       .filter(([, frames]) => frames > 0)
@@ -105,8 +134,7 @@ export class CaptureDecoder {
       error.problem === "cut"
         ? "All before the cut was read. Stop dumpcap with Ctrl-C, and copy the file only after it has stopped."
         : "All before the damage was read. Copy the file again, in binary mode.";
-    const moment = { frame: this.clock.frame, time: this.lastTime };
-    this.order.push(findingAt(moment, { code: "capture-cut", severity: "error", text: error.message, hint }));
+    this.order.push(findingAt(this.last, { code: "capture-cut", severity: "error", text: error.message, hint }));
     return undefined;
   }
 
@@ -129,6 +157,9 @@ export class CaptureDecoder {
   private frame(frame: Frame): void {
     this.clock.see(frame);
     this.lastTime = frame.time;
+    this.first ??= momentOf(frame);
+    if (frame.capturedLength < frame.wireLength)
+      this.sliced ??= { ...momentOf(frame), capturedLength: frame.capturedLength };
     if (this.emitsFrames) this.order.push(frame);
     this.datagrams.expire();
     this.packets.decode(frame);

@@ -80,6 +80,7 @@ function datagramOf({ frame: moment, bytes, start, end, missing }: Packet, repea
 
 function flowOf({ bytes, sourceAt, destinationAt, addressSize, sourcePort, destinationPort }: Packet): Flow {
   return new Flow(
+    "udp",
     ipEndpoint(bytes, sourceAt, addressSize, sourcePort),
     ipEndpoint(bytes, destinationAt, addressSize, destinationPort),
   );

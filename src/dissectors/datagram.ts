@@ -2,8 +2,8 @@ import { type Moment, momentOf } from "../capture/frame.js";
 import type { Clock, Waiter } from "../reassembly/clock.js";
 import type { Codec } from "../schema/codec.js";
 import type { MessageType, Protocol } from "../schema/model.js";
-import { counted, type Emit, type Flow, type Layer, type LinkStatistics, type Message } from "./events.js";
-import { detachLayer, readMessage } from "./message.js";
+import type { Emit, Flow, Layer, Message } from "./events.js";
+import { detachLayer, markCutOff, readMessage } from "./message.js";
 
 /** A payload of UDP, of IPX or of a netchan record: `bytes[start .. end]`. */
 export interface Datagram {
@@ -21,7 +21,8 @@ export interface Datagram {
 /** One direction of a netchan connection, as the rules that judge it see it. */
 export interface LinkView {
   readonly flow: Flow;
-  readonly statistics: LinkStatistics;
+  /** Distinct reliable messages so far. */
+  readonly reliable: number;
   /** The oldest message that is still unacknowledged, and how often it was sent again since the ack last moved. */
   readonly stuckAt: number;
   readonly stuckResends: number;
@@ -30,8 +31,8 @@ export interface LinkView {
 }
 
 export interface DatagramTaps {
-  /** Takes every IPX packet at every hop: its header, and the message it is if it belongs to the tunnel itself. */
-  readonly ipx?: (header: Layer, flow: Flow, hop: Flow | undefined, moment: Moment) => void;
+  /** Takes every IPX packet at every hop. */
+  readonly ipx?: (header: Layer, flow: Flow, hop: Flow | undefined, moment: Moment, isCopy: boolean) => void;
   /** Takes every Data packet of a netchan connection once, after it has been read. */
   readonly link?: (link: LinkView, moment: Moment) => void;
 }
@@ -59,7 +60,7 @@ export function messageIn(
   message.hop = datagram.hop;
   message.repeat = datagram.repeat;
   if (missing > 0 && end === datagram.end) {
-    message.malformed = `cut off after ${end - start} of its ${counted(end - start + missing, "byte")}`;
+    markCutOff(message, missing);
   } else if (message.type.isUnknown && codec.protocol.schema.unknown?.malformed) {
     message.malformed ??= `${message.protocol} has no such type`;
   }

@@ -14,11 +14,12 @@ export class Flow {
   lostBytes = 0;
 
   constructor(
+    readonly transport: "tcp" | "udp" | "ipx",
     readonly src: Endpoint,
     readonly dst: Endpoint,
     reverse?: Flow,
   ) {
-    this.reverse = reverse ?? new Flow(dst, src, this);
+    this.reverse = reverse ?? new Flow(transport, dst, src, this);
   }
 }
 
@@ -44,6 +45,8 @@ export interface Message extends FlowEvent {
   readonly fields: Fields;
   /** What is wrong with it. `fields` then holds what could be read. */
   malformed: string | undefined;
+  /** Bytes at its end that the capture lacks. */
+  missing: number;
   /** A name for an unknown message that follows from its place in the conversation, not from any record. */
   inferred: string | undefined;
   readonly type: MessageType;

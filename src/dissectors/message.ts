@@ -3,7 +3,7 @@ import { type Codec, codecOf } from "../schema/codec.js";
 import { cursor } from "../schema/decoder.js";
 import type { MessageType } from "../schema/model.js";
 import { buildTree, fieldsOf } from "../schema/tree.js";
-import type { Flow, Layer, Message } from "./events.js";
+import { counted, type Flow, type Layer, type Message } from "./events.js";
 
 /** Decodes `bytes[start .. end]` as far as it goes. */
 export function readMessage(
@@ -34,6 +34,7 @@ export function readMessage(
     message: type.name,
     fields,
     malformed,
+    missing: 0,
     inferred: undefined,
     type,
     flow,
@@ -48,12 +49,19 @@ export function readMessage(
   };
 }
 
+export function markCutOff(message: Message, missing: number): void {
+  const size = message.end - message.start;
+  message.missing = missing;
+  message.malformed = `cut off after ${size} of its ${counted(size + missing, "byte")}`;
+}
+
 /** The same message in memory of its own, for keeping after the decoder has moved on. */
 export function detach(message: Message): Message {
   const { type } = message;
   const bytes = message.bytes.slice(message.start, message.end);
   const copy = readMessage(codecOf(type.protocol), message.flow, message, bytes, 0, bytes.length, type);
   copy.malformed = message.malformed;
+  copy.missing = message.missing;
   copy.inferred = message.inferred;
   copy.lostBefore = message.lostBefore;
   copy.carrier = detachLayer(message.carrier);

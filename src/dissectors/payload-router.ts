@@ -5,7 +5,7 @@ import { type Datagram, type DatagramContext, messageIn } from "./datagram.js";
 import type { Message } from "./events.js";
 import type { LinkDissector } from "./netchan/dissector.js";
 
-const swapBytes = (socket: number): number => ((socket & 0xff) << 8) | (socket >> 8);
+export const swapBytes = (socket: number): number => ((socket & 0xff) << 8) | (socket >> 8);
 
 /** Finds the protocol of UDP or IPX payloads, and hands them to it. */
 export class PayloadRouter {

@@ -1,10 +1,22 @@
 // What can go wrong with the bytes of a TCP stream, in the user's terms.
+import type { GapCause } from "../reassembly/tcp-stream.js";
 import { counted, type Finding } from "./events.js";
 
 export type StreamFinding = Pick<Finding, "code" | "severity" | "text" | "hint" | "lostBytes">;
 
-export function gapFinding(size: number, isSliced: boolean): StreamFinding {
-  if (isSliced) {
+export function gapFinding(size: number, cause: GapCause): StreamFinding {
+  if (cause === "lost" || cause === "early") {
+    const why =
+      cause === "lost" ? "that the receiver lacks too, with no resend in the capture" : "sent before the capture began";
+    return {
+      code: "stream-skipped",
+      severity: "note",
+      text: `gap: ${counted(size, "byte")} ${why}`,
+      hint: "This is normal where a capture of a lossy link starts or stops.",
+      lostBytes: size,
+    };
+  }
+  if (cause === "sliced") {
     return {
       code: "capture-sliced",
       severity: "error",
@@ -31,9 +43,9 @@ export const CONFLICT: StreamFinding = {
 
 export function tooLateFinding(size: number): StreamFinding {
   return {
-    code: "stream-gap",
-    severity: "warning",
-    text: `gap: ${counted(size, "byte")} from before the start of this stream came too late in the file to be decoded`,
+    code: "stream-skipped",
+    severity: "note",
+    text: `skipped ${counted(size, "byte")} from before the start of this stream, which came too late in the file to be decoded`,
     hint: "Put the frames in time order with Wireshark's reordercap.",
     lostBytes: size,
   };

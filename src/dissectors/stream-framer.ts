@@ -1,10 +1,10 @@
 import { type Moment, momentOf } from "../capture/frame.js";
 import type { StreamBuffer } from "../reassembly/stream-buffer.js";
-import type { StreamReader } from "../reassembly/tcp-stream.js";
+import type { GapCause, StreamReader } from "../reassembly/tcp-stream.js";
 import type { Codec } from "../schema/codec.js";
 import { wrongByteOrder } from "./byte-order.js";
 import { counted, type Emit, type Flow, findingAt } from "./events.js";
-import { readMessage } from "./message.js";
+import { markCutOff, readMessage } from "./message.js";
 import { MessageSearch } from "./message-search.js";
 import {
   CONFLICT,
@@ -63,9 +63,9 @@ export class StreamFramer implements StreamReader {
     if (isHopeless && !this.conversation.isWanted) this.conversation.reject(this);
   }
 
-  gap(buffer: StreamBuffer, size: number, isSliced: boolean, moment: Moment): void {
+  gap(buffer: StreamBuffer, size: number, cause: GapCause, moment: Moment): void {
     const rest = this.toSkip || this.breakOff(buffer, moment);
-    this.report(gapFinding(size, isSliced), moment);
+    this.report(gapFinding(size, cause), moment);
     // Inside a message whose header was read, the next one's place is still known, and no other can be lost.
     this.toSkip = Math.max(0, rest - size);
     if (size <= rest) return;
@@ -162,7 +162,7 @@ export class StreamFramer implements StreamReader {
     }
     const length = codec.lengthAt(bytes, start);
     const message = readMessage(codec, this.flow, moment, bytes, start, end);
-    message.malformed = `cut off after ${end - start} of its ${counted(length, "byte")}`;
+    markCutOff(message, length - (end - start));
     emit(message);
     // It may be any message, cut before the fields that identify it.
     if (message.type.isUnknown && end - start < codec.probeSize) this.flow.lostBytes += length;

@@ -19,7 +19,7 @@ class TcpConversation implements Conversation, TcpListener {
     public isWanted: boolean,
     private readonly output: Emit,
   ) {
-    this.flow = new Flow(connection.ends[0], connection.ends[1]);
+    this.flow = new Flow("tcp", connection.ends[0], connection.ends[1]);
     this.emit = isWanted ? output : (event) => this.keep(event);
     connection.listener = this;
     connection.streams[0].reader = new StreamFramer(this, this.flow);

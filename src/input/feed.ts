@@ -5,6 +5,13 @@ import { type CaptureSource, readChunks } from "./chunks.js";
 
 /** How long a live capture must be quiet before the decoder stops waiting for more frames. */
 const IDLE_MS = 30;
+const MAX_CHUNKS_AFTER_ABORT = 16;
+
+export interface NamedSource {
+  /** For messages. */
+  readonly name: string;
+  readonly source: CaptureSource;
+}
 
 export interface FeedOptions {
   /** Reads into the same memory again and again. */
@@ -23,10 +30,6 @@ export function isLive(source: CaptureSource): boolean {
   } catch {
     return false;
   }
-}
-
-function nameOf(source: CaptureSource): string {
-  return source === "-" ? "standard input" : typeof source === "string" ? source : "capture";
 }
 
 /** The chunks of a live source, with undefined for each spell of quiet. */
@@ -68,13 +71,13 @@ async function* withPauses(
 /** Feeds files to a decoder as one capture, and ends it. Yields whenever the decoder may have produced events. */
 export async function* feed(
   decoder: CaptureDecoder,
-  sources: readonly CaptureSource[],
+  sources: readonly NamedSource[],
   options: FeedOptions = {},
 ): AsyncGenerator<void> {
   const { signal, onProgress, onUnreadable } = options;
   let bytesRead = 0;
   let unreadable: CaptureError | undefined;
-  for (const source of sources) {
+  for (const { name, source } of sources) {
     const before = bytesRead;
     const chunks = readChunks(source, {
       reuseBuffer: options.reuseMemory,
@@ -83,20 +86,22 @@ export async function* feed(
         onProgress?.(bytesRead);
       },
     });
+    let chunksSinceAbort = 0;
     let failure: CaptureError | undefined;
     try {
       for await (const chunk of isLive(source) ? withPauses(chunks, signal) : chunks) {
         if (chunk) decoder.write(chunk);
         else decoder.idle(IDLE_MS / 1000);
         yield;
-        if (signal?.aborted) break;
+        // What a live source had already sent is still read, unless it never pauses.
+        if (signal?.aborted && (!isLive(source) || ++chunksSinceAbort > MAX_CHUNKS_AFTER_ABORT)) break;
       }
     } catch (error) {
       if (!(error instanceof CaptureError)) throw error;
       failure = error;
     }
     if (signal?.aborted) break;
-    unreadable = decoder.endFile(nameOf(source), failure);
+    unreadable = decoder.endFile(name, failure);
     if (unreadable && !onUnreadable) break;
     if (unreadable) onUnreadable?.(unreadable);
   }

@@ -1,10 +1,9 @@
-import { fstatSync, readSync } from "node:fs";
-import { type FileHandle, open } from "node:fs/promises";
+import { closeSync, createReadStream, fstatSync, open, openSync, readSync, statSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { promisify } from "node:util";
 import { unreadable } from "../capture/errors.js";
 
 export const CHUNK_LENGTH = 256 * 1024;
-const PIPE_CHUNK_LENGTH = 64 * 1024;
 const MAX_BLOCKING_MILLISECONDS = 8;
 const STANDARD_INPUT = 0;
 
@@ -17,21 +16,35 @@ const CAUSES: Readonly<Record<string, string>> = {
   EBUSY: "locked by another program",
 };
 
+/** Turns a failure of the system into a CaptureError. */
+export function fileError(error: unknown): unknown {
+  const { code, message } = error as NodeJS.ErrnoException;
+  return code ? unreadable(CAUSES[code] ?? `cannot be read (${message})`) : error;
+}
+
 /** The bytes of a file, a named pipe, or standard input ("-"). */
 export async function* readPath(path: string, reuseBuffer: boolean): AsyncGenerator<Uint8Array> {
-  let handle: FileHandle | undefined;
+  let owned: number | undefined;
   try {
-    handle = path === "-" ? undefined : await open(path);
-    const descriptor = handle?.fd ?? STANDARD_INPUT;
+    // Opening a named pipe waits for its writer.
+    if (path !== "-") owned = statSync(path).isFIFO() ? await promisify(open)(path, "r") : openSync(path, "r");
+    const descriptor = owned ?? STANDARD_INPUT;
     const stats = fstatSync(descriptor);
     if (stats.isDirectory()) throw unreadable(CAUSES.EISDIR);
     if (stats.isFile()) yield* readRegularFile(descriptor, reuseBuffer);
-    else yield* handle ? readPipe(handle) : process.stdin;
+    else if (owned === undefined) yield* process.stdin;
+    else {
+      owned = undefined;
+      // A blocked file read cannot be given up, and would keep the process from exiting. A socket can.
+      const { Socket } = await import("node:net");
+      yield* stats.isFIFO()
+        ? new Socket({ fd: descriptor, writable: false })
+        : createReadStream(path, { fd: descriptor });
+    }
   } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException;
-    throw code ? unreadable(CAUSES[code] ?? `cannot be read (${message})`) : error;
+    throw fileError(error);
   } finally {
-    await handle?.close();
+    if (owned !== undefined) closeSync(owned);
   }
 }
 
@@ -48,15 +61,5 @@ async function* readRegularFile(descriptor: number, reuseBuffer: boolean): Async
       await nextTurn();
       lastTurn = performance.now();
     }
-  }
-}
-
-/** Unlike a stream this does not read ahead, so no blocked read keeps the process alive when the caller stops. */
-async function* readPipe(handle: FileHandle): AsyncGenerator<Uint8Array> {
-  const buffer = new Uint8Array(PIPE_CHUNK_LENGTH);
-  for (;;) {
-    const { bytesRead } = await handle.read(buffer, 0, buffer.length, null);
-    if (bytesRead === 0) return;
-    yield buffer.slice(0, bytesRead);
   }
 }

@@ -19,7 +19,8 @@ export function readCapture(
   const events: CaptureEvent[] = [];
   let taken = 0;
   const decoder = new CaptureDecoder((event) => events.push(event), { ...options, reuseMemory: false });
-  const steps = feed(decoder, Array.isArray(sources) ? sources : [sources], { signal: options.signal });
+  const named = [sources].flat().map((source) => ({ source, name: typeof source === "string" ? source : "capture" }));
+  const steps = feed(decoder, named, { signal: options.signal });
 
   async function refill(): Promise<IteratorResult<CaptureEvent>> {
     while (taken === events.length) {

@@ -1,9 +1,9 @@
 import { stringify } from "csv-stringify/sync";
+import { SlotCache } from "../analysis/slot-cache.js";
 import type { CaptureEvent, Flow, Message } from "../dissectors/events.js";
 import type { MessageType } from "../schema/model.js";
 import { ByteWriter, Snippet } from "./byte-writer.js";
 import { nameOf, summaryOf } from "./describe.js";
-import { SlotCache } from "./slot-cache.js";
 import { remarksOn, writeSummary } from "./summary-line.js";
 
 const COLUMNS = ["kind", "frame", "time", "src", "dst", "protocol", "message", "summary"];

@@ -1,7 +1,7 @@
+import { SlotCache } from "../analysis/slot-cache.js";
 import { memoize } from "../schema/generate.js";
 import { type Field, type MessageType, withBits } from "../schema/model.js";
 import { isInteger } from "../schema/resolve-fields.js";
-import { SlotCache } from "./slot-cache.js";
 import { type FieldsWriter, generateWriter, literalCode } from "./write-code.js";
 
 /** JSON that is also safe to print: JSON.stringify leaves DEL, C1 controls and direction marks as they are. */

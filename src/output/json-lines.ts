@@ -1,9 +1,9 @@
+import { SlotCache } from "../analysis/slot-cache.js";
 import { headlineOf } from "../analysis/transfer-facts.js";
 import type { CaptureEvent, Flow, Message, Transfer } from "../dissectors/events.js";
 import { type ByteWriter, Snippet } from "./byte-writer.js";
 import { summaryOf } from "./describe.js";
 import { jsonFieldsWriters, jsonText } from "./json-fields.js";
-import { SlotCache } from "./slot-cache.js";
 
 const MESSAGE = new Snippet('{"kind":"message","frame":');
 const FRAME = new Snippet('{"kind":"frame","frame":');

@@ -1,10 +1,10 @@
+import { SlotCache } from "../analysis/slot-cache.js";
 import type { Message } from "../dissectors/events.js";
 import { memoize } from "../schema/generate.js";
 import type { Field, MessageType } from "../schema/model.js";
 import { isInteger } from "../schema/resolve-fields.js";
 import { printable } from "../schema/text.js";
 import { type ByteWriter, Snippet } from "./byte-writer.js";
-import { SlotCache } from "./slot-cache.js";
 import { enumName, valueText } from "./values.js";
 import { type FieldsWriter, generateWriter, literalCode } from "./write-code.js";
 

@@ -1,3 +1,5 @@
+import type { Roster } from "../analysis/roster.js";
+import { SlotCache } from "../analysis/slot-cache.js";
 import type { CaptureEvent, Flow, Message } from "../dissectors/events.js";
 import type { MessageType } from "../schema/model.js";
 import { type ByteWriter, Snippet } from "./byte-writer.js";
@@ -5,17 +7,18 @@ import { nameOf, summaryOf } from "./describe.js";
 import { carrierDetailsOf, detailsOf, treeText, writeHexDump } from "./details.js";
 import type { Run } from "./folding.js";
 import type { Paint, Style } from "./paint.js";
-import { SlotCache } from "./slot-cache.js";
 import { remarksOn, writeSummary } from "./summary-line.js";
 
 const NO_TIME = new Snippet("--:--:--.------");
 const FRAME_WIDTH = 7;
-const NAME_WIDTH = 16;
+const NAME_WIDTH = 17;
 /** The address columns start this wide, and grow for longer addresses. */
-const END_WIDTH = 22;
+const END_WIDTH = 20;
+const IPX_END_WIDTH = 22;
 
 export interface TimelineOptions {
   readonly paint: Paint;
+  readonly roster: Roster;
   readonly showsTree?: boolean;
   readonly showsHex?: boolean;
   readonly showsHops?: boolean;
@@ -98,13 +101,15 @@ export class Timeline {
     if (options.showsHex) writeHexDump(out, message.bytes, message.start, message.end);
   }
 
-  private endsText({ src, dst }: Flow): string {
-    const width = Math.max(src.text.length, dst.text.length);
+  private endsText({ transport, src, dst }: Flow): string {
+    const labels = [src, dst].map((end) => this.options.roster.nameOf(end) ?? end.text);
+    // IPX ends follow their registration, so room is made for them at once.
+    const width = Math.max(labels[0].length, labels[1].length, transport === "tcp" ? 0 : IPX_END_WIDTH);
     if (width > this.endWidth) {
       this.endWidth = width;
       this.ends.clear();
     }
-    const [from, to] = [src, dst].map(({ text }) => this.options.paint("address", text.padEnd(this.endWidth)));
+    const [from, to] = labels.map((text) => this.options.paint("address", text.padEnd(this.endWidth)));
     return `  ${from} > ${to} `;
   }
 

@@ -9,13 +9,16 @@ export const MAX_HELD = 8 << 20;
 /** Sequence numbers this close to what a stream has sent are taken to belong to it. */
 export const NEAR = 1 << 20;
 
+/** `lost` is on the way to the receiver, with no resend in the capture; `missed` is by the capture alone. */
+export type GapCause = "sliced" | "early" | "lost" | "missed";
+
 /** Takes one direction of a connection, in order. */
 export interface StreamReader {
   /** Comes before any data. */
   begin(isFromStart: boolean): void;
   data(buffer: StreamBuffer, moment: Moment): void;
   /** `size` bytes are not in the capture. What the reader leaves in the buffer is dropped. */
-  gap(buffer: StreamBuffer, size: number, isSliced: boolean, moment: Moment): void;
+  gap(buffer: StreamBuffer, size: number, cause: GapCause, moment: Moment): void;
   /** A segment differs from an earlier copy of the same bytes, which stands. */
   conflict(moment: Moment): void;
   /** `size` bytes from before the first one delivered turned up too late to be used. */
@@ -233,8 +236,11 @@ export class TcpStream implements Waiter {
   }
 
   private giveUp(offset: number, moment: Moment): void {
-    const isSliced = this.sliceOffsets?.delete(this.next) ?? false;
-    this.reader?.gap(this.buffer, offset - this.next, isSliced, this.stamp(moment));
+    // Offset 0 is the first segment seen, so what lies below it was first sent before the capture began.
+    const isEarly = this.initialSequence === undefined && offset <= 0;
+    const isOwed = this.acknowledged !== undefined && this.offsetOf(this.acknowledged) <= this.next;
+    const cause = this.sliceOffsets?.delete(this.next) ? "sliced" : isEarly ? "early" : isOwed ? "lost" : "missed";
+    this.reader?.gap(this.buffer, offset - this.next, cause, this.stamp(moment));
     this.buffer.clear();
     this.advance(offset - this.next);
   }

@@ -75,7 +75,7 @@ describe("readChunks", () => {
     const first = chunks.next();
     const writer = await open(path, "w");
     await writer.write(small);
-    expect((await first).value).toEqual(small);
+    expect(new Uint8Array((await first).value)).toEqual(small);
     await writer.close();
     expect((await chunks.next()).done).toBe(true);
   });

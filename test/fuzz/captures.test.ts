@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { BASE_ROSTER } from "../../src/analysis/roster.js";
 import { CaptureError } from "../../src/capture/errors.js";
 import { CaptureDecoder, type DecoderOptions } from "../../src/dissectors/capture-decoder.js";
 import type { CaptureEvent } from "../../src/dissectors/events.js";
@@ -70,7 +71,13 @@ test("a damaged capture never throws, and its JSON is valid", { timeout: TIMEOUT
     const writers = [
       new JsonLines(jsonOut, sha256, hops),
       new Csv(ignored),
-      new Timeline(ignored, { paint: noPaint, showsTree: showsAll, showsHex: showsAll, showsHops: hops }),
+      new Timeline(ignored, {
+        paint: noPaint,
+        roster: BASE_ROSTER,
+        showsTree: showsAll,
+        showsHex: showsAll,
+        showsHops: hops,
+      }),
     ];
     let events = 0;
     const onEvent = (event: CaptureEvent): void => {

@@ -1,9 +1,13 @@
+import { type CaptureFacts, trafficText } from "../../dissectors/capture-decoder.js";
 import type { CaptureEvent } from "../../dissectors/events.js";
-import { readCaptures, trafficText, withCaptures } from "../captures.js";
+import { readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
+import { compileSelection, filterOption } from "../filtering.js";
 import { openFormat } from "../formats.js";
 import { colorOption, Output, outputOption } from "../output.js";
+import { loadProtocols } from "../protocols.js";
 import { EXIT, raiseStatus, tell, UsageError } from "../status.js";
+import { rosterOption } from "../text-files.js";
 
 export default defineCommand({
   command: "decode [captures..]",
@@ -12,6 +16,14 @@ export default defineCommand({
     withCaptures(yargs)
       .options({
         format: { choices: ["text", "json", "csv"], default: "text", describe: "json is one object per line" },
+        ...filterOption,
+        field: {
+          alias: "e",
+          type: "string",
+          array: true,
+          requiresArg: true,
+          describe: "Print only this field, as a column; repeatable",
+        },
         frames: { type: "boolean", describe: "Add a line for every packet" },
         fold: {
           type: "boolean",
@@ -22,34 +34,43 @@ export default defineCommand({
         hex: { alias: "x", type: "boolean", describe: "Show each message's bytes" },
         ...outputOption,
         ...colorOption,
+        ...rosterOption,
       } as const)
       .example("$0 decode cap.pcapng", "Read a capture")
+      .example('$0 decode cap.pcapng -Y "l4.applicationState != 1"', "Keep only some messages")
+      .example('$0 decode -i 3 -f "arp or tcp port 1501"', "Watch live traffic")
       .example("$0 decode ring_*.pcapng --format json -o all.jsonl", "Read a ring buffer as one capture"),
 
   async handler(argv): Promise<void> {
     if (argv.format !== "text" && (argv.tree || argv.hex || argv.fold))
       throw new UsageError("-V, -x and --fold go with --format text");
     const output = new Output(argv.output);
-    const format = await openFormat(argv, output);
-    let isEmpty = true;
+    const protocols = await loadProtocols(argv);
+    let capture: CaptureFacts | undefined;
+    const { filter, columns } = compileSelection(argv, protocols, { start: () => capture?.first?.time });
+    const format = await openFormat(argv, output, columns);
     const onEvent = (event: CaptureEvent): void => {
-      isEmpty = false;
-      format.write(event);
+      if (filter === undefined || filter(event)) format.write(event);
       if (event.kind === "transfer" && !event.complete) raiseStatus(EXIT.notWhole);
       if (event.kind !== "finding" || event.severity === "note") return;
       raiseStatus(EXIT.notWhole);
-      if (!event.flow && !output.isTerminal) tell(event.text);
+      if (!event.flow && (!output.isTerminal || filter || columns)) tell(event.text);
     };
     const decoder = await readCaptures(argv, {
       onEvent,
       output,
+      protocols,
+      onStart: (decoder) => {
+        capture = decoder;
+      },
       frames: argv.frames,
       hops: argv.hops,
       afterChunk: format.tick,
       isStreaming: true,
     });
     format.finish?.();
-    output.close();
-    if (isEmpty && !process.exitCode) tell(`found none of podwire's protocols in ${trafficText(decoder)}`);
+    output.finish();
+    if (!decoder.hasEvents && !argv.frames && !process.exitCode)
+      tell(`found none of podwire's protocols in ${trafficText(decoder)}`);
   },
 });

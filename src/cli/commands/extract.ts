@@ -1,13 +1,15 @@
 import { missingText } from "../../analysis/transfer-facts.js";
 import type { Taps } from "../../dissectors/capture-decoder.js";
+import { trafficText } from "../../dissectors/capture-decoder.js";
 import { type CaptureEvent, counted, type Finding } from "../../dissectors/events.js";
 import { Deliveries } from "../../output/deliveries.js";
 import { ExtractListing } from "../../output/extract-listing.js";
 import { Folder } from "../../output/folder.js";
 import { StreamFiles } from "../../output/stream-files.js";
-import { readCaptures, trafficText, withCaptures } from "../captures.js";
+import { readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
 import { colorOption, Output } from "../output.js";
+import { loadProtocols } from "../protocols.js";
 import { attempt, EXIT, explained, raiseStatus, tell, UsageError } from "../status.js";
 
 const MAX_FINDINGS_TOLD = 10;
@@ -76,6 +78,7 @@ export default defineCommand({
         onEvent,
         output,
         taps,
+        protocols: await loadProtocols(argv),
         afterChunk: () => deliveries.drain(),
         isStreaming: true,
       });
@@ -87,7 +90,7 @@ export default defineCommand({
       streams?.discardDrafts();
       throw explained(saving, error);
     } finally {
-      output.close();
+      output.finish();
     }
   },
 });

@@ -47,6 +47,6 @@ export default defineCommand({
     } catch (error) {
       throw error instanceof PluginError ? new UsageError(error.message) : explained(`change ${path}`, error);
     }
-    output.close();
+    output.finish();
   },
 });

@@ -85,7 +85,7 @@ export class IpxDissector {
       ? "copy"
       : undefined;
     const carrier = { type, bytes, start, end: payloadAt, outer: undefined };
-    context.taps.ipx?.(carrier, flow, hop, moment);
+    context.taps.ipx?.(carrier, flow, hop, moment, repeat !== undefined);
     if (repeat && !context.showsRepeats) return;
 
     if (type.isUnknown) {
@@ -136,7 +136,10 @@ export class IpxDissector {
     conversations.key.load(view, sourceAt, destinationAt, source.field.width as number, 0, 0);
     return (
       conversations.find(frame.frame) ??
-      conversations.open(new Flow(source.endpoint(bytes, start), destination.endpoint(bytes, start)), frame.frame)
+      conversations.open(
+        new Flow("ipx", source.endpoint(bytes, start), destination.endpoint(bytes, start)),
+        frame.frame,
+      )
     );
   }
 }

@@ -10,7 +10,7 @@ export class LinkMeter implements LinkView {
   stuckAt = 0;
   stuckResends = 0;
   heardWhileStuck = 0;
-  private reliable = 0;
+  reliable = 0;
   private resends = 0;
   private windowPeak = 0;
   private acknowledged: number | undefined;

@@ -27,7 +27,7 @@ export class Link implements LinkShared {
     private readonly hasHandshake: boolean,
   ) {
     // A flow of its own keeps this connection's transfers apart from those of the next one between the same ends.
-    const flow = new Flow(ends.src, ends.dst);
+    const flow = new Flow(ends.transport, ends.src, ends.dst);
     this.directions = [
       new LinkDirection(flow, this, hasHandshake),
       new LinkDirection(flow.reverse, this, hasHandshake),

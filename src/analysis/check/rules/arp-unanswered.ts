@@ -1,0 +1,56 @@
+import { counted, type Severity } from "../../../dissectors/events.js";
+import { BoundedMap } from "../../bounded-map.js";
+import { secondsBetween } from "../../observer.js";
+import { Places, type Rule } from "../report.js";
+
+const MIN_REQUESTS = 3;
+/** Requests closer together are one request, captured twice. */
+const MIN_SPACING_SECONDS = 0.05;
+const LIKELY_GATEWAY = /\.(1|254)$/;
+
+export const arpUnanswered: Rule = (report) => {
+  const hosts = new BoundedMap((_: string) => ({
+    requests: new Places(),
+    asker: "",
+    wasHeard: false,
+    isConsole: false,
+  }));
+  const hear = (host: string): void => {
+    Object.assign(hosts.obtain(host), { requests: new Places(), wasHeard: true });
+  };
+  return {
+    arp({ operation, sender, target, frame }): void {
+      hear(sender);
+      // An announcement or a probe expects no answer.
+      if (operation !== "request" || sender === target || sender === "0.0.0.0") return;
+      const host = hosts.obtain(target);
+      const { count, last } = host.requests;
+      if (count === 0 || !frame.time || secondsBetween(last, frame) >= MIN_SPACING_SECONDS) host.requests.add(frame);
+      if (!hosts.get(host.asker)?.isConsole) host.asker = sender;
+    },
+    connection({ flow, state }): void {
+      if (flow.transport !== "tcp" || state === "unanswered") return;
+      // A switch keeps the unicast reply from the capture, but a connection shows that there was one.
+      for (const { host } of [flow.src, flow.dst]) if (!hosts.get(host)?.wasHeard) hear(host);
+      if (state === "opened") hosts.obtain(flow.src.host).isConsole = true;
+    },
+    finish({ hasEvents, traffic }): void {
+      const { roster } = report;
+      const holdsOnlyArp = !hasEvents && traffic.every(([what]) => what !== "TCP");
+      for (const [host, { requests, asker, wasHeard }] of hosts) {
+        if (requests.count < MIN_REQUESTS) continue;
+        const isConsoleAsking = hosts.get(asker)?.isConsole || roster.nameOf({ host: asker }) !== undefined;
+        const mayBePod =
+          roster.nameOf({ host }) !== undefined || ((isConsoleAsking || holdsOnlyArp) && !LIKELY_GATEWAY.test(host));
+        const severity: Severity = mayBePod && !wasHeard ? "error" : "note";
+        report.add(requests, {
+          code: "arp-unanswered",
+          severity,
+          subject: host,
+          text: `${roster.describe({ host: asker })} asked ${counted(requests.count, "time")} who has ${roster.describe({ host })}, with no reply${wasHeard ? " any more" : ""}`,
+          hint: "Check that the pod runs and has this address, and that the bridge forwards broadcasts between both emulators' adapters.",
+        });
+      }
+    },
+  };
+};

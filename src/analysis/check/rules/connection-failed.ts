@@ -1,0 +1,68 @@
+import { counted } from "../../../dissectors/events.js";
+import type { Endpoint } from "../../../net/address.js";
+import { BoundedMap } from "../../bounded-map.js";
+import { secondsBetween } from "../../observer.js";
+import { Places, type Rule } from "../report.js";
+
+/** An attempt that the capture follows for less may yet have been answered. */
+const MIN_WAIT_SECONDS = 2;
+/** A pod that has been up is taken to be relaunching for this long. */
+const RELAUNCH_SECONDS = 60;
+
+const WORDS = {
+  refused: {
+    did: "refused",
+    hint: "The address is up, but nothing listens on this port. Start the pod's game, and check the port and any port forward.",
+  },
+  unanswered: {
+    did: "never answered",
+    hint: "Check that the pod's emulator runs, and that no firewall or bridge drops the SYN or its answer.",
+  },
+};
+
+function failedAttempts(failure: keyof typeof WORDS): Rule {
+  return (report) => {
+    const pods = new BoundedMap((_: string) => ({
+      end: undefined as Endpoint | undefined,
+      failures: new Places(),
+      lastOpened: 0,
+      sinceOpened: new Places(),
+    }));
+    return {
+      connection(event): void {
+        const { flow, state } = event;
+        if (flow.transport !== "tcp") return;
+        if (state === "opened" || state === "joined") {
+          for (const { text } of state === "joined" ? [flow.src, flow.dst] : [flow.dst]) {
+            Object.assign(pods.obtain(text), { lastOpened: event.frame, sinceOpened: new Places() });
+          }
+        } else if (state === failure) {
+          const pod = pods.obtain(flow.dst.text);
+          pod.end = flow.dst;
+          pod.failures.add(event);
+          if (event.frame > pod.lastOpened) pod.sinceOpened.add(event);
+        }
+      },
+      finish({ last }): void {
+        for (const [subject, { end, failures, lastOpened, sinceOpened }] of pods) {
+          if (!end) continue;
+          const isCertain =
+            failure === "refused" || failures.count > 1 || secondsBetween(failures.first, last) >= MIN_WAIT_SECONDS;
+          const staysDown =
+            sinceOpened.count > 0 && secondsBetween(sinceOpened.first, sinceOpened.last) > RELAUNCH_SECONDS;
+          const isFault = lastOpened ? staysDown : isCertain;
+          report.add(failures, {
+            code: `connection-${failure}`,
+            severity: isFault ? "error" : "note",
+            subject,
+            text: `${report.roster.describe(end)} ${WORDS[failure].did} ${counted(failures.count, "connection attempt")} on port ${end.port}${lastOpened ? ", though it took others" : ""}`,
+            hint: lastOpened && !isFault ? "This is normal while a pod relaunches." : WORDS[failure].hint,
+          });
+        }
+      },
+    };
+  };
+}
+
+export const connectionRefused = failedAttempts("refused");
+export const connectionUnanswered = failedAttempts("unanswered");

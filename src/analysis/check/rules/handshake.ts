@@ -1,0 +1,55 @@
+import { type Connection, counted } from "../../../dissectors/events.js";
+import { netchan } from "../../../dissectors/netchan/schema.js";
+import { swapBytes } from "../../../dissectors/payload-router.js";
+import { BoundedMap } from "../../bounded-map.js";
+import type { Rule } from "../report.js";
+
+/** A second of requests. With fewer, the capture may simply have stopped. */
+const MIN_REQUESTS = 4;
+
+export const synUnanswered: Rule = (report) => {
+  const clients = new BoundedMap((_: string) => ({ failures: [] as Connection[], lastOpened: 0 }));
+  return {
+    connection(event): void {
+      if (event.protocol !== netchan.name) return;
+      if (event.state === "opened") clients.obtain(event.flow.src.host).lastOpened = event.frame;
+      else if (event.state === "unanswered") {
+        const { failures } = clients.obtain(event.flow.src.host);
+        if (failures.length < 20) failures.push(event);
+      }
+    },
+    finish(): void {
+      for (const [subject, { failures, lastOpened }] of clients) {
+        for (const event of failures) {
+          const { attempts = 0 } = event;
+          report.add(event, {
+            code: "syn-unanswered",
+            severity: attempts >= MIN_REQUESTS && lastOpened < event.frame ? "error" : "note",
+            subject,
+            text: `${event.src} sent ${counted(attempts, "Syn")} to ${event.dst}, and no host answered`,
+            hint: "Check that the host's game runs, is on the same relay and socket, and receives broadcasts.",
+          });
+        }
+      }
+    },
+  };
+};
+
+export const socketSwapped: Rule = (report) => {
+  const hex = (socket: number): string => `0x${socket.toString(16).padStart(4, "0")}`;
+  return {
+    connection(event): void {
+      const { flow, state } = event;
+      const meant = netchan.on.ipx.find((socket) => [flow.src.port, flow.dst.port].includes(swapBytes(socket)));
+      if (flow.transport !== "ipx" || meant === undefined || state === "ended" || state === "closed") return;
+      report.add(event, {
+        code: "ipx-socket-swapped",
+        // It works as long as every player makes the same mistake.
+        severity: state === "unanswered" ? "error" : "note",
+        subject: flow.src.host,
+        text: `node ${flow.src.host} speaks netchan on socket ${hex(swapBytes(meant))}, which is ${hex(meant)} with its bytes swapped`,
+        hint: "The open-socket call takes the socket big-endian. Swap its bytes before the call.",
+      });
+    },
+  };
+};

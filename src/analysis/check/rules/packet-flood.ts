@@ -1,0 +1,42 @@
+import type { Timestamp } from "../../../capture/frame.js";
+import type { Flow } from "../../../dissectors/events.js";
+import { SlotCache } from "../../slot-cache.js";
+import type { Rule } from "../report.js";
+
+/** A game paced by the DOS clock sends about 18 packets a second. */
+const MAX_PACKETS_PER_SECOND = 100;
+
+interface Window {
+  start: Timestamp | null;
+  packets: number;
+  reliable: number;
+  reliableAtStart: number;
+}
+
+export const packetFlood: Rule = (report) => {
+  const windows = new SlotCache((_: Flow): Window => ({ start: null, packets: 0, reliable: 0, reliableAtStart: 0 }));
+  return {
+    link({ flow, reliable }, moment): void {
+      const window = windows.get(flow);
+      const seconds = moment.time && window.start ? moment.time.since(window.start) : undefined;
+      window.packets++;
+      window.reliable = reliable;
+      if (seconds !== undefined && seconds < 1 && seconds > -1) return;
+      // Packets that carry or acknowledge new reliable messages are paced by the window, however fast they come.
+      const progress = reliable + windows.get(flow.reverse).reliable;
+      const rate = (window.packets - (progress - window.reliableAtStart)) / (seconds ?? 1);
+      if (rate > MAX_PACKETS_PER_SECOND) {
+        report.add(moment, {
+          code: "packet-flood",
+          severity: "warning",
+          subject: flow.src.text,
+          text: `${flow.src.text} sends ${Math.round(window.packets / (seconds ?? 1))} packets a second to ${flow.dst.text}`,
+          hint: "Pace the game loop: send input once per tick, not once per pass.",
+        });
+      }
+      window.start = moment.time;
+      window.packets = 0;
+      window.reliableAtStart = progress;
+    },
+  };
+};

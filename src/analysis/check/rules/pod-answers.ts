@@ -1,0 +1,175 @@
+// Two findings share one view of each pod, because a wrong answer and no answer exclude each other.
+import { counted, type Message } from "../../../dissectors/events.js";
+import type { Endpoint } from "../../../net/address.js";
+import { type Fields, type MessageType, messageType } from "../../../schema/model.js";
+import { buildTree, fieldsOf } from "../../../schema/tree.js";
+import { BoundedMap } from "../../bounded-map.js";
+import { integers, isType } from "../../known-messages.js";
+import { type MessageHandler, secondsBetween } from "../../observer.js";
+import { SlotCache } from "../../slot-cache.js";
+import { Places, type Report, type Rule } from "../report.js";
+
+const MIN_UNANSWERED = 3;
+/** With fewer queries, the first must have waited this long. */
+const MIN_WAIT_SECONDS = 5;
+
+interface Pod {
+  end: Endpoint | undefined;
+  /** Since the last answer. The first is kept apart, to spare the usual poll an allocation. */
+  openCount: number;
+  readonly firstOpen: { frame: number; time: Message["time"] };
+  open: Places | undefined;
+  hasAnswered: boolean;
+  /** Something else explains its silence. */
+  isExcused: boolean;
+  odd:
+    | { readonly places: Places; readonly type: MessageType; readonly fields: Fields; readonly isWrong: boolean }
+    | undefined;
+  lookalikes: { readonly places: Places; readonly type: MessageType; readonly fields: Fields } | undefined;
+}
+
+function realValues({ schema, size, protocol }: MessageType): Record<string, number> {
+  const { length } = protocol.schema;
+  return { ...schema.match, ...(length && size ? { [length.field]: size - (length.add ?? 0) } : {}), ...schema.usual };
+}
+
+function reportUnexpected(
+  report: Report,
+  end: Endpoint,
+  { places, type, fields }: NonNullable<Pod["lookalikes"]>,
+  isWrong: boolean,
+): void {
+  const real = realValues(type);
+  const names = type.fields.map(({ name }) => name).filter((name) => name in real);
+  const differing = names.filter((name) => fields[name] !== real[name]);
+  report.add(places, {
+    code: "response-unexpected",
+    severity: isWrong ? "error" : "note",
+    subject: end.text,
+    text: `${report.roster.describe(end)} answers polls unlike a real pod: ${differing.map((name) => `${name} ${fields[name] ?? "missing"}, not ${real[name]}`).join("; ")}`,
+    hint: "Send the real pod's values. A real console has rejected a stand-in that answered with clientID 4, flags 0, host 1 and state 0.",
+    evidence: [
+      ["field", "this pod", "real pod"],
+      ...names.map((name) => [name, String(fields[name] ?? "missing"), String(real[name])]),
+    ],
+  });
+}
+
+function openQueries(pod: Pod): Places {
+  pod.open ??= new Places().add(pod.firstOpen);
+  return pod.open;
+}
+
+function reportUnanswered(report: Report, pod: Pod, end: Endpoint, isFinal: boolean): void {
+  report.add(openQueries(pod), {
+    code: "query-unanswered",
+    severity: isFinal && !pod.isExcused ? "error" : "note",
+    subject: end.text,
+    text: `${report.roster.describe(end)} left ${counted(pod.openCount, "poll")} in a row unanswered${isFinal ? "" : ", and then answered again"}`,
+    hint: "The connection is open, but the game does not reply. Check that the pod has finished starting, and that its emulator is not paused or hung.",
+  });
+}
+
+export const podAnswers: Rule = (report) => {
+  const pods = new BoundedMap(
+    (): Pod => ({
+      end: undefined,
+      openCount: 0,
+      firstOpen: { frame: 0, time: null },
+      open: undefined,
+      hasAnswered: false,
+      isExcused: false,
+      odd: undefined,
+      lookalikes: undefined,
+    }),
+  );
+  const podAt = new SlotCache(({ dst }: Message["flow"]) => Object.assign(pods.obtain(dst.text), { end: dst }));
+  const settle = (pod: Pod): void => {
+    pod.openCount = 0;
+    pod.open = undefined;
+    pod.isExcused = false;
+  };
+
+  const query: MessageHandler = (message) => {
+    const pod = podAt.get(message.flow);
+    if (pod.openCount++ > 0) openQueries(pod).add(message);
+    else {
+      pod.firstOpen.frame = message.frame;
+      pod.firstOpen.time = message.time;
+    }
+  };
+
+  const response = (type: MessageType): MessageHandler => {
+    const real = integers(realValues(type));
+    return (message) => {
+      const pod = podAt.get(message.flow.reverse);
+      if (pod.openCount >= MIN_UNANSWERED) reportUnanswered(report, pod, message.flow.src, false);
+      settle(pod);
+      pod.hasAnswered = true;
+      const { messageFlags, messageLength, respondingHostID, applicationState } = integers(message.fields);
+      const hasOtherHost = respondingHostID !== real.respondingHostID;
+      // Other hosts, states and applications are not recorded, so alone they are no fault.
+      const isWrong =
+        (messageFlags & real.messageFlags) === 0 ||
+        messageLength !== real.messageLength ||
+        (hasOtherHost && applicationState === 0);
+      if (message.missing > 0 || !(isWrong || hasOtherHost)) return;
+      if (!pod.odd || (isWrong && !pod.odd.isWrong))
+        pod.odd = { places: new Places(), type, fields: message.fields, isWrong };
+      if (isWrong === pod.odd.isWrong) pod.odd.places.add(message);
+    };
+  };
+
+  const unknown = (expected: MessageType): MessageHandler => {
+    const real = integers(realValues(expected));
+    return (message) => {
+      const pod = pods.get(message.src);
+      const { messageID, messageLength } = integers(message.fields);
+      if (
+        !pod ||
+        pod.openCount === 0 ||
+        pod.hasAnswered ||
+        (messageID !== real.messageID && messageLength !== real.messageLength)
+      )
+        return;
+      pod.lookalikes ??= {
+        places: new Places(),
+        type: expected,
+        fields: fieldsOf(buildTree(expected, message.bytes, message.start, message.end).nodes),
+      };
+      pod.lookalikes.places.add(message);
+    };
+  };
+
+  return {
+    messages(type): MessageHandler | undefined {
+      if (isType(type, "l4", "StateQuery")) return query;
+      if (isType(type, "l4", "StateResponse")) return response(type);
+      return type.isUnknown && type.protocol.name === "l4"
+        ? unknown(messageType(type.protocol, "StateResponse"))
+        : undefined;
+    },
+    // The answers may be in the bytes that were lost or not decoded.
+    finding({ flow, severity }): void {
+      const pod = flow && severity !== "note" && pods.get(flow.src.text);
+      if (pod) pod.isExcused = true;
+    },
+    // Silence after an egg has a finding of its own.
+    transfer({ dst, complete }): void {
+      const pod = pods.get(dst);
+      if (pod?.hasAnswered && complete) pod.isExcused = true;
+    },
+    finish({ last }): void {
+      for (const pod of pods.values()) {
+        const { end, odd, lookalikes, openCount } = pod;
+        if (!end) continue;
+        if (odd) reportUnexpected(report, end, odd, odd.isWrong);
+        const hasWaited =
+          openCount >= MIN_UNANSWERED ||
+          (openCount > 0 && !pod.hasAnswered && secondsBetween(pod.firstOpen, last) >= MIN_WAIT_SECONDS);
+        if (lookalikes && !pod.hasAnswered) reportUnexpected(report, end, lookalikes, true);
+        else if (hasWaited) reportUnanswered(report, pod, end, true);
+      }
+    },
+  };
+};

@@ -1,0 +1,58 @@
+import type { Moment } from "../capture/frame.js";
+import type { CaptureFacts, Taps } from "../dissectors/capture-decoder.js";
+import type { CaptureEvent, Connection, Finding, Message, Transfer } from "../dissectors/events.js";
+import type { MessageType } from "../schema/model.js";
+import { SlotCache } from "./slot-cache.js";
+
+export type MessageHandler = (message: Message) => void;
+
+/** Watches a capture. It must not keep an event's bytes. */
+export interface Observer extends Omit<Taps, "tcp"> {
+  /** Asked once for each type, so that a message costs nothing to those who do not want it. */
+  readonly messages?: (type: MessageType) => MessageHandler | undefined;
+  readonly connection?: (connection: Connection) => void;
+  readonly transfer?: (transfer: Transfer) => void;
+  readonly finding?: (finding: Finding) => void;
+  readonly finish?: (capture: CaptureFacts) => void;
+}
+
+/** Hands a capture's events and taps to several observers. */
+export class Audience {
+  readonly taps: Taps;
+  private readonly handlers = new SlotCache((type: MessageType) =>
+    this.observers.flatMap((observer) => observer.messages?.(type) ?? []),
+  );
+
+  constructor(private readonly observers: readonly Observer[]) {
+    this.taps = { arp: this.tap("arp"), ipx: this.tap("ipx"), link: this.tap("link") };
+  }
+
+  readonly onEvent = (event: CaptureEvent): void => {
+    if (event.kind === "message") {
+      const handlers = this.handlers.get(event.type);
+      for (let n = 0; n < handlers.length; n++) handlers[n](event);
+    } else if (event.kind !== "frame") for (const observer of this.observers) observer[event.kind]?.(event as never);
+  };
+
+  finish(capture: CaptureFacts): void {
+    for (const observer of this.observers) observer.finish?.(capture);
+  }
+
+  private tap<Name extends "arp" | "ipx" | "link">(name: Name): Taps[Name] {
+    type Tap = (a: unknown, b: unknown, c: unknown, d: unknown) => void;
+    const taps = this.observers.flatMap((observer) => (observer[name] as Tap | undefined) ?? []);
+    const both = (first: Tap | undefined, second: Tap): Tap =>
+      first
+        ? (a, b, c, d) => {
+            first(a, b, c, d);
+            second(a, b, c, d);
+          }
+        : second;
+    return taps.reduce(both, undefined) as Taps[Name];
+  }
+}
+
+/** Seconds from one place in the capture to another; 0 where the file holds no times. */
+export function secondsBetween(from: Moment, to: Moment): number {
+  return from.time && to.time ? to.time.since(from.time) : 0;
+}

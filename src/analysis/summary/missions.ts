@@ -1,0 +1,68 @@
+import type { Moment } from "../../capture/frame.js";
+import type { Transfer } from "../../dissectors/events.js";
+import { readMission, settingValue } from "../egg/mission.js";
+import { type Observer, secondsBetween } from "../observer.js";
+import { headlineOf } from "../transfer-facts.js";
+
+const MAX_MISSIONS_KEPT = 200;
+const MAX_DELIVERIES_KEPT = 64;
+/** The same egg within this time is the same mission, going to another pod. */
+const SAME_MISSION_SECONDS = 60;
+
+export interface MissionSummary extends Moment {
+  readonly size: number;
+  readonly complete: boolean;
+  readonly map: string | undefined;
+  readonly scenario: string | undefined;
+  readonly pilots: readonly {
+    readonly address: string;
+    readonly name: string | undefined;
+    readonly vehicle: string | undefined;
+  }[];
+  /** `seconds` runs from the first chunk to the last. */
+  readonly deliveries: { readonly dst: string; readonly frame: number; readonly seconds: number }[];
+}
+
+export class Missions implements Observer {
+  readonly list: MissionSummary[] = [];
+  omitted = 0;
+  private recent: { readonly mission: MissionSummary; readonly egg: Uint8Array } | undefined;
+
+  transfer(transfer: Transfer): void {
+    if (transfer.protocol !== "l4") return;
+    const { dst, frame, first, data, size, complete } = transfer;
+    const delivery = { dst, frame, seconds: secondsBetween(first, transfer) };
+    if (this.recent && complete && isSameMission(this.recent.mission, this.recent.egg, transfer)) {
+      this.recent.mission.deliveries.push(delivery);
+    } else if (this.list.length >= MAX_MISSIONS_KEPT) {
+      this.omitted++;
+    } else {
+      const { map, scenario } = headlineOf(transfer);
+      const pilots = (complete ? readMission(data).pilots : [])
+        .slice(0, MAX_DELIVERIES_KEPT)
+        .map(({ address, settings }) => {
+          return { address, name: settingValue(settings, "name"), vehicle: settingValue(settings, "vehicle") };
+        });
+      // Through JSON, so that a short value does not keep the whole egg's text alive.
+      const mission = {
+        frame: first.frame,
+        time: first.time,
+        size,
+        complete,
+        map,
+        scenario,
+        pilots: JSON.parse(JSON.stringify(pilots)),
+        deliveries: [delivery],
+      };
+      this.list.push(mission);
+      this.recent = complete ? { mission, egg: data.slice() } : this.recent;
+    }
+  }
+}
+
+function isSameMission(mission: MissionSummary, egg: Uint8Array, transfer: Transfer): boolean {
+  const { deliveries } = mission;
+  const isNewPod = deliveries.length < MAX_DELIVERIES_KEPT && deliveries.every(({ dst }) => dst !== transfer.dst);
+  const isSoon = secondsBetween(mission, transfer) < SAME_MISSION_SECONDS;
+  return isNewPod && isSoon && egg.length === transfer.size && egg.every((byte, at) => byte === transfer.data[at]);
+}

@@ -1,0 +1,70 @@
+import type { Connection, Flow } from "../../dissectors/events.js";
+import type { Endpoint } from "../../net/address.js";
+import type { MessageType } from "../../schema/model.js";
+import { BoundedMap } from "../bounded-map.js";
+import type { MessageHandler, Observer } from "../observer.js";
+import type { Roster } from "../roster.js";
+import { SlotCache } from "../slot-cache.js";
+
+export interface Host {
+  readonly address: string;
+  readonly name: string | undefined;
+  sent: number;
+  received: number;
+}
+
+/** All the connections from one host to one address and port, counted by what became of them. */
+export interface Pair {
+  readonly protocol: string;
+  readonly src: string;
+  readonly dst: string;
+  readonly firstFrame: number;
+  readonly states: Partial<Record<Connection["state"], number>>;
+}
+
+export interface MessageCount {
+  readonly protocol: string;
+  readonly message: string;
+  count: number;
+}
+
+/** Who talked to whom, and how much. */
+export class Traffic implements Observer {
+  readonly hosts = new BoundedMap(
+    (address: string): Host => ({ address, name: this.roster.nameOf({ host: address }), sent: 0, received: 0 }),
+  );
+  readonly pairs = new BoundedMap((key: string): Pair => ({ ...JSON.parse(key), firstFrame: this.frame, states: {} }));
+  private readonly byType = new Map<MessageType, MessageCount>();
+  private readonly ends = new SlotCache(({ src, dst }: Flow) => [src, dst].map(({ host }) => this.hosts.obtain(host)));
+  private frame = 0;
+
+  constructor(private readonly roster: Roster) {}
+
+  get counts(): MessageCount[] {
+    return [...this.byType.values()].sort((a, b) => b.count - a.count);
+  }
+
+  messages(type: MessageType): MessageHandler {
+    const tally = this.byType.get(type) ?? { protocol: type.protocol.name, message: type.name, count: 0 };
+    this.byType.set(type, tally);
+    return ({ flow }) => {
+      const ends = this.ends.get(flow);
+      tally.count++;
+      ends[0].sent++;
+      ends[1].received++;
+    };
+  }
+
+  connection({ protocol, flow, state, frame }: Connection): void {
+    const keyOf = (src: Endpoint, dst: Endpoint): string =>
+      `{"protocol":"${protocol}","src":"${src.host}","dst":"${dst.text}"}`;
+    const [forward, backward] = [keyOf(flow.src, flow.dst), keyOf(flow.dst, flow.src)];
+    // Only a handshake shows which end is the server; failing that, the lower port is likelier.
+    const isFromClient = ["opened", "refused", "unanswered"].includes(state) || this.pairs.has(forward);
+    const isForward = isFromClient || (!this.pairs.has(backward) && flow.dst.port <= flow.src.port);
+    this.frame = frame;
+    this.ends.get(flow);
+    const { states } = this.pairs.obtain(isForward ? forward : backward);
+    states[state] = (states[state] ?? 0) + 1;
+  }
+}

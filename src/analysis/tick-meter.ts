@@ -1,0 +1,38 @@
+import type { Timestamp } from "../capture/frame.js";
+import type { Message } from "../dissectors/events.js";
+import { integers } from "./known-messages.js";
+
+/** A longer pause or a larger jump is a break in the game, not a slow or fast tick. */
+const MAX_PAUSE_SECONDS = 5;
+const MAX_JUMP = 64;
+
+/** How fast a host's tick runs. It counts ticks, not States, so that lost packets do not matter. */
+export class TickMeter {
+  ticks = 0;
+  seconds = 0;
+  private lastTick = 0;
+  private lastTime: Timestamp | null = null;
+
+  get hertz(): number | undefined {
+    return this.seconds > 0 ? this.ticks / this.seconds : undefined;
+  }
+
+  add({ fields, time }: Message): void {
+    const { tick } = integers(fields);
+    if (tick === undefined) return;
+    const step = ((tick - this.lastTick) << 16) >> 16;
+    const pause = time && this.lastTime ? time.since(this.lastTime) : -1;
+    // A State that was overtaken.
+    if (step <= 0 && step > -MAX_JUMP && pause >= 0 && pause < 1) return;
+    if (step > 0 && step < MAX_JUMP && pause >= 0 && pause < MAX_PAUSE_SECONDS) {
+      this.ticks += step;
+      this.seconds += pause;
+    }
+    this.lastTick = tick;
+    this.lastTime = time;
+  }
+
+  restart(): void {
+    this.ticks = this.seconds = 0;
+  }
+}

@@ -1,0 +1,41 @@
+import { Report } from "../../analysis/check/report.js";
+import { checkers } from "../../analysis/check/rules.js";
+import { Audience } from "../../analysis/observer.js";
+import { findingsText } from "../../output/findings-text.js";
+import { jsonText } from "../../output/json-fields.js";
+import { readCaptures, withCaptures } from "../captures.js";
+import { defineCommand } from "../command.js";
+import { Output, reportOptions } from "../output.js";
+import { loadProtocols } from "../protocols.js";
+import { EXIT, raiseStatus } from "../status.js";
+import { loadRoster, rosterOption } from "../text-files.js";
+
+export default defineCommand({
+  command: "check [captures..]",
+  describe: "Say what went wrong, and what to try",
+  builder: (yargs) =>
+    withCaptures(yargs)
+      .options({ ...reportOptions, ...rosterOption })
+      .example("$0 check cap.pcapng", "Find out why a pod got no mission"),
+
+  async handler(argv): Promise<void> {
+    const output = new Output(argv.output);
+    const report = new Report(await loadRoster(argv.roster));
+    const audience = new Audience(checkers(report));
+    audience.finish(
+      await readCaptures(argv, {
+        onEvent: audience.onEvent,
+        taps: audience.taps,
+        protocols: await loadProtocols(argv),
+        output,
+      }),
+    );
+    const { entries } = report;
+    if (entries.some(({ severity }) => severity !== "note")) raiseStatus(EXIT.notWhole);
+    output.finish(
+      argv.format === "json"
+        ? entries.map((entry) => `${jsonText(entry)}\n`).join("")
+        : findingsText(entries, await output.paint(argv.color)),
+    );
+  },
+});

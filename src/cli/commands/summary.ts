@@ -1,0 +1,35 @@
+import { Summariser } from "../../analysis/summary/summary.js";
+import { jsonText } from "../../output/json-fields.js";
+import { SummaryText } from "../../output/summary-text.js";
+import { readCaptures, withCaptures } from "../captures.js";
+import { defineCommand } from "../command.js";
+import { Output, reportOptions } from "../output.js";
+import { loadProtocols } from "../protocols.js";
+import { EXIT, raiseStatus } from "../status.js";
+import { loadRoster, rosterOption } from "../text-files.js";
+
+export default defineCommand({
+  command: "summary [captures..]",
+  describe: "Fit a session on one screen",
+  builder: (yargs) =>
+    withCaptures(yargs)
+      .options({ ...reportOptions, ...rosterOption })
+      .example("$0 summary cap.pcapng", "See the hosts, missions and matches"),
+
+  async handler(argv): Promise<void> {
+    const output = new Output(argv.output);
+    const roster = await loadRoster(argv.roster);
+    const summariser = new Summariser(roster);
+    const { onEvent, taps } = summariser.audience;
+    const summary = summariser.finish(
+      await readCaptures(argv, { onEvent, taps, protocols: await loadProtocols(argv), output }),
+    );
+    if (summary.findings.some(({ code }) => code === "capture-cut" || code.endsWith("-incomplete")))
+      raiseStatus(EXIT.notWhole);
+    output.finish(
+      argv.format === "json"
+        ? `${jsonText(summary)}\n`
+        : new SummaryText(roster, await output.paint(argv.color)).of(summary),
+    );
+  },
+});

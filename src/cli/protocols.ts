@@ -1,0 +1,43 @@
+import { BUILT_IN_SCHEMAS, builtInProtocols } from "../dissectors/protocols.js";
+import type { Protocol } from "../schema/model.js";
+import { resolveProtocol } from "../schema/resolve.js";
+import type { ProtocolSchema } from "../schema/types.js";
+import { UsageError } from "./status.js";
+
+export const protocolOptions = {
+  "decode-as": {
+    alias: "d",
+    type: "string",
+    array: true,
+    requiresArg: true,
+    describe: "Force a protocol onto a port or socket: tcp.port==5000,l4",
+  },
+} as const;
+
+export interface ProtocolArguments {
+  readonly decodeAs?: readonly string[];
+}
+
+const DECODE_AS = /^(?:(tcp|udp)\.port|(ipx)\.socket)\s*==?\s*(0x[\da-f]+|\d+)\s*[, ]\s*(\w+)$/i;
+
+function withDecodeAs(schemas: readonly ProtocolSchema[], rule: string): ProtocolSchema[] {
+  const [, ip, ipx, digits, name] = DECODE_AS.exec(rule.trim()) ?? [];
+  const port = Number(digits);
+  if (!name || port > 0xffff)
+    throw new UsageError(`-d ${rule}: write tcp.port==N,PROTOCOL, udp.port==N,PROTOCOL or ipx.socket==N,PROTOCOL`);
+  const transport = (ip ?? ipx).toLowerCase() as "tcp" | "udp" | "ipx";
+  const choices = schemas.filter(({ on }) => on[transport]).map((schema) => schema.name);
+  if (!choices.includes(name))
+    throw new UsageError(`-d ${rule}: the protocols on ${transport.toUpperCase()} are ${choices.join(", ")}`);
+  return schemas.map((schema) => {
+    const others = schema.on[transport]?.filter((each) => each !== port);
+    return others
+      ? { ...schema, on: { ...schema.on, [transport]: schema.name === name ? [...others, port] : others } }
+      : schema;
+  });
+}
+
+/** The protocols, as the command line changes them. */
+export async function loadProtocols({ decodeAs = [] }: ProtocolArguments): Promise<readonly Protocol[]> {
+  return decodeAs.length ? decodeAs.reduce(withDecodeAs, BUILT_IN_SCHEMAS).map(resolveProtocol) : builtInProtocols();
+}

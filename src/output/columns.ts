@@ -1,0 +1,57 @@
+import type { FilterField } from "../analysis/filter/fields.js";
+import type { CaptureEvent } from "../dissectors/events.js";
+import type { Value } from "../schema/model.js";
+import { printable } from "../schema/text.js";
+import type { ByteWriter } from "./byte-writer.js";
+import { csvRow } from "./csv.js";
+import { jsonText } from "./json-fields.js";
+import { hexText } from "./values.js";
+
+type Cell = string | number;
+
+function cellsOf({ kind, read }: FilterField, event: CaptureEvent): Cell[] {
+  const cell = (value: Value): Cell => {
+    if (kind === "presence") return 1;
+    if (kind === "time") return String(event.time);
+    return value instanceof Uint8Array ? hexText(value) : Number.isFinite(value) ? (value as number) : String(value);
+  };
+  const values = read(event);
+  return Array.isArray(values) ? values.map(cell) : values === undefined ? [] : [cell(values as Value)];
+}
+
+/** The fields picked with -e: a row per message, and per file if one of the fields is a file's. */
+export class Columns {
+  private readonly names: string[];
+  private readonly fields: FilterField[];
+
+  constructor(
+    private readonly out: ByteWriter,
+    private readonly format: "text" | "json" | "csv",
+    picked: ReadonlyMap<string, FilterField>,
+  ) {
+    this.names = [...picked.keys()];
+    this.fields = [...picked.values()];
+    if (format === "csv") out.text(csvRow(this.names));
+  }
+
+  write(event: CaptureEvent): void {
+    const { out, names } = this;
+    if (event.kind === "connection" || event.kind === "finding") return;
+    const row = this.fields.map((field) => cellsOf(field, event));
+    if (event.kind === "transfer" && !names.some((name, n) => name.includes(`.${event.name}`) && row[n].length)) return;
+    if (this.format === "json") {
+      const fields = Object.fromEntries(
+        row.flatMap((cells, n) => (cells.length ? [[names[n], cells.length > 1 ? cells : cells[0]]] : [])),
+      );
+      out.text(`${jsonText({ kind: event.kind, frame: event.frame, time: event.time, fields })}\n`);
+    } else if (this.format === "csv") {
+      out.text(
+        csvRow(
+          row.map((cells) =>
+            cells.length === 1 && typeof cells[0] === "number" ? cells[0] : printable(cells.join(",")),
+          ),
+        ),
+      );
+    } else out.text(`${row.map((cells) => printable(cells.join(","))).join("\t")}\n`);
+  }
+}
