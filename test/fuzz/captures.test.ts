@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { BASE_ROSTER } from "../../src/analysis/roster.js";
 import { CaptureError } from "../../src/capture/errors.js";
@@ -10,19 +9,12 @@ import { sha256 } from "../../src/output/digest.js";
 import { JsonLines } from "../../src/output/json-lines.js";
 import { noPaint } from "../../src/output/paint.js";
 import { Timeline } from "../../src/output/timeline.js";
-import { samples } from "../support/decode.js";
 import { chunksOf } from "../support/files.js";
-import { DAMAGE, LOSSES, type Random, Specimen, seeded } from "./mutate.js";
+import { caseCount, forEachCase, mutantOf, specimens } from "./cases.js";
+import { LOSSES, seeded } from "./mutate.js";
 
-const CASES = Number(process.env.FUZZ_CASES ?? 2000);
+const CASES = caseCount(2000);
 const TIMEOUT_MS = 60_000 + 50 * CASES;
-const MAX_FRAMES = 60;
-
-const specimens = [...samples("l4"), ...samples("netchan")].map(({ path, want }) => ({
-  path,
-  specimen: new Specimen(readFileSync(path), MAX_FRAMES),
-  digests: [...(want.eggs ?? []), ...(want.maps ?? [])].map((file): string => file.sha256),
-}));
 const trueDigests = new Set(specimens.flatMap(({ digests }) => digests));
 
 function run(chunks: Uint8Array[], onEvent: (event: CaptureEvent) => void, options: DecoderOptions = {}): void {
@@ -46,18 +38,6 @@ function wholeDigests(file: Uint8Array): string[] {
   return digests;
 }
 
-/** A case depends on its seed alone, which a failure names. */
-function forEachCase(count: number, check: (specimen: Specimen, random: Random) => void): void {
-  for (let seed = 0; seed < count; seed++) {
-    const { path, specimen } = specimens[seed % specimens.length];
-    try {
-      check(specimen, seeded(Math.imul(seed, 0x85ebca6b)));
-    } catch (cause) {
-      throw new Error(`seed ${seed} on ${path}`, { cause });
-    }
-  }
-}
-
 test("a damaged capture never throws, and its JSON is valid", { timeout: TIMEOUT_MS }, () => {
   const utf8 = new TextDecoder("utf-8", { fatal: true });
   let json = "";
@@ -66,7 +46,7 @@ test("a damaged capture never throws, and its JSON is valid", { timeout: TIMEOUT
   });
   const ignored = new ByteWriter(() => undefined);
   forEachCase(CASES, (specimen, random) => {
-    const file = random(4) ? specimen.withFrames(DAMAGE, random) : specimen.withBytes(random);
+    const file = mutantOf(specimen, random);
     const [hops, frames, showsAll] = [random(4) === 0, random(4) === 0, random(16) === 0];
     const writers = [
       new JsonLines(jsonOut, sha256, hops),
