@@ -166,7 +166,7 @@ modules.state = (function()
     state.flows = {}
     -- By message ID.
     state.partner, state.delay, state.chunk, state.inferred, state.repeats = {}, {}, {}, {}, {}
-    state.finished = {}
+    state.finished, state.unsynced = {}, {}
     state.counters = { podwire_messages = {}, podwire_lines = {} }
     state.requests, state.learned_ports = {}, {}
   end
@@ -475,22 +475,27 @@ modules.replies = (function()
     end
   end
 
+  -- A queue holds pairs of an ID and a time, from `first` to `last`.
+  local function take(open)
+    local at = open.first
+    local id, time = open[at], open[at + 1]
+    open[at], open[at + 1] = nil, nil
+    if at + 1 < open.last then open.first = at + 2 else open.first, open.last = 1, 0 end
+    return id, time
+  end
+
   function replies.learn(message, flow, id, now)
     if message.response then
-      local open = flow[message.response] or {}
+      local open = flow[message.response] or { first = 1, last = 0 }
       flow[message.response] = open
-      while open[1] and now - open[2] > PATIENCE do
-        table.remove(open, 1)
-        table.remove(open, 1)
-      end
-      -- Pairs of an ID and a time.
-      open[#open + 1], open[#open + 2] = id, now
+      while open.last > 0 and now - open[open.first + 1] > PATIENCE do take(open) end
+      open[open.last + 1], open[open.last + 2], open.last = id, now, open.last + 2
     end
     local open = message.is_response and flow.reverse[message.name]
-    if open and open[1] then
-      local request = table.remove(open, 1)
+    if open and open.last > 0 then
+      local request, asked = take(open)
       state.partner[request], state.partner[id] = id, request
-      state.delay[id] = now - table.remove(open, 1)
+      state.delay[id] = now - asked
     end
   end
 
@@ -874,6 +879,8 @@ modules.stream = (function()
   -- The evidence of a message that at least 4 bytes identify. A typical header adds 1.
   local DISTINCTIVE = 3
   local MAX_ANCHORS_TRIED = 16
+  -- A frame's calls are told apart by their size, since not all of them recur on a revisit.
+  local BYTES_PER_CALL = 16777216
 
   function stream.prepare(protocol)
     registry.expert(protocol, "skipped", "Bytes in which no message starts", "UNDECODED", "NOTE")
@@ -914,8 +921,10 @@ modules.stream = (function()
       local length = protocol.length(data, at)
       if left == length or left < math.min(length, protocol.probe_size) or is_confirmed(protocol, data, at) then return at end
       if is_convincing(protocol, data, at) then return at end
-      local is_plausible = is_due or not protocol.has_typical or protocol.is_typical(data, at, left)
-      if is_plausible or length < left then
+      local is_typical = protocol.is_typical(data, at, left)
+      -- The body of a long message may hold anything, headers too.
+      if is_due and is_typical then return at end
+      if is_due or is_typical or not protocol.has_typical or length < left then
         local other = search(protocol, data, at + 1)
         return other and other < at + length and other or at
       end
@@ -933,25 +942,37 @@ modules.stream = (function()
     local pinfo = packet.pinfo
     if pinfo.can_desegment == 0 or #packet.data < packet.tvb:reported_len() then return false end
     pinfo.desegment_offset, pinfo.desegment_len = at, count
-    packet.flow.is_waiting = true
+    packet.progress.is_waiting = true
     return true
   end
 
   local function skip(protocol, packet, from, to, was_waiting)
     note(protocol, packet, from, to, "skipped", string.format("skipped %d bytes", to - from))
-    if was_waiting and not packet.is_revisit then packet.flow.losses = packet.flow.losses + 1 end
-    packet.flow.is_synced = false
+    local progress = packet.progress
+    if was_waiting then progress.losses = progress.losses + 1 end
+    progress.is_synced = false
+  end
+
+  -- Where the stream stood before this call. Only the first pass moves the flow on; other calls get a copy to change.
+  local function progress_of(packet)
+    local flow, call = packet.flow, packet.number * BYTES_PER_CALL + #packet.data
+    if state.is_learning(packet) then
+      state.claim(flow, packet)
+      if not flow.is_synced then state.unsynced[call] = flow.has_messages or false end
+      return flow
+    end
+    local had_messages = state.unsynced[call]
+    return { losses = 0, is_synced = had_messages == nil and not packet.pinfo.in_error_pkt, has_messages = had_messages ~= false }
   end
 
   function stream.dissect(protocol, packet)
-    local data, flow = packet.data, packet.flow
-    if not packet.is_revisit then state.claim(flow, packet) end
-    if not state.is_claimed(flow, packet) then return 0 end
-    local at, was_waiting = 0, flow.is_waiting
-    flow.is_waiting = false
+    local data, progress = packet.data, progress_of(packet)
+    if not state.is_claimed(packet.flow, packet) then return 0 end
+    local at, was_waiting = 0, progress.is_waiting
+    packet.progress, progress.is_waiting = progress, false
     while at < #data do
-      local start = next_start(protocol, data, at, at > 0 or flow.is_synced)
-      if start ~= at and at == 0 and not flow.has_messages and protocol.is_swapped(data, at, #data) then
+      local start = next_start(protocol, data, at, at > 0 or progress.is_synced)
+      if start ~= at and at == 0 and not progress.has_messages and protocol.is_swapped(data, at, #data) then
         note(protocol, packet, at, #data, "byte_order", "wrong byte order")
         break
       end
@@ -970,7 +991,7 @@ modules.stream = (function()
         break
       end
       message.dissect(protocol, message.identify(protocol, data, start, math.min(length, left)), packet, start, length)
-      flow.is_synced, flow.has_messages = length <= left, true
+      progress.is_synced, progress.has_messages = length <= left, true
       at = start + length
     end
     return packet.tvb:len()

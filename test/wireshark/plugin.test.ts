@@ -9,9 +9,9 @@ import { installPath } from "../../wireshark-lua-gen/install.js";
 import { hasProgram, podwire, scratch, scratchFile } from "../support/cli.js";
 import { decode, ofKind } from "../support/decode.js";
 import { pcapngFile, sliced, type TestFrame } from "../support/files.js";
-import { CONSOLE, eggChunks, makeEgg, POD, query, response, Wire } from "../support/l4.js";
+import { CONSOLE, eggChunks, l4Message, makeEgg, POD, query, response, Wire } from "../support/l4.js";
 import { CLIENT, chat, gameState, HOST, Match, netchanPacket, reliable, unreliable } from "../support/netchan.js";
-import { concat, ethernet } from "../support/packets.js";
+import { concat, ethernet, ipFrame, pattern, UDP } from "../support/packets.js";
 import { bytesIn, column, framesWith, hasTshark, runTshark, WIRESHARKS } from "../support/wireshark.js";
 
 const plugin = generatePlugin(builtInProtocols());
@@ -64,6 +64,47 @@ describe.each(WIRESHARKS)("%s", (name, dissect) => {
       expect(column(frames, "l4.message")).toEqual(["StateQuery", "StateResponse"]);
     },
   );
+
+  test("reads messages that are split at any size", async () => {
+    const messages = [query(), l4Message({ clientID: 2 }, pattern(9)), query()];
+    const wires = Array.from({ length: 40 }, (_, n) => new Wire({ consolePort: 52000 + n }));
+    const frames = await run(
+      wires.flatMap((wire, n) => wire.send(CONSOLE, messages, n + 2)),
+      "l4.message",
+    );
+    expect(column(frames, "l4.message")).toEqual(wires.flatMap(() => ["StateQuery", "Unknown", "StateQuery"]));
+  });
+
+  test("keeps a long unknown message whole, though its body reads as messages", async () => {
+    const wire = new Wire();
+    const long = l4Message({ clientID: 2 }, concat(...new Array(2000).fill(query())));
+    const frames = await run([...wire.open(), ...wire.poll(), ...wire.send(CONSOLE, [long, query()])], "l4.message");
+    expect(column(frames, "l4.message")).toEqual(["StateQuery", "StateResponse", "Unknown", "StateQuery"]);
+  });
+
+  test("an ICMP error that quotes a packet is neither a gap nor a resend", async () => {
+    const [wire, match, egg] = [new Wire(), new Match({ plain: true }), makeEgg(4000)];
+    const sent = [
+      ...wire.open(),
+      ...wire.send(CONSOLE, eggChunks(egg), 700),
+      ...match.open(),
+      ...match.data(HOST, 0, reliable(0, chat("hi"))),
+    ];
+    const quoting = (frame: Uint8Array) => ipFrame(1, concat([3, 4, 0, 0, 0, 0, 2, 0], frame.subarray(14, 554)));
+    const frames = await run(
+      sent.flatMap((frame) => (frame.length > 60 || frame[23] === UDP ? [frame, quoting(frame)] : [frame])),
+      "l4.egg.data",
+      "netchan.resend_of",
+    );
+    expect([bytesIn(frames, "l4.egg.data"), column(frames, "netchan.resend_of")]).toEqual([[egg], []]);
+  });
+
+  test("judges a frame by what came before it, not after", async () => {
+    const wire = new Wire();
+    const swapped = new Uint8Array(Buffer.from(query()).swap32());
+    const frames = await run([wire.segment(CONSOLE, swapped), ...wire.poll()], "l4.expert.byte_order");
+    expect(framesWith(frames, "l4.expert.byte_order")).toEqual([1]);
+  });
 
   test("follows the port preference", async () => {
     const wire = new Wire({ podPort: 51111, consolePort: 52222 });

@@ -19,22 +19,27 @@ function replies.prepare(protocol)
   end
 end
 
+-- A queue holds pairs of an ID and a time, from `first` to `last`.
+local function take(open)
+  local at = open.first
+  local id, time = open[at], open[at + 1]
+  open[at], open[at + 1] = nil, nil
+  if at + 1 < open.last then open.first = at + 2 else open.first, open.last = 1, 0 end
+  return id, time
+end
+
 function replies.learn(message, flow, id, now)
   if message.response then
-    local open = flow[message.response] or {}
+    local open = flow[message.response] or { first = 1, last = 0 }
     flow[message.response] = open
-    while open[1] and now - open[2] > PATIENCE do
-      table.remove(open, 1)
-      table.remove(open, 1)
-    end
-    -- Pairs of an ID and a time.
-    open[#open + 1], open[#open + 2] = id, now
+    while open.last > 0 and now - open[open.first + 1] > PATIENCE do take(open) end
+    open[open.last + 1], open[open.last + 2], open.last = id, now, open.last + 2
   end
   local open = message.is_response and flow.reverse[message.name]
-  if open and open[1] then
-    local request = table.remove(open, 1)
+  if open and open.last > 0 then
+    local request, asked = take(open)
     state.partner[request], state.partner[id] = id, request
-    state.delay[id] = now - table.remove(open, 1)
+    state.delay[id] = now - asked
   end
 end
 

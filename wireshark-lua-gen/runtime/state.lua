@@ -8,7 +8,7 @@ function state.reset()
   state.flows = {}
   -- By message ID.
   state.partner, state.delay, state.chunk, state.inferred, state.repeats = {}, {}, {}, {}, {}
-  state.finished = {}
+  state.finished, state.unsynced = {}, {}
   state.counters = { podwire_messages = {}, podwire_lines = {} }
   state.requests, state.learned_ports = {}, {}
 end

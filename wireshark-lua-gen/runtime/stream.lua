@@ -7,6 +7,8 @@ local stream = {}
 -- The evidence of a message that at least 4 bytes identify. A typical header adds 1.
 local DISTINCTIVE = 3
 local MAX_ANCHORS_TRIED = 16
+-- A frame's calls are told apart by their size, since not all of them recur on a revisit.
+local BYTES_PER_CALL = 16777216
 
 function stream.prepare(protocol)
   registry.expert(protocol, "skipped", "Bytes in which no message starts", "UNDECODED", "NOTE")
@@ -47,8 +49,10 @@ local function next_start(protocol, data, at, is_due)
     local length = protocol.length(data, at)
     if left == length or left < math.min(length, protocol.probe_size) or is_confirmed(protocol, data, at) then return at end
     if is_convincing(protocol, data, at) then return at end
-    local is_plausible = is_due or not protocol.has_typical or protocol.is_typical(data, at, left)
-    if is_plausible or length < left then
+    local is_typical = protocol.is_typical(data, at, left)
+    -- The body of a long message may hold anything, headers too.
+    if is_due and is_typical then return at end
+    if is_due or is_typical or not protocol.has_typical or length < left then
       local other = search(protocol, data, at + 1)
       return other and other < at + length and other or at
     end
@@ -66,25 +70,37 @@ local function ask_for_more(packet, at, count)
   local pinfo = packet.pinfo
   if pinfo.can_desegment == 0 or #packet.data < packet.tvb:reported_len() then return false end
   pinfo.desegment_offset, pinfo.desegment_len = at, count
-  packet.flow.is_waiting = true
+  packet.progress.is_waiting = true
   return true
 end
 
 local function skip(protocol, packet, from, to, was_waiting)
   note(protocol, packet, from, to, "skipped", string.format("skipped %d bytes", to - from))
-  if was_waiting and not packet.is_revisit then packet.flow.losses = packet.flow.losses + 1 end
-  packet.flow.is_synced = false
+  local progress = packet.progress
+  if was_waiting then progress.losses = progress.losses + 1 end
+  progress.is_synced = false
+end
+
+-- Where the stream stood before this call. Only the first pass moves the flow on; other calls get a copy to change.
+local function progress_of(packet)
+  local flow, call = packet.flow, packet.number * BYTES_PER_CALL + #packet.data
+  if state.is_learning(packet) then
+    state.claim(flow, packet)
+    if not flow.is_synced then state.unsynced[call] = flow.has_messages or false end
+    return flow
+  end
+  local had_messages = state.unsynced[call]
+  return { losses = 0, is_synced = had_messages == nil and not packet.pinfo.in_error_pkt, has_messages = had_messages ~= false }
 end
 
 function stream.dissect(protocol, packet)
-  local data, flow = packet.data, packet.flow
-  if not packet.is_revisit then state.claim(flow, packet) end
-  if not state.is_claimed(flow, packet) then return 0 end
-  local at, was_waiting = 0, flow.is_waiting
-  flow.is_waiting = false
+  local data, progress = packet.data, progress_of(packet)
+  if not state.is_claimed(packet.flow, packet) then return 0 end
+  local at, was_waiting = 0, progress.is_waiting
+  packet.progress, progress.is_waiting = progress, false
   while at < #data do
-    local start = next_start(protocol, data, at, at > 0 or flow.is_synced)
-    if start ~= at and at == 0 and not flow.has_messages and protocol.is_swapped(data, at, #data) then
+    local start = next_start(protocol, data, at, at > 0 or progress.is_synced)
+    if start ~= at and at == 0 and not progress.has_messages and protocol.is_swapped(data, at, #data) then
       note(protocol, packet, at, #data, "byte_order", "wrong byte order")
       break
     end
@@ -103,7 +119,7 @@ function stream.dissect(protocol, packet)
       break
     end
     message.dissect(protocol, message.identify(protocol, data, start, math.min(length, left)), packet, start, length)
-    flow.is_synced, flow.has_messages = length <= left, true
+    progress.is_synced, progress.has_messages = length <= left, true
     at = start + length
   end
   return packet.tvb:len()
