@@ -7,6 +7,8 @@ import { type BuildOptions, build } from "esbuild";
 import { licensesOf } from "./licenses.js";
 
 const COMMAND = "dist/cli/podwire.cjs";
+/** The YAML parser is CommonJS, and asks for Node's modules with require(). */
+const REQUIRE_IN_ESM = 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);';
 const SAMPLE = "captures/l4/mission.pcapng";
 /** Packages under `dependencies` are loaded only when needed. Those that every run needs are bundled, which is faster. */
 const external = Object.keys(JSON.parse(readFileSync("package.json", "utf8")).dependencies);
@@ -24,7 +26,15 @@ const forNode = {
 // its constants, which slows decoding by a quarter. So import() is only for modules that import none of the decoder.
 rmSync("dist", { recursive: true, force: true });
 const bundles = await Promise.all([
-  build({ ...forNode, format: "esm", entryPoints: ["src/index.ts"], outdir: "dist" }),
+  build({
+    ...forNode,
+    format: "esm",
+    splitting: true,
+    mainFields: ["module", "main"],
+    banner: { js: REQUIRE_IN_ESM },
+    entryPoints: ["src/index.ts"],
+    outdir: "dist",
+  }),
   build({
     ...forNode,
     format: "cjs",

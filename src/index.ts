@@ -4,5 +4,7 @@ export { encodeMessage } from "./dissectors/encode.js";
 export type { CaptureEvent, Connection, Finding, Message, Transfer } from "./dissectors/events.js";
 export type { CaptureSource } from "./input/chunks.js";
 export { type ReadOptions, readCapture } from "./input/read-capture.js";
+export { loadProtocols } from "./input/schema-files.js";
 export { summaryOf } from "./output/describe.js";
-export type { Fields, Value } from "./schema/model.js";
+export { SchemaFileError } from "./schema/errors.js";
+export type { Fields, Protocol, Value } from "./schema/model.js";

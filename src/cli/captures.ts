@@ -1,7 +1,9 @@
 // What all the commands that read captures share.
+
 import { existsSync } from "node:fs";
 import { sep } from "node:path";
 import type { Argv } from "yargs";
+import type { Observer } from "../analysis/observer.js";
 import { CaptureDecoder, type DecoderOptions, type Taps } from "../dissectors/capture-decoder.js";
 import type { CaptureEvent } from "../dissectors/events.js";
 import { feed, isLive, type NamedSource } from "../input/feed.js";
@@ -135,3 +137,12 @@ export function readCaptures(argv: CaptureArguments, reading: Reading): Promise<
     return decoder;
   });
 }
+
+/** For commands that have no other place to say that a file is cut. */
+export const cutFileTeller: Observer = {
+  finding({ flow, text }): void {
+    if (flow) return;
+    tell(text);
+    raiseStatus(EXIT.notWhole);
+  },
+};

@@ -1,10 +1,15 @@
-import { BUILT_IN_SCHEMAS, builtInProtocols } from "../dissectors/protocols.js";
+import { loadSchemas } from "../input/schema-files.js";
 import type { Protocol } from "../schema/model.js";
 import { resolveProtocol } from "../schema/resolve.js";
 import type { ProtocolSchema } from "../schema/types.js";
 import { UsageError } from "./status.js";
 
+export const schemaOption = {
+  schema: { type: "string", array: true, requiresArg: true, describe: "Add your own YAML or JSON schema; repeatable" },
+} as const;
+
 export const protocolOptions = {
+  ...schemaOption,
   "decode-as": {
     alias: "d",
     type: "string",
@@ -15,12 +20,13 @@ export const protocolOptions = {
 } as const;
 
 export interface ProtocolArguments {
+  readonly schema?: readonly string[];
   readonly decodeAs?: readonly string[];
 }
 
 const DECODE_AS = /^(?:(tcp|udp)\.port|(ipx)\.socket)\s*==?\s*(0x[\da-f]+|\d+)\s*[, ]\s*(\w+)$/i;
 
-function withDecodeAs(schemas: readonly ProtocolSchema[], rule: string): ProtocolSchema[] {
+function withDecodeAs(schemas: readonly ProtocolSchema[], rule: string): readonly ProtocolSchema[] {
   const [, ip, ipx, digits, name] = DECODE_AS.exec(rule.trim()) ?? [];
   const port = Number(digits);
   if (!name || port > 0xffff)
@@ -38,6 +44,6 @@ function withDecodeAs(schemas: readonly ProtocolSchema[], rule: string): Protoco
 }
 
 /** The protocols, as the command line changes them. */
-export async function loadProtocols({ decodeAs = [] }: ProtocolArguments): Promise<readonly Protocol[]> {
-  return decodeAs.length ? decodeAs.reduce(withDecodeAs, BUILT_IN_SCHEMAS).map(resolveProtocol) : builtInProtocols();
+export async function protocolsOf({ schema = [], decodeAs = [] }: ProtocolArguments): Promise<readonly Protocol[]> {
+  return decodeAs.reduce(withDecodeAs, await loadSchemas(schema)).map(resolveProtocol);
 }

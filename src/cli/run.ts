@@ -1,5 +1,6 @@
 import yargs from "yargs/yargs";
 import manifest from "../../package.json" with { type: "json" };
+import { SchemaFileError } from "../schema/errors.js";
 import type { Command } from "./command.js";
 import { ClosedPipe, EXIT, raiseStatus, tell, UsageError } from "./status.js";
 
@@ -38,7 +39,11 @@ export function run(commands: readonly Command[]): void {
   parseAndRun(commands, process.argv.slice(2))
     .catch((error: unknown) => {
       if (error instanceof ClosedPipe) return;
-      tell(error instanceof UsageError ? error.message : `stopped by a fault in podwire itself: ${error}`);
+      tell(
+        error instanceof UsageError || error instanceof SchemaFileError
+          ? error.message
+          : `stopped by a fault in podwire itself: ${error}`,
+      );
       if (process.env.PODWIRE_DEBUG) console.error(error);
       raiseStatus(EXIT.unusable);
     })

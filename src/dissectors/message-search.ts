@@ -78,7 +78,8 @@ export class MessageSearch {
     for (let at = base + this.scanned; at + codec.headerSize <= end; this.scanned = ++at - base) {
       if (!codec.isValid(bytes, at, end)) continue;
       const length = codec.lengthAt(bytes, at);
-      if (end - at < Math.min(length, codec.probeSize) && !isLastChance) break;
+      if (end - at < Math.min(length, codec.probeSize) && !isLastChance && !this.endsInKnownMessage(bytes, at, end))
+        break;
       const offset = at - base;
       const isSegmentStart = this.isSegmentEnd(offset);
       const evidence = codec.evidenceAt(bytes, at, Math.min(end, at + length));
@@ -106,6 +107,16 @@ export class MessageSearch {
     return isLastChance
       ? [...chains.values()].find((chain) => chain.evidence > DISTINCTIVE && wins(chain, 1))
       : undefined;
+  }
+
+  /** Then a header before it needs no more bytes to be judged; its sender may be waiting for an answer. */
+  private endsInKnownMessage(bytes: Uint8Array, from: number, end: number): boolean {
+    const { codec } = this;
+    for (let at = from + 1; at + codec.headerSize <= end; at++) {
+      if (codec.isValid(bytes, at, end) && at + codec.lengthAt(bytes, at) === end)
+        return codec.evidenceAt(bytes, at, end) >= DISTINCTIVE;
+    }
+    return false;
   }
 
   /** Offsets are asked for in rising order. */

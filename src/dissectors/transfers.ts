@@ -116,7 +116,10 @@ export class TransferTracker {
     if (others.length) this.open.set(flow, others);
     else this.open.delete(flow);
     this.openBytes -= file.bytes.length;
-    if (file.isWhole && type.schema.acknowledgement) this.answering.set(flow.reverse, type);
+    // Once a user's schema names the acknowledgement, nothing is left to infer.
+    const answer = type.schema.acknowledgement?.name;
+    if (file.isWhole && answer && !type.chunk.protocol.messages.some(({ name }) => name === answer))
+      this.answering.set(flow.reverse, type);
     const { frame, time } = file.isWhole || moment.frame < last.frame ? last : moment;
     this.output({
       kind: "transfer",

@@ -10,7 +10,7 @@ const STANDARD_INPUT = 0;
 const CAUSES: Readonly<Record<string, string>> = {
   ENOENT: "no such file",
   ENOTDIR: "no such file",
-  EISDIR: "a folder, not a capture file",
+  EISDIR: "a folder, not a file",
   EACCES: "no permission to read it",
   EPERM: "no permission to read it",
   EBUSY: "locked by another program",

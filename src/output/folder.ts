@@ -25,8 +25,9 @@ export function namePart(text: string): string {
     .replace(/^[.-]+|[.-]+$/g, "");
 }
 
-export function writeAll(fd: number, bytes: Uint8Array, position: number): void {
-  for (let at = 0; at < bytes.length; ) at += writeSync(fd, bytes, at, bytes.length - at, position + at);
+export function writeAll(fd: number, bytes: Uint8Array, position?: number): void {
+  for (let at = 0; at < bytes.length; )
+    at += writeSync(fd, bytes, at, bytes.length - at, position === undefined ? null : position + at);
 }
 
 export function withFile<Result>(path: string, flags: string, use: (fd: number) => Result): Result {

@@ -8,6 +8,7 @@ import { StreamBuffer, type StreamMemory } from "./stream-buffer.js";
 export const MAX_HELD = 8 << 20;
 /** Sequence numbers this close to what a stream has sent are taken to belong to it. */
 export const NEAR = 1 << 20;
+const FIRST_SEGMENTS = 2 * 1460;
 
 /** `lost` is on the way to the receiver, with no resend in the capture; `missed` is by the capture alone. */
 export type GapCause = "sliced" | "early" | "lost" | "missed";
@@ -50,6 +51,7 @@ export class TcpStream implements Waiter {
   reach = 0;
   /** What the other end last acknowledged. */
   acknowledged: number | undefined;
+  private firstTime: Moment["time"] = null;
   private hasBegun = false;
   private isWaiting = false;
   private held: HeldPieces | undefined;
@@ -152,6 +154,7 @@ export class TcpStream implements Waiter {
     const sequence = flags & SYN ? (packet.sequence + 1) | 0 : packet.sequence;
     if (!this.isSeen) {
       this.isSeen = true;
+      this.firstTime = packet.frame.time;
       this.nextSequence = sequence;
     }
     const offset = this.offsetOf(sequence);
@@ -236,8 +239,12 @@ export class TcpStream implements Waiter {
   }
 
   private giveUp(offset: number, moment: Moment): void {
-    // Offset 0 is the first segment seen, so what lies below it was first sent before the capture began.
-    const isEarly = this.initialSequence === undefined && offset <= 0;
+    // What lies below the first segment seen was sent before the capture began. So was what follows it, if that
+    // segment is a resend; then the hole comes at once.
+    const isAtOnce =
+      this.next - this.lowest <= FIRST_SEGMENTS &&
+      (moment.time && this.firstTime ? moment.time.since(this.firstTime) : 0) < 1;
+    const isEarly = this.initialSequence === undefined && (offset <= 0 || isAtOnce);
     const isOwed = this.acknowledged !== undefined && this.offsetOf(this.acknowledged) <= this.next;
     const cause = this.sliceOffsets?.delete(this.next) ? "sliced" : isEarly ? "early" : isOwed ? "lost" : "missed";
     this.reader?.gap(this.buffer, offset - this.next, cause, this.stamp(moment));

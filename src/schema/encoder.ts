@@ -5,6 +5,7 @@ import {
   type Field,
   type Fields,
   type MessageType,
+  rangeOf,
   shiftOf,
   type TransferType,
   type Value,
@@ -52,10 +53,9 @@ const evaluatorOf = memoize((expression: Expression) =>
 function setInteger(field: Field, slot: Slot, value: number): void {
   const { bytes } = slot;
   const mask = field.mask ?? 2 ** (8 * bytes.length) - 1;
-  const span = (mask >>> shiftOf(mask)) + 1;
-  const lowest = field.type.startsWith("i") ? -span / 2 : 0;
-  if (!Number.isInteger(value) || value < lowest || value >= lowest + span) {
-    throw new RangeError(`${field.path} must be a whole number from ${lowest} to ${lowest + span - 1}, not ${value}`);
+  const [lowest, highest] = rangeOf(field);
+  if (!Number.isInteger(value) || value < lowest || value > highest) {
+    throw new RangeError(`${field.path} must be a whole number from ${lowest} to ${highest}, not ${value}`);
   }
   for (let n = 0; n < bytes.length; n++) {
     const at = field.littleEndian ? n : bytes.length - 1 - n;

@@ -11,6 +11,11 @@ export class SchemaError extends Error {
   }
 }
 
+/** A mistake in a schema file. The message names the file and the line. */
+export class SchemaFileError extends Error {
+  override readonly name = "SchemaFileError";
+}
+
 const MAX_NAME_LENGTH = 64;
 
 /** Names reach generated JavaScript, Lua and file names, so nothing but plain identifiers gets past this. */

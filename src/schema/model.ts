@@ -134,3 +134,9 @@ export function fieldAt(fields: readonly Field[], path: string): Field {
   if (!field) throw new RangeError(`no field ${path}`);
   return field;
 }
+
+/** The lowest and the highest value of an integer field. */
+export function rangeOf({ type, width = 0, mask }: Field): [number, number] {
+  const span = mask === undefined ? 2 ** (8 * width) : (mask >>> shiftOf(mask)) + 1;
+  return type.startsWith("i") ? [-span / 2, span / 2 - 1] : [0, span - 1];
+}

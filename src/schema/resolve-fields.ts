@@ -1,6 +1,6 @@
 import { checkName, SchemaError, type SchemaPath } from "./errors.js";
 import { parseExpression } from "./expression.js";
-import { allFields, type Expression, type Field, findPath, shiftOf, withBits } from "./model.js";
+import { allFields, type Expression, type Field, findPath, rangeOf, shiftOf, withBits } from "./model.js";
 import {
   type EnumSchema,
   type Extent,
@@ -137,6 +137,13 @@ export class FieldResolver {
     if (field.count !== undefined && !alwaysTakesBytes(field)) {
       throw new SchemaError([...path, "count"], "each element of an array needs at least one field of fixed size");
     }
+    const [lowest, highest] = rangeOf(field);
+    const stray = Object.keys(field.enum ?? {}).find((value) => Number(value) < lowest || Number(value) > highest);
+    if (stray)
+      throw new SchemaError(
+        [...path, "enum", stray],
+        `${field.name} is ${field.type}; name values from ${lowest} to ${highest}`,
+      );
     bits.push(...this.bits(field, prefix, path));
     return field;
   }

@@ -2,11 +2,13 @@ import { checkName, SchemaError, type SchemaPath } from "./errors.js";
 import { parseExpression } from "./expression.js";
 import { memoize } from "./generate.js";
 import {
+  allFields,
   type Expression,
   type Field,
   findPath,
   type MessageType,
   type Protocol,
+  rangeOf,
   type SummaryPart,
   type TransferType,
   withBits,
@@ -15,6 +17,7 @@ import { FieldResolver, findInteger, fixedSize, unknownField } from "./resolve-f
 import type { LinkSchema, MessageSchema, ProtocolSchema, TransferSchema } from "./types.js";
 
 const FIELDS_IN_DEFAULT_SUMMARY = 8;
+const MAX_FIELDS = 1000;
 let messageCount = 0;
 
 /** Checks a schema and resolves its names. Throws a SchemaError that says where the mistake is. */
@@ -63,6 +66,12 @@ function fixedInteger(name: string, fields: readonly Field[], path: SchemaPath):
   const field = findInteger(name, [fields], path);
   if (field.offset !== undefined) return field;
   throw new SchemaError(path, `${name} has no fixed place; use a field before the first one of variable size`);
+}
+
+function checkFits(field: Field, value: number, path: SchemaPath): void {
+  const [lowest, highest] = rangeOf(field);
+  if (value < lowest || value > highest)
+    throw new SchemaError(path, `${field.path} is ${field.type}; write a value from ${lowest} to ${highest}`);
 }
 
 function conditions(texts: readonly string[] | undefined, fields: readonly Field[], path: SchemaPath): Expression[] {
@@ -121,12 +130,17 @@ function resolveMessage(protocol: Protocol, schema: MessageSchema, body: Field[]
     throw new SchemaError([...path, "name"], `there is already a message ${schema.name}; rename one`);
   }
   const fields = [...protocol.header, ...body];
+  if (allFields(fields).length > MAX_FIELDS)
+    throw new SchemaError(path, `a message has at most ${MAX_FIELDS} fields; use an array or bytes`);
   const matches = Object.entries(schema.match ?? {}).map(([name, value]): Expression => {
     const field = fixedInteger(name, fields, [...path, "match", name]);
+    checkFits(field, value, [...path, "match", name]);
     return { op: "==", left: { op: "field", field }, right: { op: "number", value } };
   });
   for (const key of ["usual", "guess"] as const) {
-    for (const name of Object.keys(schema[key] ?? {})) findInteger(name, [fields], [...path, key, name]);
+    for (const [name, value] of Object.entries(schema[key] ?? {})) {
+      checkFits(findInteger(name, [fields], [...path, key, name]), value, [...path, key, name]);
+    }
   }
   for (const name of schema.routine ?? []) {
     if (!findPath(fields, name)) throw unknownField(name, fields, [...path, "routine"]);

@@ -110,7 +110,11 @@ export interface TransferSchema extends Described {
   readonly chunkSize?: number;
   readonly content?: ContentSchema;
   /** The receiver's first unknown message with these header values after a whole file is shown as this, inferred. */
-  readonly acknowledgement?: { readonly name: string; readonly match: Readonly<Record<string, number>> };
+  readonly acknowledgement?: {
+    readonly name: string;
+    readonly match: Readonly<Record<string, number>>;
+    readonly guess?: Readonly<Record<string, number>>;
+  };
 }
 
 /** Where a protocol is expected. */

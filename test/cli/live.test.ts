@@ -3,15 +3,14 @@ import { once } from "node:events";
 import { appendFileSync, createWriteStream, readdirSync, readFileSync } from "node:fs";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { podwire, scratch, scratchFile, start } from "../support/cli.js";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { podwire, scratch, scratchFile, soon, start } from "../support/cli.js";
 import { pcapngFile } from "../support/files.js";
 import { query, Wire } from "../support/l4.js";
 
 const mission = readFileSync("captures/l4/mission.pcapng");
 /** Ends inside a block, after the egg. */
 const HEAD = 12282;
-const soon = (check: () => void) => vi.waitFor(check, { timeout: 20_000, interval: 20 });
 
 // Windows cannot send Ctrl-C to a child.
 describe.skipIf(process.platform === "win32")("while the input stays open", () => {

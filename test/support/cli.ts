@@ -2,7 +2,7 @@ import { type SpawnSyncOptions, spawn, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 
 export const BIN = resolve("dist/cli/podwire.cjs");
 const env = { ...process.env, FORCE_COLOR: undefined, NO_COLOR: undefined };
@@ -53,4 +53,13 @@ export function scratchFile(name: string, content: Uint8Array | string) {
 
 export function hasProgram(name: string, flag = "--version") {
   return !spawnSync(name, [flag]).error;
+}
+
+export const soon = (check: () => void) => vi.waitFor(check, { timeout: 20_000, interval: 20 });
+
+/** Starts a stand-in on a free loopback port. */
+export async function listening(words: string[]) {
+  const run = start([...words, "--listen", "0"]);
+  await soon(() => expect(run.stderr).toContain("listening on 127.0.0.1:"));
+  return { run, address: /127\.0\.0\.1:\d+/.exec(run.stderr)?.[0] ?? "" };
 }

@@ -6,7 +6,7 @@ import { jsonText } from "../../output/json-fields.js";
 import { readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
 import { Output, reportOptions } from "../output.js";
-import { loadProtocols } from "../protocols.js";
+import { protocolsOf } from "../protocols.js";
 import { EXIT, raiseStatus } from "../status.js";
 import { loadRoster, rosterOption } from "../text-files.js";
 
@@ -26,7 +26,7 @@ export default defineCommand({
       await readCaptures(argv, {
         onEvent: audience.onEvent,
         taps: audience.taps,
-        protocols: await loadProtocols(argv),
+        protocols: await protocolsOf(argv),
         output,
       }),
     );

@@ -5,7 +5,7 @@ import { defineCommand } from "../command.js";
 import { compileSelection, filterOption } from "../filtering.js";
 import { openFormat } from "../formats.js";
 import { colorOption, Output, outputOption } from "../output.js";
-import { loadProtocols } from "../protocols.js";
+import { protocolsOf } from "../protocols.js";
 import { EXIT, raiseStatus, tell, UsageError } from "../status.js";
 import { rosterOption } from "../text-files.js";
 
@@ -45,7 +45,7 @@ export default defineCommand({
     if (argv.format !== "text" && (argv.tree || argv.hex || argv.fold))
       throw new UsageError("-V, -x and --fold go with --format text");
     const output = new Output(argv.output);
-    const protocols = await loadProtocols(argv);
+    const protocols = await protocolsOf(argv);
     let capture: CaptureFacts | undefined;
     const { filter, columns } = compileSelection(argv, protocols, { start: () => capture?.first?.time });
     const format = await openFormat(argv, output, columns);

@@ -6,6 +6,7 @@ import { changesText, missionText, wholeEggText } from "../../output/egg-text.js
 import { jsonText } from "../../output/json-fields.js";
 import { defineCommand } from "../command.js";
 import { isCapture, Output, reportOptions } from "../output.js";
+import { protocolsOf, schemaOption } from "../protocols.js";
 import { EXIT, raiseStatus, tell, UsageError } from "../status.js";
 import { loadRoster, readSmallFile, rosterOption, textOf } from "../text-files.js";
 
@@ -41,10 +42,12 @@ const show = defineCommand({
         all: { type: "boolean", describe: "Show every line, with nothing folded" },
         ...reportOptions,
         ...rosterOption,
+        ...schemaOption,
       } as const)
       .example("$0 egg show cavern.egg", "Read a mission"),
 
   async handler(argv): Promise<void> {
+    await protocolsOf(argv);
     const output = new Output(argv.output);
     const [egg, roster, paint] = await Promise.all([
       loadEgg(argv.file),
@@ -64,10 +67,11 @@ const diff = defineCommand({
     yargs
       .positional("first", { type: "string", demandOption: true })
       .positional("second", { type: "string", demandOption: true })
-      .options(reportOptions)
+      .options({ ...reportOptions, ...schemaOption })
       .example("$0 egg diff works.egg crashes.egg", "See what changed"),
 
   async handler(argv): Promise<void> {
+    await protocolsOf(argv);
     const output = new Output(argv.output);
     const [first, second] = [await loadEgg(argv.first), await loadEgg(argv.second)];
     const changes = diffEggs(first.sections, second.sections);

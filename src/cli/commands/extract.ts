@@ -9,7 +9,7 @@ import { StreamFiles } from "../../output/stream-files.js";
 import { readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
 import { colorOption, Output } from "../output.js";
-import { loadProtocols } from "../protocols.js";
+import { protocolsOf } from "../protocols.js";
 import { attempt, EXIT, explained, raiseStatus, tell, UsageError } from "../status.js";
 
 const MAX_FINDINGS_TOLD = 10;
@@ -78,7 +78,7 @@ export default defineCommand({
         onEvent,
         output,
         taps,
-        protocols: await loadProtocols(argv),
+        protocols: await protocolsOf(argv),
         afterChunk: () => deliveries.drain(),
         isStreaming: true,
       });

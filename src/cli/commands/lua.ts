@@ -1,9 +1,9 @@
 import { PluginError } from "../../../wireshark-lua-gen/field-kinds.js";
 import { generatePlugin } from "../../../wireshark-lua-gen/generate.js";
 import { install, installPath, uninstall } from "../../../wireshark-lua-gen/install.js";
-import { builtInProtocols } from "../../dissectors/protocols.js";
 import { defineCommand } from "../command.js";
 import { Output, outputOption } from "../output.js";
+import { protocolOptions, protocolsOf } from "../protocols.js";
 import { explained, UsageError } from "../status.js";
 
 export default defineCommand({
@@ -25,16 +25,18 @@ export default defineCommand({
         },
         uninstall: { type: "boolean", conflicts: ["output"], describe: "Remove it from there" },
         ...outputOption,
+        ...protocolOptions,
       } as const)
       .example("$0 lua --install", "Decode in Wireshark as podwire does")
       .example("$0 lua --protocol l4 -o l4.lua", "Write a plugin for L4 alone"),
 
-  handler(argv): void {
+  async handler(argv): Promise<void> {
+    const protocols = await protocolsOf(argv);
     const output = new Output(argv.output);
     const path = installPath();
     const plugin = (): string =>
       generatePlugin(
-        builtInProtocols(),
+        protocols,
         argv.protocol?.flatMap((names) => names.split(",")),
       );
     try {

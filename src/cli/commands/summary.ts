@@ -4,7 +4,7 @@ import { SummaryText } from "../../output/summary-text.js";
 import { readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
 import { Output, reportOptions } from "../output.js";
-import { loadProtocols } from "../protocols.js";
+import { protocolsOf } from "../protocols.js";
 import { EXIT, raiseStatus } from "../status.js";
 import { loadRoster, rosterOption } from "../text-files.js";
 
@@ -22,7 +22,7 @@ export default defineCommand({
     const summariser = new Summariser(roster);
     const { onEvent, taps } = summariser.audience;
     const summary = summariser.finish(
-      await readCaptures(argv, { onEvent, taps, protocols: await loadProtocols(argv), output }),
+      await readCaptures(argv, { onEvent, taps, protocols: await protocolsOf(argv), output }),
     );
     if (summary.findings.some(({ code }) => code === "capture-cut" || code.endsWith("-incomplete")))
       raiseStatus(EXIT.notWhole);

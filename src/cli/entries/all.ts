@@ -1,6 +1,12 @@
+import compare from "../commands/compare.js";
+import standInConsole from "../commands/console.js";
+import discover from "../commands/discover.js";
 import egg from "../commands/egg.js";
 import lua from "../commands/lua.js";
+import pod from "../commands/pod.js";
 import { QUICK_COMMANDS } from "../commands/quick.js";
+import relay from "../commands/relay.js";
+import schema from "../commands/schema.js";
 import { run } from "../run.js";
 
-run([...QUICK_COMMANDS, egg, lua]);
+run([...QUICK_COMMANDS, egg, lua, discover, compare, schema, standInConsole, pod, relay]);

@@ -96,7 +96,7 @@ export const l4 = {
       total: "notationFileLength",
       data: "notationData",
       content: { format: "ini", encoding: "macroman", section: "mission", headline: ["map", "scenario"] },
-      acknowledgement: { name: "AcknowledgeEggFile", match: { clientID: 0 } },
+      acknowledgement: { name: "AcknowledgeEggFile", match: { clientID: 0 }, guess: { messageID: 4, messageFlags: 1 } },
     },
   ],
 } as const satisfies ProtocolSchema;

@@ -1,0 +1,33 @@
+import type { Timestamp } from "./frame.js";
+
+/** A block whose body is 32-bit words and then bytes. */
+function block(type: number, words: readonly number[], data: Uint8Array = new Uint8Array(0)): Uint8Array {
+  const length = 12 + 4 * words.length + ((data.length + 3) & ~3);
+  const bytes = new Uint8Array(length);
+  const view = new DataView(bytes.buffer);
+  for (const [index, word] of [type, length, ...words].entries()) view.setUint32(4 * index, word, true);
+  bytes.set(data, 8 + 4 * words.length);
+  view.setUint32(length - 4, length, true);
+  return bytes;
+}
+
+/** Starts a little-endian file of unknown length. */
+export function sectionBlock(): Uint8Array {
+  return block(0x0a0d0d0a, [0x1a2b3c4d, 1, 0xffffffff, 0xffffffff]);
+}
+
+/** An interface whose times are in nanoseconds. */
+export function interfaceBlock(linkType: number): Uint8Array {
+  const [resolutionOption, nanoseconds, endOfOptions] = [9 | (1 << 16), 9, 0];
+  return block(1, [linkType, 0, resolutionOption, nanoseconds, endOfOptions]);
+}
+
+export function packetBlock(
+  interfaceId: number,
+  time: Timestamp,
+  data: Uint8Array,
+  wireLength: number = data.length,
+): Uint8Array {
+  const ticks = BigInt(time.seconds) * 1_000_000_000n + BigInt(time.nanos);
+  return block(6, [interfaceId, Number(ticks >> 32n), Number(ticks & 0xffffffffn), data.length, wireLength], data);
+}

@@ -1,0 +1,57 @@
+import { writeFileSync } from "node:fs";
+import { draftOf } from "../../analysis/discover/draft.js";
+import { Groups, MAX_GROUPS } from "../../analysis/discover/groups.js";
+import { layoutOf } from "../../analysis/discover/layouts.js";
+import { Audience } from "../../analysis/observer.js";
+import { counted } from "../../dissectors/events.js";
+import { jsonText } from "../../output/json-fields.js";
+import { layoutsText } from "../../output/layouts-text.js";
+import { schemaFileText } from "../../schema/file.js";
+import { cutFileTeller, readCaptures, withCaptures } from "../captures.js";
+import { defineCommand } from "../command.js";
+import { Output, reportOptions } from "../output.js";
+import { protocolsOf } from "../protocols.js";
+import { attempt, EXIT, raiseStatus, tell, UsageError } from "../status.js";
+import { holdsOtherText } from "../text-files.js";
+
+const HEADING = `Drafted by podwire discover. Everything here is inferred from traffic, not known.
+Rename the messages and fields as you learn what they are, and use the file with --schema.`;
+
+export default defineCommand({
+  command: "discover [captures..]",
+  describe: "Work out the layouts of unknown messages",
+  builder: (yargs) =>
+    withCaptures(yargs)
+      .options({
+        draft: { type: "string", requiresArg: true, describe: "Also write them as a schema file" },
+        ...reportOptions,
+      } as const)
+      .example("$0 discover cap.pcapng --draft mine.yaml", "Draft a schema for what is unknown"),
+
+  async handler(argv): Promise<void> {
+    const output = new Output(argv.output);
+    const protocols = await protocolsOf(argv);
+    const groups = new Groups();
+    await readCaptures(argv, { onEvent: new Audience([groups, cutFileTeller]).onEvent, protocols, output });
+    const found = [...groups.groups.values()]
+      .sort((a, b) => b.count - a.count)
+      .map((group) => [group, layoutOf(group)] as const);
+    const layouts = found.map(([, layout]) => layout);
+    output.finish(
+      argv.format === "json"
+        ? layouts.map((layout) => `${jsonText(layout)}\n`).join("")
+        : layoutsText(layouts, await output.paint(argv.color)),
+    );
+    if (groups.ungrouped) {
+      tell(`left out ${counted(groups.ungrouped, "message")} past the limit of ${MAX_GROUPS} groups`);
+      raiseStatus(EXIT.notWhole);
+    }
+    const { draft } = argv;
+    if (draft === undefined) return;
+    const text = schemaFileText(draftOf(found, protocols), HEADING);
+    // A draft is made to be edited, and those edits are the user's work.
+    if (holdsOtherText(draft, text))
+      throw new UsageError(`${draft} exists with other content, and is left alone; choose another name for the draft`);
+    attempt(`write ${draft}`, () => writeFileSync(draft, text));
+  },
+});

@@ -1,0 +1,36 @@
+import { readFileSync, statSync } from "node:fs";
+import { BUILT_IN_SCHEMAS } from "../dissectors/protocols.js";
+import { SchemaFileError } from "../schema/errors.js";
+import { applySchemaFile } from "../schema/merge.js";
+import type { Protocol } from "../schema/model.js";
+import { resolveProtocol } from "../schema/resolve.js";
+import type { ProtocolSchema } from "../schema/types.js";
+import { fileError } from "./file.js";
+
+const MAX_SCHEMA_FILE_SIZE = 1 << 20;
+
+function readSchemaFile(path: string): Uint8Array {
+  try {
+    if (statSync(path).size <= MAX_SCHEMA_FILE_SIZE) return readFileSync(path);
+  } catch (error) {
+    throw new SchemaFileError(`${path}: ${(fileError(error) as Error).message}`);
+  }
+  throw new SchemaFileError(`${path}: a schema file has at most 1 MB`);
+}
+
+/** The built-in schemas with the user's files applied in turn. */
+export async function loadSchemas(paths: readonly string[]): Promise<readonly ProtocolSchema[]> {
+  if (paths.length === 0) return BUILT_IN_SCHEMAS;
+  const [{ parseSchemaFile }, { decodeTextFile }] = await Promise.all([
+    import("../schema/file.js"),
+    import("./text-file.js"),
+  ]);
+  return paths
+    .map((path) => parseSchemaFile(decodeTextFile(readSchemaFile(path), "utf-8"), path))
+    .reduce(applySchemaFile, BUILT_IN_SCHEMAS);
+}
+
+/** The built-in protocols with those of the user's YAML or JSON schema files. Throws a SchemaFileError. */
+export async function loadProtocols(...paths: string[]): Promise<readonly Protocol[]> {
+  return (await loadSchemas(paths)).map(resolveProtocol);
+}
