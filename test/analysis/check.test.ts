@@ -9,8 +9,20 @@ import { SYN } from "../../src/net/packet.js";
 import { samples } from "../support/decode.js";
 import { bytesOf, pcapngFile, readFrames, START_SECONDS, sliced, type TestFrame } from "../support/files.js";
 import { CONSOLE, eggChunks, l4Message, makeEgg, POD, query, response, Wire } from "../support/l4.js";
-import { CLIENT, chat, gameState, HOST, input, Match, reliable, unreliable } from "../support/netchan.js";
-import { arpFrame, udpFrame } from "../support/packets.js";
+import {
+  BROADCAST,
+  CLIENT,
+  chat,
+  gameState,
+  HOST,
+  input,
+  ipxPacket,
+  Match,
+  netchanPacket,
+  reliable,
+  unreliable,
+} from "../support/netchan.js";
+import { arpFrame, u32, udpFrame } from "../support/packets.js";
 
 function check(capture: TestFrame[] | Uint8Array) {
   const report = new Report(BASE_ROSTER);
@@ -112,6 +124,66 @@ describe("pods", () => {
     });
   });
 
+  test("an answer that crosses the egg does not hide a crash", () => {
+    const wire = new Wire();
+    const opening = [...wire.open(), wire.segment(CONSOLE, query()), ...wire.send(CONSOLE, eggChunks(makeEgg(1500)))];
+    expect(alarms(paced(1, [...opening, wire.segment(POD, response())], [wire.reset()]))).toEqual([
+      "pod-lost-after-egg",
+    ]);
+  });
+
+  test("polls that a relaunch leaves open are no fault, unless the pod stays mute", () => {
+    const [old, next] = [new Wire(), new Wire({ consolePort: 41000 })];
+    const polls = (wire: Wire) => times(3, () => [wire.segment(CONSOLE, query()), wire.segment(POD)]);
+    const relaunch = [[...old.open(), ...old.poll()], ...polls(old), [old.reset(), ...next.open()]];
+    expect(alarms(paced(2, ...relaunch))).toEqual([]);
+    expect(alarms(paced(2, ...relaunch, ...polls(next)))).toEqual(["query-unanswered"]);
+  });
+
+  test("a poll is not waited for past the end of its connection", () => {
+    const wire = new Wire();
+    expect(alarms(paced(9, [wire.segment(CONSOLE, query()), wire.reset()], [udpFrame()]))).toEqual([]);
+  });
+
+  test("one unknown message ahead of the first answer is no wrong answer", () => {
+    const wire = new Wire();
+    const exchange = () => [
+      wire.segment(CONSOLE, query()),
+      wire.segment(POD, l4Message({ clientID: 2, messageID: 1 })),
+    ];
+    const first = [...wire.open(), ...exchange()];
+    expect(alarms(first)).toEqual([]);
+    expect(alarms(paced(2, first, exchange()))).toEqual(["response-unexpected"]);
+  });
+
+  test("another host in state 0 is wrong only if it has no other state", () => {
+    const inStates = (...states: number[]) => {
+      const wire = new Wire();
+      const answer = (state: number) =>
+        l4Message(
+          { clientID: 5, messageID: 1, flags: 1 },
+          [3, state, 1].flatMap((word) => u32(word, true)),
+        );
+      return alarms(states.flatMap((state) => [wire.segment(CONSOLE, query()), wire.segment(POD, answer(state))]));
+    };
+    expect([inStates(0, 0), inStates(0, 1), inStates(1, 0)]).toEqual([["response-unexpected"], [], []]);
+  });
+
+  const asks = (sender: string, target: string) => [arpFrame("request", "02:00:00:00:00:01", sender, target)];
+
+  test.each([
+    ["200.0.0.1", "200.0.0.113"],
+    ["10.1.1.5", "10.1.1.60"],
+  ])("ARP from %s is unanswered though %s announces itself", (console, pod) => {
+    expect(alarms(paced(1, ...times(4, () => [...asks(console, pod), ...asks(pod, pod)])))).toEqual(["arp-unanswered"]);
+  });
+
+  test("the console is the host that polls, and a pod is not the console", () => {
+    const polling = new Wire({ console: "10.1.1.5", pod: "10.1.1.61" }).poll();
+    expect(alarms(paced(1, polling, ...times(3, () => asks("10.1.1.5", "10.1.1.60"))))).toEqual(["arp-unanswered"]);
+    expect(alarms(paced(1, new Wire().poll(), ...times(3, () => asks("200.0.0.113", "200.0.0.53"))))).toEqual([]);
+  });
+
   test("ARP for a gateway or among strangers is no fault", () => {
     const wire = new Wire();
     const asking = times(4, () => [
@@ -140,6 +212,36 @@ describe("netchan", () => {
     expect(alarms(paced(0.004, match.open(), ...times(600, () => match.data(CLIENT, 0, unreliable(input())))))).toEqual(
       ["packet-flood"],
     );
+  });
+
+  test("a flood counts however it ends", () => {
+    const burst = times(300, () => match.data(CLIENT, 0, unreliable(input()))).flat();
+    expect(alarms(paced(1, match.open(), burst))).toEqual(["packet-flood"]);
+    expect(alarms(paced(5, match.open(), burst, match.data(CLIENT, 0)))).toEqual(["packet-flood"]);
+  });
+
+  test("one hiccup is no slow tick, but a crawl is", () => {
+    const state = (tick: number) => match.data(HOST, 0, unreliable(gameState(tick)));
+    const run = (from: number) => times(40, (n) => state(from + n));
+    expect(alarms(paced(1 / 6, match.open(), ...run(0), ...times(18, () => []), ...run(40)))).toEqual([]);
+    for (const pause of [0.3, 2, 4.5]) expect(alarms(paced(pause, match.open(), ...run(0)))).toEqual(["slow-tick"]);
+  });
+
+  test("a client does not see the answer to another client's Syns", () => {
+    const isAtClient = (frame: Uint8Array) => frame[29] === 3 || frame[33] === 3;
+    const relayedTo = (destination: string) =>
+      times(6, () => [
+        udpFrame({
+          source: "192.168.77.1",
+          sourcePort: 213,
+          destination,
+          destinationPort: 40001,
+          payload: ipxPacket("c0:a8:4d:04:00:01", BROADCAST, netchanPacket(0, 1, 0, u32(77))),
+        }),
+      ]);
+    const opening = match.open().filter(isAtClient);
+    expect(alarms(paced(0.25, ...relayedTo("192.168.77.3"), opening))).toEqual([]);
+    expect(alarms(paced(0.25, ...relayedTo("192.168.77.2"), opening))).toEqual(["syn-unanswered"]);
   });
 
   test("a snap length is named", () => {

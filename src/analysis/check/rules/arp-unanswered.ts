@@ -1,6 +1,8 @@
-import { counted, type Severity } from "../../../dissectors/events.js";
+import { counted, type Flow, type Severity } from "../../../dissectors/events.js";
 import { BoundedMap } from "../../bounded-map.js";
+import { isType } from "../../known-messages.js";
 import { secondsBetween } from "../../observer.js";
+import { SlotCache } from "../../slot-cache.js";
 import { Places, type Rule } from "../report.js";
 
 const MIN_REQUESTS = 3;
@@ -14,15 +16,23 @@ export const arpUnanswered: Rule = (report) => {
     asker: "",
     wasHeard: false,
     isConsole: false,
+    isPod: false,
   }));
   const hear = (host: string): void => {
     Object.assign(hosts.obtain(host), { requests: new Places(), wasHeard: true });
   };
+  const learnRoles = ({ src, dst }: Flow): void => {
+    hosts.obtain(src.host).isConsole = true;
+    hosts.obtain(dst.host).isPod = true;
+  };
+  const polled = new SlotCache(learnRoles);
   return {
+    messages: (type) => (isType(type, "l4", "StateQuery") ? ({ flow }) => polled.get(flow) : undefined),
     arp({ operation, sender, target, frame }): void {
+      // An announcement or a probe expects no answer, and does not show that its sender hears anything.
+      if (sender === target || sender === "0.0.0.0") return;
       hear(sender);
-      // An announcement or a probe expects no answer.
-      if (operation !== "request" || sender === target || sender === "0.0.0.0") return;
+      if (operation !== "request") return;
       const host = hosts.obtain(target);
       const { count, last } = host.requests;
       if (count === 0 || !frame.time || secondsBetween(last, frame) >= MIN_SPACING_SECONDS) host.requests.add(frame);
@@ -32,14 +42,15 @@ export const arpUnanswered: Rule = (report) => {
       if (flow.transport !== "tcp" || state === "unanswered") return;
       // A switch keeps the unicast reply from the capture, but a connection shows that there was one.
       for (const { host } of [flow.src, flow.dst]) if (!hosts.get(host)?.wasHeard) hear(host);
-      if (state === "opened") hosts.obtain(flow.src.host).isConsole = true;
+      if (state === "opened") learnRoles(flow);
     },
     finish({ hasEvents, traffic }): void {
       const { roster } = report;
       const holdsOnlyArp = !hasEvents && traffic.every(([what]) => what !== "TCP");
       for (const [host, { requests, asker, wasHeard }] of hosts) {
         if (requests.count < MIN_REQUESTS) continue;
-        const isConsoleAsking = hosts.get(asker)?.isConsole || roster.nameOf({ host: asker }) !== undefined;
+        const { isConsole, isPod } = hosts.get(asker) ?? {};
+        const isConsoleAsking = isConsole || (!isPod && roster.nameOf({ host: asker }) !== undefined);
         const mayBePod =
           roster.nameOf({ host }) !== undefined || ((isConsoleAsking || holdsOnlyArp) && !LIKELY_GATEWAY.test(host));
         const severity: Severity = mayBePod && !wasHeard ? "error" : "note";

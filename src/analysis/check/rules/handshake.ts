@@ -1,4 +1,4 @@
-import { type Connection, counted } from "../../../dissectors/events.js";
+import { type Connection, counted, type Flow } from "../../../dissectors/events.js";
 import { netchan } from "../../../dissectors/netchan/schema.js";
 import { swapBytes } from "../../../dissectors/payload-router.js";
 import { BoundedMap } from "../../bounded-map.js";
@@ -8,8 +8,18 @@ import type { Rule } from "../report.js";
 const MIN_REQUESTS = 4;
 
 export const synUnanswered: Rule = (report) => {
-  const clients = new BoundedMap((_: string) => ({ failures: [] as Connection[], lastOpened: 0 }));
+  const clients = new BoundedMap((_: string) => ({
+    failures: [] as Connection[],
+    lastOpened: 0,
+    hop: undefined as Flow | undefined,
+  }));
   return {
+    messages: (type) =>
+      type.protocol.name === netchan.name && type.name === "Syn"
+        ? ({ flow, hop }) => {
+            clients.obtain(flow.src.host).hop = hop;
+          }
+        : undefined,
     connection(event): void {
       if (event.protocol !== netchan.name) return;
       if (event.state === "opened") clients.obtain(event.flow.src.host).lastOpened = event.frame;
@@ -19,14 +29,19 @@ export const synUnanswered: Rule = (report) => {
       }
     },
     finish(): void {
-      for (const [subject, { failures, lastOpened }] of clients) {
+      const connected = new Set(
+        [...clients.values()].flatMap(({ hop, lastOpened }) => (hop && lastOpened ? hop.src.text : [])),
+      );
+      for (const [subject, { failures, lastOpened, hop }] of clients) {
+        // A relay copies a Syn to the other clients, but not its answer.
+        const isOverheard = hop !== undefined && connected.has(hop.dst.text);
         for (const event of failures) {
           const { attempts = 0 } = event;
           report.add(event, {
             code: "syn-unanswered",
-            severity: attempts >= MIN_REQUESTS && lastOpened < event.frame ? "error" : "note",
+            severity: attempts >= MIN_REQUESTS && lastOpened < event.frame && !isOverheard ? "error" : "note",
             subject,
-            text: `${event.src} sent ${counted(attempts, "Syn")} to ${event.dst}, and no host answered`,
+            text: `${event.src} sent ${counted(attempts, "Syn")} to ${event.dst}, and ${isOverheard ? "a capture at another client does not show the answer" : "no host answered"}`,
             hint: "Check that the host's game runs, is on the same relay and socket, and receives broadcasts.",
           });
         }

@@ -1,4 +1,5 @@
 // Two findings share one view of each pod, because a wrong answer and no answer exclude each other.
+import { type Moment, momentOf } from "../../../capture/frame.js";
 import { counted, type Message } from "../../../dissectors/events.js";
 import type { Endpoint } from "../../../net/address.js";
 import { type Fields, type MessageType, messageType } from "../../../schema/model.js";
@@ -19,13 +20,19 @@ interface Pod {
   openCount: number;
   readonly firstOpen: { frame: number; time: Message["time"] };
   open: Places | undefined;
+  /** When its connection ended, if it has not been polled since. */
+  closed: Moment | undefined;
   hasAnswered: boolean;
+  /** It has given a state other than 0. */
+  hasState: boolean;
   /** Something else explains its silence. */
   isExcused: boolean;
   odd:
     | { readonly places: Places; readonly type: MessageType; readonly fields: Fields; readonly isWrong: boolean }
     | undefined;
   lookalikes: { readonly places: Places; readonly type: MessageType; readonly fields: Fields } | undefined;
+  /** One had both the ID and the length of an answer. */
+  hasCloseLookalike: boolean;
 }
 
 function realValues({ schema, size, protocol }: MessageType): Record<string, number> {
@@ -60,12 +67,12 @@ function openQueries(pod: Pod): Places {
   return pod.open;
 }
 
-function reportUnanswered(report: Report, pod: Pod, end: Endpoint, isFinal: boolean): void {
+function reportUnanswered(report: Report, pod: Pod, end: Endpoint, sequel?: string): void {
   report.add(openQueries(pod), {
     code: "query-unanswered",
-    severity: isFinal && !pod.isExcused ? "error" : "note",
+    severity: sequel || pod.isExcused ? "note" : "error",
     subject: end.text,
-    text: `${report.roster.describe(end)} left ${counted(pod.openCount, "poll")} in a row unanswered${isFinal ? "" : ", and then answered again"}`,
+    text: `${report.roster.describe(end)} left ${counted(pod.openCount, "poll")} in a row unanswered${sequel ? `, and then ${sequel}` : ""}`,
     hint: "The connection is open, but the game does not reply. Check that the pod has finished starting, and that its emulator is not paused or hung.",
   });
 }
@@ -77,14 +84,18 @@ export const podAnswers: Rule = (report) => {
       openCount: 0,
       firstOpen: { frame: 0, time: null },
       open: undefined,
+      closed: undefined,
       hasAnswered: false,
+      hasState: false,
       isExcused: false,
       odd: undefined,
       lookalikes: undefined,
+      hasCloseLookalike: false,
     }),
   );
   const podAt = new SlotCache(({ dst }: Message["flow"]) => Object.assign(pods.obtain(dst.text), { end: dst }));
-  const settle = (pod: Pod): void => {
+  const settle = (pod: Pod, end: Endpoint, sequel: string): void => {
+    if (pod.openCount >= MIN_UNANSWERED) reportUnanswered(report, pod, end, sequel);
     pod.openCount = 0;
     pod.open = undefined;
     pod.isExcused = false;
@@ -92,6 +103,7 @@ export const podAnswers: Rule = (report) => {
 
   const query: MessageHandler = (message) => {
     const pod = podAt.get(message.flow);
+    pod.closed = undefined;
     if (pod.openCount++ > 0) openQueries(pod).add(message);
     else {
       pod.firstOpen.frame = message.frame;
@@ -103,16 +115,13 @@ export const podAnswers: Rule = (report) => {
     const real = integers(realValues(type));
     return (message) => {
       const pod = podAt.get(message.flow.reverse);
-      if (pod.openCount >= MIN_UNANSWERED) reportUnanswered(report, pod, message.flow.src, false);
-      settle(pod);
+      settle(pod, message.flow.src, "answered again");
       pod.hasAnswered = true;
       const { messageFlags, messageLength, respondingHostID, applicationState } = integers(message.fields);
       const hasOtherHost = respondingHostID !== real.respondingHostID;
       // Other hosts, states and applications are not recorded, so alone they are no fault.
-      const isWrong =
-        (messageFlags & real.messageFlags) === 0 ||
-        messageLength !== real.messageLength ||
-        (hasOtherHost && applicationState === 0);
+      const isWrong = (messageFlags & real.messageFlags) === 0 || messageLength !== real.messageLength;
+      pod.hasState ||= applicationState !== 0;
       if (message.missing > 0 || !(isWrong || hasOtherHost)) return;
       if (!pod.odd || (isWrong && !pod.odd.isWrong))
         pod.odd = { places: new Places(), type, fields: message.fields, isWrong };
@@ -125,13 +134,9 @@ export const podAnswers: Rule = (report) => {
     return (message) => {
       const pod = pods.get(message.src);
       const { messageID, messageLength } = integers(message.fields);
-      if (
-        !pod ||
-        pod.openCount === 0 ||
-        pod.hasAnswered ||
-        (messageID !== real.messageID && messageLength !== real.messageLength)
-      )
-        return;
+      const [hasId, hasLength] = [messageID === real.messageID, messageLength === real.messageLength];
+      if (!pod || pod.openCount === 0 || pod.hasAnswered || !(hasId || hasLength)) return;
+      pod.hasCloseLookalike ||= hasId && hasLength;
       pod.lookalikes ??= {
         places: new Places(),
         type: expected,
@@ -149,6 +154,12 @@ export const podAnswers: Rule = (report) => {
         ? unknown(messageType(type.protocol, "StateResponse"))
         : undefined;
     },
+    connection(event): void {
+      const { flow, state } = event;
+      const pod = pods.get(flow.dst.text) ?? pods.get(flow.src.text);
+      if (pod && (state === "closed" || state === "reset")) pod.closed = momentOf(event);
+      else if (pod?.hasAnswered && state === "opened") settle(pod, flow.dst, "took a new connection");
+    },
     // The answers may be in the bytes that were lost or not decoded.
     finding({ flow, severity }): void {
       const pod = flow && severity !== "note" && pods.get(flow.src.text);
@@ -163,12 +174,15 @@ export const podAnswers: Rule = (report) => {
       for (const pod of pods.values()) {
         const { end, odd, lookalikes, openCount } = pod;
         if (!end) continue;
-        if (odd) reportUnexpected(report, end, odd, odd.isWrong);
+        if (odd) reportUnexpected(report, end, odd, odd.isWrong || !pod.hasState);
         const hasWaited =
           openCount >= MIN_UNANSWERED ||
-          (openCount > 0 && !pod.hasAnswered && secondsBetween(pod.firstOpen, last) >= MIN_WAIT_SECONDS);
-        if (lookalikes && !pod.hasAnswered) reportUnexpected(report, end, lookalikes, true);
-        else if (hasWaited) reportUnanswered(report, pod, end, true);
+          (openCount > 0 && !pod.hasAnswered && secondsBetween(pod.firstOpen, pod.closed ?? last) >= MIN_WAIT_SECONDS);
+        if (lookalikes && !pod.hasAnswered) {
+          // A real answer may be just behind a single unknown message that is like one by chance.
+          const isByChance = lookalikes.places.count === 1 && !hasWaited && !pod.hasCloseLookalike;
+          reportUnexpected(report, end, lookalikes, !isByChance);
+        } else if (hasWaited) reportUnanswered(report, pod, end);
       }
     },
   };

@@ -1,6 +1,6 @@
 import { type Moment, momentOf } from "../../../capture/frame.js";
 import { counted, type Flow } from "../../../dissectors/events.js";
-import { isType } from "../../known-messages.js";
+import { integers, isType } from "../../known-messages.js";
 import { type MessageHandler, secondsBetween } from "../../observer.js";
 import { Places, type Rule } from "../report.js";
 
@@ -13,6 +13,7 @@ const LOADING_SECONDS = 60;
 interface Loading {
   readonly egg: Moment;
   hasSpoken: boolean;
+  wasPolled: boolean;
   /** Since it last spoke. */
   unanswered: number;
 }
@@ -41,18 +42,20 @@ export const podLostAfterEgg: Rule = (report) => {
   return {
     transfer(transfer): void {
       if (transfer.complete && transfer.protocol === "l4")
-        loading.set(transfer.flow, { egg: momentOf(transfer), hasSpoken: false, unanswered: 0 });
+        loading.set(transfer.flow, { egg: momentOf(transfer), hasSpoken: false, wasPolled: false, unanswered: 0 });
     },
     messages(type): MessageHandler | undefined {
       if (type.protocol.name !== "l4") return undefined;
       const [isQuery, isResponse] = [isType(type, "l4", "StateQuery"), isType(type, "l4", "StateResponse")];
-      return ({ flow }) => {
+      return ({ flow, fields }) => {
         if (loading.size === 0) return;
         const pod = loading.get(isQuery ? flow : flow.reverse);
         if (!pod) return;
-        if (isQuery) pod.unanswered++;
-        else if (isResponse) loading.delete(flow.reverse);
-        else Object.assign(pod, { hasSpoken: true, unanswered: 0 });
+        if (isQuery) Object.assign(pod, { wasPolled: true, unanswered: pod.unanswered + 1 });
+        else if (!isResponse) Object.assign(pod, { hasSpoken: true, unanswered: 0 });
+        // The answer to an earlier poll may cross the egg, and says nothing of the loading.
+        else if (pod.wasPolled || integers(fields).applicationState !== type.schema.usual?.applicationState)
+          loading.delete(flow.reverse);
       };
     },
     // What the pod said may be in the gap.

@@ -9,14 +9,20 @@ const MIN_HERTZ = 4;
 const WINDOW_SECONDS = 4;
 
 export const slowTick: Rule = (report) => {
-  const meters = new SlotCache((_: Flow) => new TickMeter());
+  const windows = new SlotCache((_: Flow) => ({ meter: new TickMeter(), longestPause: 0 }));
   const state: MessageHandler = (message) => {
-    const meter = meters.get(message.flow);
+    const window = windows.get(message.flow);
+    const { meter } = window;
+    const before = meter.seconds;
     meter.add(message);
-    if (meter.seconds < WINDOW_SECONDS) return;
-    const { hertz = 0 } = meter;
+    window.longestPause = Math.max(window.longestPause, meter.seconds - before);
+    // One hiccup is not starvation, so the longest pause does not count.
+    const steadySeconds = meter.seconds - window.longestPause;
+    if (meter.seconds < WINDOW_SECONDS || steadySeconds < WINDOW_SECONDS / 2) return;
+    const { hertz = 0, ticks } = meter;
     meter.restart();
-    if (hertz >= MIN_HERTZ) return;
+    window.longestPause = 0;
+    if (hertz >= MIN_HERTZ || (ticks - 1) / steadySeconds >= MIN_HERTZ) return;
     report.add(message, {
       code: "slow-tick",
       severity: "warning",
