@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { FieldCatalogue } from "../../src/analysis/filter/fields.js";
 import { compileFilter } from "../../src/analysis/filter/filter.js";
+import { tokenize } from "../../src/analysis/filter/tokens.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
 import { decode } from "../support/decode.js";
@@ -32,6 +33,10 @@ const CASES: [path: string, filter: string, count: number][] = [
   [L4, "l4.clientID == 0 || l4.clientID == 4 && l4.messageID == 5", 10],
   [L4, 'l4.notationData contains "map=cavern"', 1],
   [L4, "l4.notationData contains 5b:6d:69", 1],
+  [L4, String.raw`l4.notationData contains "\155ap\075\x63avern"`, 1],
+  [L4, 'l4.notationData matches "MAP=c[a-z]+"', 1],
+  [L4, 'l4.message matches "(?i)query" && !(l4.message matches "(?-i)query")', 6],
+  [L4, 'l4 contains "map=cavern"', 1],
   [L4, "l4.messageFlags.reliable == 0", 6],
   [L4, "l4.messageFlags & 1", 16],
   [L4, "ip.src == 200.0.0.113 && tcp.srcport == 1501", 7],
@@ -41,6 +46,7 @@ const CASES: [path: string, filter: string, count: number][] = [
   [L4, 'frame.time >= "2027-01-02 16:30:46.9643Z"', 4],
   [THOR, 'thor.text matches "^ON MY"', 2],
   [THOR, "thor.players.score == 10", 14],
+  [THOR, 'ipxtunnel && thor matches "on my"', 2],
   [THOR, "thor.shots", 27],
   [THOR, 'thor.fire != "none" && udp.port == 213', 63],
   [THOR, "netchan.reliable == 1 && netchan.sequence in {1..2}", 2],
@@ -49,6 +55,12 @@ const CASES: [path: string, filter: string, count: number][] = [
 
 test.each(CASES)("in %s, %s matches %d frames", (path, filter, count) => {
   expect(matching(path, filter)).toHaveLength(count);
+});
+
+test("a string's bytes are its UTF-8, apart from hex and octal escapes", () => {
+  expect([...(tokenize(String.raw`"é\u00e9\xe9\351\0\v"`)[0].bytes ?? [])]).toEqual([
+    195, 169, 195, 169, 233, 233, 0, 11,
+  ]);
 });
 
 describe.skipIf(!hasTshark)("pasted into Wireshark", () => {

@@ -36,7 +36,7 @@ export function numberOf(token: Token, { fields = [] }: FilterField): number | b
 }
 
 function bytesOf(token: Token): Uint8Array {
-  if (token.kind === "string") return Uint8Array.from(token.text, (character) => character.charCodeAt(0));
+  if (token.bytes) return token.bytes;
   const hex = token.text.replace(/^0x/i, "");
   if (!HEX_BYTES.test(hex)) refuse(token, 'bytes such as 01:ff, or "text" in quotes');
   return Uint8Array.from(hex.match(/[\da-f]{2}/gi) ?? [], (pair) => Number.parseInt(pair, 16));
@@ -118,12 +118,19 @@ export function containsTest(token: Token, field: FilterField): Test {
   };
 }
 
-/** Like Wireshark's, it ignores case. */
-export function matchesTest(token: Token, field: FilterField): Test {
-  if (field.kind !== "text") throw new FilterError("matches works on text", token.position);
+function latin1(bytes: Uint8Array): string {
+  let text = "";
+  for (const byte of bytes) text += String.fromCharCode(byte);
+  return text;
+}
+
+/** Like Wireshark's, it ignores case unless it starts with (?-i). */
+export function matchesTest(token: Token, { kind }: FilterField): Test {
+  if (kind !== "text" && kind !== "bytes") throw new FilterError("matches works on text and bytes", token.position);
+  const source = kind === "bytes" && token.bytes ? latin1(token.bytes) : token.text;
   try {
-    const pattern = new RegExp(token.text, "i");
-    return (value) => pattern.test(value as string);
+    const pattern = new RegExp(source.replace(/^\(\?-?i\)/, ""), source.startsWith("(?-i)") ? "" : "i");
+    return (value) => pattern.test(kind === "text" ? (value as string) : latin1(value as Uint8Array));
   } catch {
     return refuse(token, "a regular expression");
   }

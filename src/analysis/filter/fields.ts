@@ -36,6 +36,8 @@ export interface FilterField {
   readonly read: (event: CaptureEvent) => Values;
   /** The schema's fields of this name. */
   readonly fields?: readonly Field[];
+  /** What `contains` and `matches` search, if not the value: the bytes of a protocol's messages. */
+  readonly content?: FilterField;
 }
 
 export interface FilterContext {
@@ -101,6 +103,8 @@ function stockFields(context: FilterContext): [string, FilterField][] {
   return fields;
 }
 
+const carries = ({ schema }: Protocol): boolean => Boolean(schema.link ?? schema.addressing);
+
 /** Reads from a message and from the headers around it, as Wireshark does from all the layers of a frame. */
 function fromLayers(
   protocol: Protocol,
@@ -110,7 +114,7 @@ function fromLayers(
   const readers = new SlotCache((type: MessageType) =>
     type.protocol.name === protocol.name ? readerOf(type) : undefined,
   );
-  const isCarrier = Boolean(protocol.schema.link ?? protocol.schema.addressing);
+  const isCarrier = carries(protocol);
   const fieldsIn = ({ type, bytes, start, end }: Layer): Fields =>
     needsFields ? fieldsOf(buildTree(type, bytes, start, end).nodes) : {};
   return (event) => {
@@ -201,8 +205,12 @@ function protocolFields(protocol: Protocol): [string, FilterField][] {
   }
   const readProtocol = (event: CaptureEvent): Values =>
     event.kind === "message" ? isLayer(event) : present(event.kind !== "frame" && event.protocol === name);
+  const content: FilterField = { kind: "bytes", read: own(({ bytes, start, end }) => bytes.subarray(start, end)) };
+  const layer: FilterField = { kind: "presence", read: readProtocol, content: carries(protocol) ? undefined : content };
+  // The plugin cannot take the name of Wireshark's own IPX.
+  const names = protocol.schema.addressing ? [name, `${name}tunnel`] : [name];
   return [
-    [name, { kind: "presence", read: readProtocol }],
+    ...names.map((each): [string, FilterField] => [each, layer]),
     ...fields.map(([path, field]): [string, FilterField] => [`${name}.${path}`, field]),
   ];
 }

@@ -106,8 +106,9 @@ class Parser {
         RELATIONS[relation](orderOf(this.literal(), field)),
         relation === "!=" || relation === "===",
       );
-    if (this.takes("contains")) return quantified(field, containsTest(this.literal(), field));
-    if (this.takes("matches")) return quantified(field, matchesTest(this.literal(), field));
+    const searched = field.content ?? field;
+    if (this.takes("contains")) return quantified(searched, containsTest(this.literal(), searched));
+    if (this.takes("matches")) return quantified(searched, matchesTest(this.literal(), searched));
     if (this.takes("in")) return quantified(field, this.set(field));
     if (!this.takes("!")) return quantified(field, (value) => !isMasked || value !== 0);
     if (!this.takes("in")) this.fail("in");
