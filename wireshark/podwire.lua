@@ -1640,7 +1640,11 @@ modules.plugin.register({
         name = "egg", message = "ReceiveEggFile", offset = "sequenceNumber", unit = 1000,
         length = "thisMessageLength", data = "notationData", total = "notationFileLength", max_size = 16777216,
         is_text = true, upper_half = upper_halves.macroman,
-        acknowledgement = { name = "AcknowledgeEggFile", match = { clientID = 0 } },
+        acknowledgement = {
+          name = "AcknowledgeEggFile",
+          match = { clientID = 0 },
+          guess = { messageID = 4, messageFlags = 1 },
+        },
       },
     },
   },
