@@ -27,6 +27,15 @@ const forNode = {
 rmSync("dist", { recursive: true, force: true });
 const bundles = await Promise.all([
   build({
+    bundle: true,
+    minify: true,
+    metafile: true,
+    target: "es2022",
+    entryPoints: { viewer: "viewer/main.tsx" },
+    outdir: "dist/cli",
+    logLevel: "warning",
+  }),
+  build({
     ...forNode,
     format: "esm",
     splitting: true,
@@ -56,6 +65,7 @@ const bundles = await Promise.all([
   }),
 ]);
 chmodSync(COMMAND, 0o755);
+writeFileSync("dist/cli/viewer-licenses.txt", licensesOf([bundles[0].metafile]));
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licensesOf(bundles.map((bundle) => bundle.metafile)));
 
 for (const words of [

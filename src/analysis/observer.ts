@@ -7,7 +7,7 @@ import { SlotCache } from "./slot-cache.js";
 export type MessageHandler = (message: Message) => void;
 
 /** Watches a capture. It must not keep an event's bytes. */
-export interface Observer extends Omit<Taps, "tcp"> {
+export interface Observer extends Pick<Taps, "arp" | "ipx" | "link"> {
   /** Asked once for each type, so that a message costs nothing to those who do not want it. */
   readonly messages?: (type: MessageType) => MessageHandler | undefined;
   readonly connection?: (connection: Connection) => void;

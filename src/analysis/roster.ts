@@ -24,7 +24,7 @@ export class RosterError extends Error {}
 /** The names of the console and the pods. */
 export class Roster {
   /** By address, or by address and port where pods share an address behind port forwards. */
-  constructor(private readonly names: ReadonlyMap<string, string>) {}
+  constructor(readonly names: ReadonlyMap<string, string>) {}
 
   nameOf({ host, text }: Pick<Endpoint, "host"> & Partial<Endpoint>): string | undefined {
     return this.names.get(text ?? host) ?? this.names.get(host);

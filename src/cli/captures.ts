@@ -53,6 +53,8 @@ export interface Reading extends Omit<DecoderOptions, "reuseMemory"> {
   readonly afterChunk?: () => Promise<void> | void;
   /** Lines appear on the output while the capture is read, so a progress bar cannot share its terminal. */
   readonly isStreaming?: boolean;
+  /** Takes the bytes of the capture as they are read, and null at the end of each file. */
+  readonly tee?: (chunk: Uint8Array | null) => void;
   readonly onStart?: (decoder: CaptureDecoder) => void;
 }
 
@@ -65,8 +67,12 @@ async function expand(path: string): Promise<string[]> {
   return matches.length ? matches.sort() : [path];
 }
 
+export async function pathsOf({ captures = [] }: CaptureArguments): Promise<string[]> {
+  return (await Promise.all(captures.map(expand))).flat();
+}
+
 async function sourcesOf(argv: CaptureArguments, signal: AbortSignal): Promise<NamedSource[]> {
-  const paths = (await Promise.all((argv.captures ?? []).map(expand))).flat();
+  const paths = await pathsOf(argv);
   if (argv.interface) {
     if (paths.length) throw new UsageError("give either captures or -i, not both");
     const { dumpcap, DumpcapError } = await import("../input/dumpcap.js");
@@ -114,6 +120,7 @@ export function readCaptures(argv: CaptureArguments, reading: Reading): Promise<
     const steps = feed(decoder, sources, {
       reuseMemory: true,
       signal,
+      tee: reading.tee,
       onProgress: (bytes) => progress?.update(bytes),
       onUnreadable(error): void {
         // One bad file of a ring buffer must not cost the others.

@@ -15,6 +15,7 @@ export interface FormatArguments {
   readonly format?: "text" | "json" | "csv";
   readonly color: ColorChoice;
   readonly roster?: string;
+  readonly filter?: string;
   readonly fold?: boolean;
   readonly tree?: boolean;
   readonly hex?: boolean;
@@ -48,7 +49,8 @@ export async function openFormat(
   columns?: Selection["columns"],
 ): Promise<Format> {
   const { format = "text", tree, hex, hops, frames } = argv;
-  if (columns) return new Columns(output.writer, format, columns);
+  if (columns)
+    return new Columns(output.writer, format, columns, /\.\w+\.(data|size)\b|\.(egg|map)\b/.test(argv.filter ?? ""));
   if (format === "json") return new JsonLines(output.writer, (await import("../output/digest.js")).sha256, hops);
   if (format === "csv") return new Csv(output.writer);
   const timeline = new Timeline(output.writer, {

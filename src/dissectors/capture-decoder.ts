@@ -29,9 +29,17 @@ export interface DecoderOptions {
   readonly reuseMemory?: boolean;
 }
 
+/** A conversation that carries one of the protocols, or may yet turn out to. */
+export interface Owner {
+  readonly isWanted: boolean;
+}
+
+const IPX_ON_THE_LINK: Owner = { isWanted: true };
+
 /** Views below the level of events. */
 export interface Taps extends DatagramTaps {
   readonly arp?: (arp: Arp) => void;
+  readonly owner?: (packet: Packet, owner: Owner) => void;
   /** Takes every TCP connection, whatever it carries. */
   readonly tcp?: (connection: TcpConnection) => void;
 }
@@ -154,7 +162,8 @@ export class CaptureDecoder implements CaptureFacts {
     this.order.releaseAll();
   }
 
-  private frame(frame: Frame): void {
+  /** Takes a frame that was read elsewhere. */
+  frame(frame: Frame): void {
     this.clock.see(frame);
     this.lastTime = frame.time;
     this.first ??= momentOf(frame);
@@ -177,15 +186,19 @@ export class CaptureDecoder implements CaptureFacts {
     return {
       tcp(packet: Packet): void {
         counts.TCP++;
-        for (let n = 0; n < assemblers.length; n++) assemblers[n].segment(packet);
+        const connection = assemblers[0].segment(packet);
+        if (assemblers.length > 1) assemblers[1].segment(packet);
+        if (taps.owner && connection?.listener) taps.owner(packet, connection.listener);
       },
       udp(packet: Packet): void {
         counts.UDP++;
-        datagrams.udp(packet);
+        const conversation = datagrams.udp(packet);
+        if (taps.owner && conversation) taps.owner(packet, conversation);
       },
       ipx(packet: Packet): void {
         counts.IPX++;
         datagrams.ipx(packet);
+        taps.owner?.(packet, IPX_ON_THE_LINK);
       },
       arp(arp: Arp): void {
         counts.ARP++;

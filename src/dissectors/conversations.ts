@@ -20,6 +20,10 @@ export class Conversation {
   constructor(flow: Flow, side: number) {
     this.flows = side ? [flow.reverse, flow] : [flow, flow.reverse];
   }
+
+  get isWanted(): boolean {
+    return this.protocol !== undefined;
+  }
 }
 
 export class Conversations {

@@ -30,7 +30,7 @@ export class DatagramDissector {
     this.ipxPackets.packet(packet);
   }
 
-  udp(packet: Packet): void {
+  udp(packet: Packet): Conversation | undefined {
     const { conversations, payloads } = this;
     conversations.key.loadPacket(packet);
     const { side } = conversations.key;
@@ -38,12 +38,13 @@ export class DatagramDissector {
     if (!conversation?.protocol) {
       const datagram = datagramOf(packet, undefined);
       const protocol = payloads.recognise(datagram, packet.sourcePort, packet.destinationPort) ?? this.tunnelIn(packet);
-      if (!protocol && !payloads.mayBeRequest(datagram)) return;
+      if (!protocol && !payloads.mayBeRequest(datagram)) return undefined;
       conversation ??= conversations.open(flowOf(packet), packet.frame.frame);
       conversation.protocol = protocol;
     }
     if (conversation.protocol === this.ipxPackets.codec.protocol) this.ipxPackets.packet(packet, conversation, side);
     else this.plain(packet, conversation, side);
+    return conversation;
   }
 
   /** Ends what has been silent for long. */

@@ -23,6 +23,7 @@ export interface LinkView {
   readonly flow: Flow;
   /** Distinct reliable messages so far. */
   readonly reliable: number;
+  readonly resends: number;
   /** The oldest message that is still unacknowledged, and how often it was sent again since the ack last moved. */
   readonly stuckAt: number;
   readonly stuckResends: number;

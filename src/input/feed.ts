@@ -18,6 +18,8 @@ export interface FeedOptions {
   readonly reuseMemory?: boolean;
   /** Ends the capture early, as if it had no more frames. */
   readonly signal?: AbortSignal;
+  /** Takes each chunk too, and null at the end of each file. */
+  readonly tee?: (chunk: Uint8Array | null) => void;
   readonly onProgress?: (bytesRead: number) => void;
   /** Without it, an unreadable file is thrown, after the events of those before it. */
   readonly onUnreadable?: (error: CaptureError) => void;
@@ -90,6 +92,7 @@ export async function* feed(
     let failure: CaptureError | undefined;
     try {
       for await (const chunk of isLive(source) ? withPauses(chunks, signal) : chunks) {
+        if (chunk) options.tee?.(chunk);
         if (chunk) decoder.write(chunk);
         else decoder.idle(IDLE_MS / 1000);
         yield;
@@ -100,6 +103,7 @@ export async function* feed(
       if (!(error instanceof CaptureError)) throw error;
       failure = error;
     }
+    options.tee?.(null);
     if (signal?.aborted) break;
     unreadable = decoder.endFile(name, failure);
     if (unreadable && !onUnreadable) break;

@@ -110,5 +110,6 @@ function reassemble(
   packet.start = addresses.length;
   packet.end = datagram.bytes.length;
   packet.missing = datagram.missing;
+  packet.fragmentFrames = datagram.frames;
   return datagram.protocol;
 }

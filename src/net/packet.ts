@@ -15,6 +15,8 @@ export class Packet {
   /** The frame's bytes, or a reassembled IP datagram. Every offset below points into it. */
   bytes!: Uint8Array;
   view!: DataView;
+  /** The frames that a reassembled datagram came in. It means nothing while `bytes` is the frame's. */
+  fragmentFrames: readonly number[] = [];
   /** The captured payload, without link padding. */
   start = 0;
   end = 0;

@@ -28,6 +28,8 @@ export class Columns {
     private readonly out: ByteWriter,
     private readonly format: "text" | "json" | "csv",
     picked: ReadonlyMap<string, FilterField>,
+    /** The filter names a file's field. */
+    private readonly asksForFiles: boolean,
   ) {
     this.names = [...picked.keys()];
     this.fields = [...picked.values()];
@@ -38,7 +40,12 @@ export class Columns {
     const { out, names } = this;
     if (event.kind === "connection" || event.kind === "finding") return;
     const row = this.fields.map((field) => cellsOf(field, event));
-    if (event.kind === "transfer" && !names.some((name, n) => name.includes(`.${event.name}`) && row[n].length)) return;
+    if (
+      event.kind === "transfer" &&
+      !this.asksForFiles &&
+      !names.some((name, n) => name.includes(`.${event.name}`) && row[n].length)
+    )
+      return;
     if (this.format === "json") {
       const fields = Object.fromEntries(
         row.flatMap((cells, n) => (cells.length ? [[names[n], cells.length > 1 ? cells : cells[0]]] : [])),

@@ -1,6 +1,7 @@
-import { headlineOf, rangeText } from "../analysis/transfer-facts.js";
+import { transferStem } from "../analysis/file-names.js";
+import { rangeText } from "../analysis/transfer-facts.js";
 import type { Transfer } from "../dissectors/events.js";
-import { type Folder, namePart, writeAll } from "./folder.js";
+import { type Folder, writeAll } from "./folder.js";
 
 const RANGES_IN_NAME = 2;
 
@@ -70,17 +71,9 @@ export class Deliveries {
     return [file];
   }
 
-  /** Such as `20270102-163105_200.0.0.113_cavern_freeforall_frame37`. */
   private stemOf(transfer: Transfer): string {
-    const { frame, time, flow } = transfer;
-    this.countInFrame = frame === this.lastFrame ? this.countInFrame + 1 : 1;
-    this.lastFrame = frame;
-    const when =
-      time
-        ?.toString()
-        .replace(/[-:]|\..*/g, "")
-        .replace("T", "-") ?? "undated";
-    const place = `frame${frame}${this.countInFrame > 1 ? `.${this.countInFrame}` : ""}`;
-    return [when, flow.dst.host, ...Object.values(headlineOf(transfer)), place].map(namePart).filter(Boolean).join("_");
+    this.countInFrame = transfer.frame === this.lastFrame ? this.countInFrame + 1 : 1;
+    this.lastFrame = transfer.frame;
+    return transferStem(transfer, this.countInFrame);
   }
 }

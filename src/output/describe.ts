@@ -1,8 +1,10 @@
 // The words for each event, shared by the timeline, CSV and the library.
+
 import { headlineOf, headlineText, missingText } from "../analysis/transfer-facts.js";
 import { type CaptureEvent, type Connection, counted, type LinkStatistics } from "../dissectors/events.js";
 import { printable } from "../schema/text.js";
 import { written } from "./byte-writer.js";
+import type { Style } from "./paint.js";
 import { remarksOn, writeSummary } from "./summary-line.js";
 
 const CONNECTION_TEXT: Record<Connection["state"], (src: string, dst: string) => string> = {
@@ -64,4 +66,11 @@ export function summaryOf(event: CaptureEvent): string {
         ? `${event.capturedLength} of ${counted(event.wireLength, "byte")}`
         : `${event.capturedLength} bytes`;
   }
+}
+
+export function styleOf(event: CaptureEvent): Style {
+  if (event.kind === "message") return event.malformed ? "error" : event.type.isUnknown ? "unknown" : "message";
+  if (event.kind === "transfer") return event.complete ? "good" : "error";
+  if (event.kind === "finding") return event.severity === "note" ? "quiet" : event.severity;
+  return event.kind === "connection" && ["refused", "unanswered", "reset"].includes(event.state) ? "warning" : "quiet";
 }

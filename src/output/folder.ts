@@ -13,18 +13,6 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 
-const MAX_PART_LENGTH = 40;
-
-/** Makes text fit for a file name on any system. */
-export function namePart(text: string): string {
-  const withoutAccents = text.normalize("NFD").replace(/\p{M}/gu, "");
-  return withoutAccents
-    .replace(/[^A-Za-z0-9.-]+/g, "-")
-    .replace(/\.{2,}/g, "-")
-    .slice(0, MAX_PART_LENGTH)
-    .replace(/^[.-]+|[.-]+$/g, "");
-}
-
 export function writeAll(fd: number, bytes: Uint8Array, position?: number): void {
   for (let at = 0; at < bytes.length; )
     at += writeSync(fd, bytes, at, bytes.length - at, position === undefined ? null : position + at);

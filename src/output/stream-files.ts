@@ -1,10 +1,11 @@
 import { appendFileSync, rmSync } from "node:fs";
+import { namePart } from "../analysis/file-names.js";
 import type { Moment } from "../capture/frame.js";
 import type { Endpoint } from "../net/address.js";
 import type { StreamBuffer } from "../reassembly/stream-buffer.js";
 import type { TcpConnection } from "../reassembly/tcp-connection.js";
 import type { StreamReader } from "../reassembly/tcp-stream.js";
-import { type Folder, namePart } from "./folder.js";
+import type { Folder } from "./folder.js";
 
 /** Bytes stay in the stream's buffer until there are this many, so that no file has to be kept open. */
 const WRITE_AT = 48 * 1024;

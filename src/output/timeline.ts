@@ -3,7 +3,7 @@ import { SlotCache } from "../analysis/slot-cache.js";
 import type { CaptureEvent, Flow, Message } from "../dissectors/events.js";
 import type { MessageType } from "../schema/model.js";
 import { type ByteWriter, Snippet } from "./byte-writer.js";
-import { nameOf, summaryOf } from "./describe.js";
+import { nameOf, styleOf, summaryOf } from "./describe.js";
 import { carrierDetailsOf, detailsOf, treeText, writeHexDump } from "./details.js";
 import type { Run } from "./folding.js";
 import type { Paint, Style } from "./paint.js";
@@ -22,12 +22,6 @@ export interface TimelineOptions {
   readonly showsTree?: boolean;
   readonly showsHex?: boolean;
   readonly showsHops?: boolean;
-}
-
-function styleOf(event: Exclude<CaptureEvent, Message>): Style {
-  if (event.kind === "transfer") return event.complete ? "good" : "error";
-  if (event.kind === "finding") return event.severity === "note" ? "quiet" : event.severity;
-  return event.kind === "connection" && ["refused", "unanswered", "reset"].includes(event.state) ? "warning" : "quiet";
 }
 
 /** One aligned line per event. */

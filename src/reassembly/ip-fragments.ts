@@ -26,6 +26,8 @@ export interface Datagram {
   /** The two addresses, then the payload as far as it was captured without a hole. */
   readonly bytes: Uint8Array;
   readonly missing: number;
+  /** The frames of its fragments. */
+  readonly frames: readonly number[];
   readonly protocol: number;
 }
 
@@ -33,6 +35,7 @@ interface Pending {
   readonly began: Moment;
   /** In order of arrival. */
   readonly fragments: Fragment[];
+  readonly frames: number[];
   heldBytes: number;
   length: number | undefined;
 }
@@ -51,12 +54,13 @@ export class FragmentReassembler {
     if (entry.fragments.some((held) => covers(held, fragment))) return undefined;
 
     entry.fragments.push({ ...fragment, addresses: fragment.addresses.slice(), data: fragment.data.slice() });
+    entry.frames.push(now.frame);
     const cost = fragment.data.length + FRAGMENT_OVERHEAD;
     entry.heldBytes += cost;
     this.heldBytes += cost;
     if (fragment.isLast) entry.length ??= fragment.offset + fragment.length;
 
-    const datagram = entry.length === undefined ? undefined : assemble(entry.fragments, entry.length);
+    const datagram = entry.length === undefined ? undefined : assemble(entry, entry.length);
     if (datagram || entry.fragments.length >= MAX_FRAGMENTS_PER_DATAGRAM) this.drop(key, entry);
     this.dropOldest();
     return datagram;
@@ -66,7 +70,7 @@ export class FragmentReassembler {
     const known = this.pending.get(key);
     if (known && !isStale(known.began, now)) return known;
     if (known) this.drop(key, known);
-    const entry: Pending = { began: momentOf(now), fragments: [], heldBytes: 0, length: undefined };
+    const entry: Pending = { began: momentOf(now), fragments: [], frames: [], heldBytes: 0, length: undefined };
     this.pending.set(key, entry);
     return entry;
   }
@@ -104,7 +108,7 @@ function covers(held: Fragment, fragment: Fragment): boolean {
   );
 }
 
-function assemble(fragments: readonly Fragment[], length: number): Datagram | undefined {
+function assemble({ fragments, frames }: Pending, length: number): Datagram | undefined {
   const byOffset = fragments.toSorted((a, b) => a.offset - b.offset);
   if (reach(byOffset, (fragment) => fragment.length) < length) return undefined;
   const captured = Math.min(
@@ -117,7 +121,7 @@ function assemble(fragments: readonly Fragment[], length: number): Datagram | un
   for (const { offset, data } of fragments.toReversed()) {
     if (offset < captured) bytes.set(data.subarray(0, captured - offset), addresses.length + offset);
   }
-  return { bytes, missing: length - captured, protocol };
+  return { bytes, missing: length - captured, frames, protocol };
 }
 
 /** How far the fragments get from offset 0 without a hole. */

@@ -25,7 +25,7 @@ export class TcpAssembler {
     private readonly accept: (connection: TcpConnection) => void,
   ) {}
 
-  segment(packet: Packet): void {
+  segment(packet: Packet): TcpConnection | undefined {
     const { key } = this;
     key.loadPacket(packet);
     const newest = this.table.get(key);
@@ -34,6 +34,7 @@ export class TcpAssembler {
     const connection = isExpected ? newest : this.route(newest, key.side, packet);
     connection?.segment(key.side, packet);
     if (this.context.memory.used > MAX_STREAM_MEMORY) this.freeMemory();
+    return connection;
   }
 
   finish(): void {

@@ -11,7 +11,7 @@ export class LinkMeter implements LinkView {
   stuckResends = 0;
   heardWhileStuck = 0;
   reliable = 0;
-  private resends = 0;
+  resends = 0;
   private windowPeak = 0;
   private acknowledged: number | undefined;
   /** The unacknowledged messages, in order. The time is null once a resend makes the ack ambiguous. */

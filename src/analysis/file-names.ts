@@ -1,0 +1,30 @@
+import type { Transfer } from "../dissectors/events.js";
+import { headlineOf } from "./transfer-facts.js";
+
+const MAX_PART_LENGTH = 40;
+
+/** Makes text fit for a file name on any system. */
+export function namePart(text: string): string {
+  const withoutAccents = text.normalize("NFD").replace(/\p{M}/gu, "");
+  return withoutAccents
+    .replace(/[^A-Za-z0-9.-]+/g, "-")
+    .replace(/\.{2,}/g, "-")
+    .slice(0, MAX_PART_LENGTH)
+    .replace(/^[.-]+|[.-]+$/g, "");
+}
+
+/** Such as `20270102-163105_200.0.0.113_cavern_freeforall_frame37`. `ordinal` counts the files that one frame ends. */
+export function transferStem(
+  transfer: Transfer,
+  ordinal = 1,
+  headline: Record<string, string> = headlineOf(transfer),
+): string {
+  const { frame, time, flow } = transfer;
+  const when =
+    time
+      ?.toString()
+      .replace(/[-:]|\..*/g, "")
+      .replace("T", "-") ?? "undated";
+  const place = `frame${frame}${ordinal > 1 ? `.${ordinal}` : ""}`;
+  return [when, flow.dst.host, ...Object.values(headline), place].map(namePart).filter(Boolean).join("_");
+}
