@@ -1,83 +1,89 @@
-// Builds dist/: the library with its types, and the command.
+// Builds dist/: the library with its types, the command, and the report's viewer.
 import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { type BuildOptions, build } from "esbuild";
+import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
 import { licensesOf } from "./licenses.js";
 
 const COMMAND = "dist/cli/podwire.cjs";
+const SAMPLE = "captures/l4/mission.pcapng";
+/** The runs whose code goes into V8's code cache. */
+const WARM_UPS = [
+  ["decode", SAMPLE],
+  ["decode", SAMPLE, "--format", "json"],
+  ["decode", SAMPLE, "-Y", "l4.clientID == 4"],
+  ["decode", "captures/netchan/two-players-relay.pcapng"],
+  ["extract", SAMPLE],
+  ["check", SAMPLE],
+  ["summary", SAMPLE],
+  ["discover", SAMPLE],
+];
+/** Large packages that few runs need. Each gets a file of its own, which the others never read. */
+const OCCASIONAL = { yaml: "yaml", valibot: "valibot", png: "fast-png", encodings: "@exodus/bytes/encoding-lite.js" };
 /** The YAML parser is CommonJS, and asks for Node's modules with require(). */
 const REQUIRE_IN_ESM = 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);';
-const SAMPLE = "captures/l4/mission.pcapng";
-/** Packages under `dependencies` are loaded only when needed. Those that every run needs are bundled, which is faster. */
+
+const occasionalPackages: Plugin = {
+  name: "occasional-packages",
+  setup({ onResolve }): void {
+    onResolve({ filter: /^[@a-z]/ }, ({ path }) => {
+      const [file] = Object.entries(OCCASIONAL).find(([, name]) => name === path) ?? [];
+      return file ? { path: `./packages/${file}.cjs`, external: true } : undefined;
+    });
+  },
+};
+
+async function bundle(options: BuildOptions): Promise<Metafile> {
+  return (await build({ bundle: true, logLevel: "warning", outdir: "dist/cli", ...options, metafile: true })).metafile;
+}
+
+// Packages are bundled, because loading them file by file would take longer than a small capture does.
 const external = Object.keys(JSON.parse(readFileSync("package.json", "utf8")).dependencies);
-const forNode = {
-  bundle: true,
+const forNode: BuildOptions = {
   platform: "node",
   target: "node20",
   external,
-  metafile: true,
   loader: { ".lua": "text" },
-  logLevel: "warning",
-} satisfies BuildOptions;
+  legalComments: "none",
+};
+// The launcher compiles the command as a plain script, which has no import().
+const asScript: BuildOptions = {
+  ...forNode,
+  format: "cjs",
+  outExtension: { ".js": ".cjs" },
+  supported: { "dynamic-import": false },
+};
 
-// A module that is reached through import(), and all that it imports, is initialised late. V8 can then no longer fold
-// its constants, which slows decoding by a quarter. So import() is only for modules that import none of the decoder.
 rmSync("dist", { recursive: true, force: true });
-const bundles = await Promise.all([
-  build({
-    bundle: true,
-    minify: true,
-    metafile: true,
-    target: "es2022",
-    entryPoints: { viewer: "viewer/main.tsx" },
-    outdir: "dist/cli",
-    logLevel: "warning",
-  }),
-  build({
+const [viewer, ...others] = await Promise.all([
+  bundle({ entryPoints: { viewer: "viewer/main.tsx" }, target: "es2022", minify: true }),
+  bundle({
     ...forNode,
-    format: "esm",
-    splitting: true,
-    mainFields: ["module", "main"],
-    banner: { js: REQUIRE_IN_ESM },
     entryPoints: ["src/index.ts"],
     outdir: "dist",
+    format: "esm",
+    splitting: true,
+    banner: { js: REQUIRE_IN_ESM },
   }),
-  build({
-    ...forNode,
-    format: "cjs",
-    entryPoints: ["src/cli/launcher.ts"],
-    outfile: COMMAND,
-    banner: { js: "#!/usr/bin/env node" },
-  }),
-  build({
-    ...forNode,
-    format: "cjs",
+  bundle({ ...asScript, entryPoints: OCCASIONAL, outdir: "dist/cli/packages", minify: true }),
+  bundle({ ...asScript, entryPoints: { podwire: "src/cli/launcher.ts" }, banner: { js: "#!/usr/bin/env node" } }),
+  bundle({ ...asScript, entryPoints: ["src/cli/entries/saver.ts"], plugins: [occasionalPackages] }),
+  // A module that is reached through import(), and all that it imports, is initialised late, and V8 can then no longer
+  // fold its constants. So import() is only for modules that import none of the decoder.
+  bundle({
+    ...asScript,
     entryPoints: ["src/cli/entries/quick.ts", "src/cli/entries/all.ts"],
-    outdir: "dist/cli",
-    outExtension: { ".js": ".cjs" },
-    // The launcher compiles this as a plain script, which has no import().
-    supported: { "dynamic-import": false },
-    legalComments: "none",
+    plugins: [occasionalPackages],
     banner: { js: '(function (require, __filename, __dirname) { "use strict";' },
     footer: { js: "})" },
   }),
 ]);
 chmodSync(COMMAND, 0o755);
-writeFileSync("dist/cli/viewer-licenses.txt", licensesOf([bundles[0].metafile]));
-writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licensesOf(bundles.map((bundle) => bundle.metafile)));
+writeFileSync("dist/cli/viewer-licenses.txt", licensesOf([viewer]));
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licensesOf([viewer, ...others]));
 
-for (const words of [
-  ["decode", SAMPLE],
-  ["decode", SAMPLE, "--format", "json"],
-  ["extract", SAMPLE],
-  ["check", SAMPLE],
-  ["summary", SAMPLE],
-  ["decode", SAMPLE, "-Y", "l4.clientID == 4"],
-  ["--help"],
-  ["--help"],
-]) {
+for (const words of WARM_UPS) {
   execFileSync(process.execPath, [COMMAND, ...words], { env: { ...process.env, PODWIRE_BUILD_CACHE: "1" } });
 }
 

@@ -2,29 +2,25 @@
 import { decodeText } from "../schema/text.js";
 import type { Encoding } from "../schema/types.js";
 
-const [NUL, LF, CR] = [0, 10, 13];
+const LINE_END_BYTES = [13, 10, 0];
 export const LINE_END = /\r\n|[\r\n\0]/g;
 const MAX_HEADLINE_LINE = 200;
 
-function endOfLine(bytes: Uint8Array, view: DataView, from: number): number {
-  for (let at = from; at < bytes.length; at++) {
-    // Lines of bitmap data are long, so skip whole words that hold no byte below 14.
-    for (; at + 4 < bytes.length; at += 4) {
-      const word = view.getInt32(at, true);
-      if ((word - 0x0e0e0e0e) & ~word & 0x80808080) break;
-    }
-    if (bytes[at] === CR || bytes[at] === LF || bytes[at] === NUL) return at;
-  }
-  return bytes.length;
-}
+// Node's is memchr, and ten times as fast on the long lines of bitmap data.
+const { indexOf } = ((globalThis as { Buffer?: { prototype: Uint8Array } }).Buffer ?? Uint8Array).prototype;
 
-/** Calls `visit` with each line's range until it returns true. */
+/** Calls `visit` with each line's range until it returns true. A CRLF gives an empty line too. */
 function forEachLine(bytes: Uint8Array, visit: (start: number, end: number) => boolean): void {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const nextEnds = LINE_END_BYTES.map(() => -1);
   for (let start = 0; start < bytes.length; ) {
-    const end = endOfLine(bytes, view, start);
+    let end = bytes.length;
+    for (let n = 0; n < nextEnds.length; n++) {
+      // Unsigned, "not found" is past any end.
+      if (nextEnds[n] < start) nextEnds[n] = indexOf.call(bytes, LINE_END_BYTES[n], start) >>> 0;
+      end = Math.min(end, nextEnds[n]);
+    }
     if (visit(start, end)) return;
-    start = end + (bytes[end] === CR && bytes[end + 1] === LF ? 2 : 1);
+    start = end + 1;
   }
 }
 

@@ -18,7 +18,7 @@ export const PCAP_VARIANTS: ReadonlyMap<number, PcapVariant> = new Map([
 
 export class PcapFormat implements Format {
   needed = FILE_HEADER_LENGTH;
-  private linkType: number | undefined;
+  private linkType: number | undefined = undefined;
 
   constructor(
     private readonly sink: FrameSink,

@@ -49,7 +49,7 @@ function fixedLengthOf(type: number): number {
 
 export class PcapngFormat implements Format {
   needed = EMPTY_BLOCK_LENGTH;
-  openRecordOffset: number | undefined;
+  openRecordOffset: number | undefined = undefined;
   private skippedLength = 0;
   private littleEndian = true;
   private interfaces: Interface[] = [];

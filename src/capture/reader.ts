@@ -37,7 +37,7 @@ export class CaptureReader {
 
 /** Hands a format whole records, wherever the chunks are split. */
 class FileReader {
-  private format: Format | undefined;
+  private format: Format | undefined = undefined;
   private received = 0;
   /** The file offset at which the format goes on; ahead of `received` while it skips. */
   private position = 0;

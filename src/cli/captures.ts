@@ -8,9 +8,12 @@ import { CaptureDecoder, type DecoderOptions, type Taps } from "../dissectors/ca
 import type { CaptureEvent } from "../dissectors/events.js";
 import { feed, isLive, type NamedSource } from "../input/feed.js";
 import { follow } from "../input/follow.js";
+import { watchHeap } from "./heap.js";
 import { isTerminal, type Output } from "./output.js";
 import { type ProtocolArguments, protocolOptions } from "./protocols.js";
 import { EXIT, raiseStatus, tell, UsageError } from "./status.js";
+
+const CHUNKS_BETWEEN_HEAP_CHECKS = 4;
 
 const captureOptions = {
   follow: { type: "boolean", describe: "Keep reading the last file as it grows, until Ctrl-C" },
@@ -129,10 +132,12 @@ export function readCaptures(argv: CaptureArguments, reading: Reading): Promise<
         raiseStatus(EXIT.unusable);
       },
     });
+    let chunks = 0;
     try {
       for await (const _ of steps) {
         await reading.afterChunk?.();
         output.writer.flush();
+        if (++chunks % CHUNKS_BETWEEN_HEAP_CHECKS === 0) await watchHeap();
       }
     } finally {
       progress?.stop();

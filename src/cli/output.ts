@@ -81,7 +81,7 @@ export function refuseToOverwriteCapture(path: string): void {
 export class Output {
   readonly writer: ByteWriter;
   readonly isTerminal: boolean;
-  private fd: number | undefined;
+  private fd: number | undefined = undefined;
   private isGone = false;
 
   /** With `outlivesReader`, a closed pipe only ends the writing. */

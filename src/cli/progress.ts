@@ -8,7 +8,7 @@ const MEGABYTE = 1e6;
 export class Progress {
   private readonly startTime = Date.now();
   private readonly total: number;
-  private bar: SingleBar | undefined;
+  private bar: SingleBar | undefined = undefined;
 
   constructor(paths: readonly string[]) {
     this.total = paths.reduce((sum, path) => sum + (statSync(path, { throwIfNoEntry: false })?.size ?? 0), 0);

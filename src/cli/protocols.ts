@@ -1,6 +1,6 @@
 import { loadSchemas } from "../input/schema-files.js";
 import type { Protocol } from "../schema/model.js";
-import { resolveProtocol } from "../schema/resolve.js";
+import { resolveForSkimming, resolveProtocol } from "../schema/resolve.js";
 import type { ProtocolSchema } from "../schema/types.js";
 import { UsageError } from "./status.js";
 
@@ -43,7 +43,11 @@ function withDecodeAs(schemas: readonly ProtocolSchema[], rule: string): readonl
   });
 }
 
-/** The protocols, as the command line changes them. */
-export async function protocolsOf({ schema = [], decodeAs = [] }: ProtocolArguments): Promise<readonly Protocol[]> {
-  return decodeAs.reduce(withDecodeAs, await loadSchemas(schema)).map(resolveProtocol);
+/** The protocols, as the command line changes them. With `skimming`, they skip the arrays that only JSON would show. */
+export async function protocolsOf(
+  { schema = [], decodeAs = [] }: ProtocolArguments,
+  skimming?: { readonly filter?: string },
+): Promise<readonly Protocol[]> {
+  const schemas = decodeAs.reduce(withDecodeAs, await loadSchemas(schema));
+  return schemas.map((each) => (skimming ? resolveForSkimming(each, skimming.filter) : resolveProtocol(each)));
 }

@@ -66,8 +66,8 @@ export function trafficText({ traffic }: CaptureFacts): string {
 
 /** Turns the bytes of capture files into events. It keeps no reference to a chunk after `write` returns. */
 export class CaptureDecoder implements CaptureFacts {
-  first: CaptureFacts["first"];
-  sliced: CaptureFacts["sliced"];
+  first: CaptureFacts["first"] = undefined;
+  sliced: CaptureFacts["sliced"] = undefined;
   hasEvents = false;
   /** How many frames held what. */
   private readonly counts = { TCP: 0, UDP: 0, IPX: 0, ARP: 0 };
@@ -84,7 +84,7 @@ export class CaptureDecoder implements CaptureFacts {
   private lastTime: Moment["time"] = null;
 
   constructor(onEvent: (event: CaptureEvent) => void, options: DecoderOptions = {}, taps: Taps = {}) {
-    const transfers = new TransferTracker(onEvent);
+    const transfers = new TransferTracker(onEvent, options.reuseMemory ?? false);
     this.order = new FrameOrder(this.waiters, (event) => transfers.push(event));
     this.emitsFrames = options.frames ?? false;
     const emit: Emit = (event) => {

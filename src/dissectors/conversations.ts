@@ -12,7 +12,7 @@ export class Conversation {
   readonly flows: readonly Flow[];
   readonly copies = [new CopyFilter(), new CopyFilter()];
   /** Set once a datagram has shown it. */
-  protocol: Protocol | undefined;
+  protocol: Protocol | undefined = undefined;
   /** Its netchan connections, the newest first. */
   readonly links: Link[] = [];
   lastFrame = 0;

@@ -30,7 +30,7 @@ export class FrameOrder {
   }
 
   push(event: RawEvent): void {
-    if (this.waiters.size === 0 && this.queue.length === 0) {
+    if (this.queue.length === 0 && (this.waiters.size === 0 || this.isBeforeTheWaiter(event))) {
       this.output(event);
       return;
     }
@@ -49,6 +49,11 @@ export class FrameOrder {
 
   releaseAll(): void {
     this.release(() => true);
+  }
+
+  /** A stream that is only out of order does not hold up its own messages. */
+  private isBeforeTheWaiter({ frame }: RawEvent): boolean {
+    return this.waiters.size === 1 && frame <= (this.waiters.values().next().value as Waiter).waitingSince;
   }
 
   private release(isDue: (event: RawEvent, index: number, all: readonly RawEvent[]) => boolean): void {

@@ -1,4 +1,5 @@
 import type { Moment } from "../capture/frame.js";
+import { copyOf } from "../reassembly/byte-pool.js";
 import { type Codec, codecOf } from "../schema/codec.js";
 import { cursor } from "../schema/decoder.js";
 import type { MessageType } from "../schema/model.js";
@@ -58,7 +59,7 @@ export function markCutOff(message: Message, missing: number): void {
 /** The same message in memory of its own, for keeping after the decoder has moved on. */
 export function detach(message: Message): Message {
   const { type } = message;
-  const bytes = message.bytes.slice(message.start, message.end);
+  const bytes = copyOf(message.bytes, message.start, message.end);
   const copy = readMessage(codecOf(type.protocol), message.flow, message, bytes, 0, bytes.length, type);
   copy.malformed = message.malformed;
   copy.missing = message.missing;

@@ -32,7 +32,7 @@ export interface Conversation {
 /** Cuts one direction of a TCP connection into messages. */
 export class StreamFramer implements StreamReader {
   /** Set while it is not known where the next message starts. */
-  private search: MessageSearch | undefined;
+  private search: MessageSearch | undefined = undefined;
   /** Where the search began, a message should have. */
   private wasMessageDue = false;
   private hasDecoded = false;

@@ -11,7 +11,7 @@ const MAX_EARLY_EVENTS = 64;
 class TcpConversation implements Conversation, TcpListener {
   emit: Emit;
   private readonly flow: Flow;
-  private early: RawEvent[] | undefined;
+  private early: RawEvent[] | undefined = undefined;
 
   constructor(
     private readonly connection: TcpConnection,

@@ -1,4 +1,5 @@
 import { type Moment, momentOf } from "../capture/frame.js";
+import { type Block, BytePool } from "../reassembly/byte-pool.js";
 import { ChunkedFile } from "../reassembly/chunked-file.js";
 import { MAX_CONNECTIONS } from "../reassembly/tcp.js";
 import type { TransferType } from "../schema/model.js";
@@ -8,12 +9,14 @@ import { type CaptureEvent, counted, type Flow, findingAt, type Message, type Ra
 export const MAX_TRANSFER_SIZE = 16 << 20;
 /** What unfinished files may take together: an egg on every connection. Past it, the oldest is given up. */
 const MAX_OPEN_BYTES = MAX_CONNECTIONS * 8192;
+const [POOLED_STEP, MAX_POOLED_FILE] = [8192, 256 * 1024];
 const NO_BYTES = new Uint8Array(0);
 
 interface OpenTransfer {
   readonly type: TransferType;
   readonly flow: Flow;
   readonly file: ChunkedFile;
+  readonly block: Block | undefined;
   readonly first: Moment;
   last: Moment;
   lostBefore: number;
@@ -28,7 +31,13 @@ export class TransferTracker {
   private readonly answering = new Map<Flow, TransferType>();
   private readonly refusedSizes = new WeakMap<Flow, number>();
 
-  constructor(private readonly output: (event: CaptureEvent) => void) {}
+  private readonly pool = new BytePool();
+
+  /** With `mayOverwrite`, a transfer's data is valid only until `output` returns. */
+  constructor(
+    private readonly output: (event: CaptureEvent) => void,
+    private readonly mayOverwrite: boolean,
+  ) {}
 
   push(event: RawEvent): void {
     if (event.kind === "flow-end") {
@@ -95,10 +104,15 @@ export class TransferTracker {
     }
     const { flow } = message;
     const first = momentOf(message);
+    const block =
+      this.mayOverwrite && size <= MAX_POOLED_FILE
+        ? this.pool.take(Math.ceil(size / POOLED_STEP) * POOLED_STEP)
+        : undefined;
     const transfer = {
+      block,
       type,
       flow,
-      file: new ChunkedFile(new Uint8Array(size)),
+      file: new ChunkedFile(block?.bytes.subarray(0, size) ?? new Uint8Array(size)),
       first,
       last: first,
       lostBefore: 0,
@@ -111,7 +125,10 @@ export class TransferTracker {
   }
 
   private close(transfer: OpenTransfer, moment: Moment): void {
-    const { type, flow, file, first, last } = transfer;
+    const { type, flow, file, block, first, last } = transfer;
+    const { missing } = file;
+    // A pooled block still holds an earlier file.
+    if (block) for (const [start, end] of missing) file.bytes.fill(0, start, end);
     const others = this.open.get(flow)?.filter((each) => each !== transfer) ?? [];
     if (others.length) this.open.set(flow, others);
     else this.open.delete(flow);
@@ -131,12 +148,13 @@ export class TransferTracker {
       name: type.name,
       size: file.bytes.length,
       complete: file.isWhole,
-      missing: file.missing,
+      missing,
       data: file.bytes,
       first,
       type,
       flow,
     });
+    if (block) this.pool.giveBack(block);
   }
 
   private refuse({ name }: TransferType, message: Message, size: number): void {

@@ -42,7 +42,7 @@ export async function* gunzip(chunks: AsyncIterable<Uint8Array>): AsyncGenerator
 class Inflater {
   produced = 0;
   private readonly stream = createGunzip({ chunkSize: OUTPUT_CHUNK_LENGTH });
-  private wake: (() => void) | undefined;
+  private wake: (() => void) | undefined = undefined;
 
   constructor() {
     for (const event of ["readable", "error", "close"]) this.stream.on(event, () => this.wake?.());

@@ -8,7 +8,7 @@ import { readChunks } from "./chunks.js";
 export class Spool {
   readonly paths: string[] = [];
   private readonly folder = mkdtempSync(join(tmpdir(), "podwire-"));
-  private file: number | undefined;
+  private file: number | undefined = undefined;
 
   constructor() {
     process.once("exit", () => rmSync(this.folder, { recursive: true, force: true }));

@@ -4,14 +4,19 @@ import type { Timestamp } from "../capture/frame.js";
 const FLUSH_AT = 256 * 1024;
 /** What may be written between two calls of `checkRoom`. Text and bytes of any size make their own room. */
 const SLACK = 256 * 1024;
+const SHORT_TEXT = 100;
 const PIECE = 16 * 1024;
 const SECONDS_PER_DAY = 86400;
 const encoder = new TextEncoder();
 
-const HEX_PAIRS = Uint16Array.from({ length: 256 }, (_, byte) => {
-  const digits = "0123456789abcdef";
-  return digits.charCodeAt(byte >> 4) | (digits.charCodeAt(byte & 15) << 8);
-});
+/** The four hex digits of two bytes, the low byte's first, worked out for all four at once. */
+function hexDigits(pair: number): number {
+  const spread = (pair | (pair << 8)) & 0x00ff00ff;
+  const nibbles = ((spread >>> 4) | (spread << 8)) & 0x0f0f0f0f;
+  const isLetter = ((nibbles + 0x06060606) >>> 4) & 0x01010101;
+  return (nibbles + 0x30303030 + Math.imul(isLetter, 39)) | 0;
+}
+
 const DIGIT_PAIRS = Uint16Array.from({ length: 100 }, (_, n) => (48 + Math.floor(n / 10)) | ((48 + (n % 10)) << 8));
 
 const snippetBytes = new Uint8Array(PIECE);
@@ -61,7 +66,14 @@ export class ByteWriter {
   }
 
   text(text: string): void {
-    for (let rest = text; rest.length > 0; ) {
+    this.checkRoom();
+    // For short ASCII, a loop is faster than the call into the encoder.
+    const { bytes } = this;
+    const limit = text.length < SHORT_TEXT ? text.length : 0;
+    let done = 0;
+    for (let { at } = this; done < limit && text.charCodeAt(done) < 128; done++) bytes[at++] = text.charCodeAt(done);
+    this.at += done;
+    for (let rest = text.slice(done); rest.length > 0; ) {
       this.checkRoom();
       const { read, written } = encoder.encodeInto(rest, this.bytes.subarray(this.at, this.at + SLACK / 4));
       this.at = (this.at + written) | 0;
@@ -93,18 +105,27 @@ export class ByteWriter {
 
   hex(source: Uint8Array, from = 0, to: number = source.length): void {
     const { view } = this;
-    for (let n = from; n < to; ) {
+    const words = to - from > SHORT_TEXT ? new DataView(source.buffer, source.byteOffset) : undefined;
+    for (let n = from | 0; n < to; ) {
       this.checkRoom();
-      const stop = Math.min(to, n + PIECE);
-      let { at } = this;
-      for (; n + 1 < stop; n += 2, at += 4)
-        view.setInt32(at, HEX_PAIRS[source[n]] | (HEX_PAIRS[source[n + 1]] << 16), true);
-      if (n < stop) {
-        view.setUint16(at, HEX_PAIRS[source[n++]], true);
-        at += 2;
+      const stop = Math.min(to, n + PIECE) | 0;
+      let at = this.at | 0;
+      for (; words && n + 4 <= stop; n += 4, at += 8) {
+        const word = words.getInt32(n, true);
+        view.setInt32(at, hexDigits(word & 0xffff), true);
+        view.setInt32(at + 4, hexDigits(word >>> 16), true);
       }
+      for (; n < stop; n++, at += 2) view.setUint16(at, hexDigits(source[n]), true);
       this.at = at;
     }
+  }
+
+  /** An unsigned number as `0x` and twice `size` digits. */
+  hexNumber(value: number, size: number): void {
+    this.view.setUint16(this.at, 0x7830, true);
+    for (let n = 0; n < size; n++)
+      this.view.setUint16(this.at + 2 * (size - n), hexDigits((value >>> (8 * n)) & 0xff), true);
+    this.at += 2 + 2 * size;
   }
 
   /** As `Timestamp.toString` gives it. */

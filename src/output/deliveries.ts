@@ -1,79 +1,112 @@
 import { transferStem } from "../analysis/file-names.js";
-import { rangeText } from "../analysis/transfer-facts.js";
+import { headlineOf, rangeText } from "../analysis/transfer-facts.js";
 import type { Transfer } from "../dissectors/events.js";
-import { type Folder, writeAll } from "./folder.js";
+import type { Saved, SaveJob, Saver } from "./saver.js";
+import type { SaverThread } from "./saver-thread.js";
 
 const RANGES_IN_NAME = 2;
+/** A second thread pays for its start only past this many bytes. */
+const THREAD_AFTER = 4 << 20;
 
-export interface Delivery {
+export interface Delivery extends Saved {
+  /** Its `data` is no longer valid. */
   readonly transfer: Transfer;
-  /** Null unless the transfer is complete. */
-  readonly sha256: string | null;
-  readonly files: readonly string[];
+  readonly headline: Record<string, string>;
 }
 
-/** Hashes each transfer and, given a folder, saves it there. */
+interface Pending extends Pick<Delivery, "transfer" | "headline"> {
+  readonly job: SaveJob;
+  /** Set while this thread has yet to save it. */
+  data: Uint8Array | undefined;
+  /** The other thread's work on it, which never rejects. */
+  done: Promise<void> | undefined;
+  saved: Saved | undefined;
+}
+
+/** Has each transfer hashed and saved, and reports them in order. */
 export class Deliveries {
-  private readonly queue: Transfer[] = [];
-  private picture: { readonly digest: string; readonly png: Uint8Array } | undefined;
+  private readonly pending: Pending[] = [];
+  private thread: SaverThread | undefined = undefined;
+  private failure: unknown = undefined;
+  private bytes = 0;
   private lastFrame = 0;
   private countInFrame = 0;
 
+  /** With `threadScript`, a long run shares the work with a second thread. */
   constructor(
-    private readonly folder: Folder | undefined,
+    private readonly saver: Saver,
     private readonly onDelivery: (delivery: Delivery) => void,
+    private readonly threadScript?: string,
   ) {}
 
   add(transfer: Transfer): void {
-    this.queue.push(transfer);
+    const headline = headlineOf(transfer);
+    const job = this.jobOf(transfer, headline);
+    const offered = this.thread?.offer(job, transfer.data);
+    const entry: Pending = {
+      transfer,
+      headline,
+      job,
+      data: offered ? undefined : presentBytes(transfer),
+      done: undefined,
+      saved: undefined,
+    };
+    entry.done = offered?.then(
+      (saved) => {
+        entry.saved = saved;
+      },
+      (error) => {
+        this.failure ??= error;
+      },
+    );
+    this.pending.push(entry);
+    this.bytes += transfer.size;
   }
 
-  /** Deals with the transfers added so far. */
+  /** Saves what the other thread had no room for, and reports what is done. */
   async drain(): Promise<void> {
-    const { folder } = this;
-    for (const transfer of this.queue.splice(0)) {
-      const { sha256 } = await import("./digest.js");
-      const digest = transfer.complete ? sha256(transfer.data) : null;
-      const stem = this.stemOf(transfer);
-      const files = folder ? this.save(folder, stem, transfer) : [];
-      const picture = folder && digest && (await this.pictureOf(transfer, digest));
-      if (picture) files.push(folder.save(stem, "png", (fd) => writeAll(fd, picture, 0)));
-      this.onDelivery({ transfer, sha256: digest, files });
+    const { pending } = this;
+    if (pending.length === 0) return;
+    if (!this.thread && this.threadScript && this.bytes > THREAD_AFTER) {
+      this.thread = new (await import("./saver-thread.js")).SaverThread(this.threadScript, this.saver.path);
     }
+    this.thread?.send();
+    for (const entry of pending.filter(({ data }) => data)) {
+      entry.saved = await this.saver.save(entry.job, entry.data as Uint8Array);
+      entry.data = undefined;
+    }
+    while (pending[0]?.saved) {
+      const { transfer, headline, saved } = pending.shift() as Pending;
+      this.onDelivery({ transfer, headline, ...(saved as Saved) });
+    }
+    if (this.failure) throw this.failure;
   }
 
-  /** A host sends every client the same map, so the last picture is kept. */
-  private async pictureOf({ type, data }: Transfer, digest: string): Promise<Uint8Array | undefined> {
+  /** Waits for the other thread, so that no file is left half made. */
+  async finish(): Promise<void> {
+    this.thread?.send();
+    await Promise.all(this.pending.map(({ done }) => done));
+    this.thread?.stop();
+    await this.drain();
+  }
+
+  private jobOf(transfer: Transfer, headline: Record<string, string>): SaveJob {
+    const { frame, name, missing, complete, type } = transfer;
+    this.countInFrame = frame === this.lastFrame ? this.countInFrame + 1 : 1;
+    this.lastFrame = frame;
+    const stem = transferStem(transfer, this.countInFrame, headline);
     const { content } = type.schema;
-    if (content?.format !== "grid") return undefined;
-    if (this.picture?.digest !== digest) {
-      const { gridPng } = await import("./grid-png.js");
-      this.picture = { digest, png: gridPng(data, content.width, content.colors) };
-    }
-    return this.picture.png;
-  }
-
-  private save(folder: Folder, stem: string, transfer: Transfer): string[] {
-    const { data, missing } = transfer;
-    if (transfer.complete) return [folder.save(stem, transfer.name, (fd) => writeAll(fd, data, 0))];
+    if (complete) return { stem, extension: name, missing, content };
     const ranges = [
       ...missing.slice(0, RANGES_IN_NAME).map(rangeText),
       ...(missing.length > RANGES_IN_NAME ? ["etc"] : []),
     ];
-    const file = folder.save(`${stem}_${transfer.name}_missing_${ranges.join("_")}`, "partial", (fd) => {
-      // Each part goes to its own offset, and a hole takes no room on disk.
-      let start = 0;
-      for (const [holeStart, holeEnd] of [...missing, [data.length, data.length]]) {
-        writeAll(fd, data.subarray(start, holeStart), start);
-        start = holeEnd;
-      }
-    });
-    return [file];
+    return { stem: `${stem}_${name}_missing_${ranges.join("_")}`, extension: "partial", missing, content };
   }
+}
 
-  private stemOf(transfer: Transfer): string {
-    this.countInFrame = transfer.frame === this.lastFrame ? this.countInFrame + 1 : 1;
-    this.lastFrame = transfer.frame;
-    return transferStem(transfer, this.countInFrame);
-  }
+/** A copy that leaves out a missing tail, which can be most of what a damaged egg claims. */
+function presentBytes({ data, missing, size }: Transfer): Uint8Array {
+  const last = missing.at(-1);
+  return data.slice(0, last?.[1] === size ? last[0] : size);
 }

@@ -1,38 +1,45 @@
-import { join } from "node:path";
-import { headlineOf, headlineText, missingText } from "../analysis/transfer-facts.js";
+import { join, sep } from "node:path";
+import { headlineText, missingText } from "../analysis/transfer-facts.js";
 import { counted } from "../dissectors/events.js";
 import { printable } from "../schema/text.js";
 import type { ByteWriter } from "./byte-writer.js";
 import type { Delivery } from "./deliveries.js";
 import { jsonText } from "./json-fields.js";
-import { transferRecord } from "./json-lines.js";
+import { transferFacts } from "./json-lines.js";
 import type { Paint } from "./paint.js";
 import type { SavedStream } from "./stream-files.js";
 
 /** A line for each file that `extract` finds. */
 export class ExtractListing {
+  private readonly prefix: string;
+
   constructor(
     private readonly out: ByteWriter,
     private readonly isJson: boolean,
     private readonly paint: Paint,
-    private readonly folder = "",
-  ) {}
+    folder?: string,
+  ) {
+    this.prefix = folder === undefined ? "" : join(folder, sep);
+  }
 
-  delivery({ transfer, sha256, files }: Delivery): void {
-    const paths = files.map((file) => join(this.folder, file));
+  delivery({ transfer, headline, sha256, files }: Delivery): void {
+    const paths = files.map((file) => this.prefix + file);
     if (this.isJson) {
-      this.out.text(`${jsonText({ ...transferRecord(transfer, sha256), files: paths })}\n`);
+      const { kind, frame, time, src, dst } = transfer;
+      this.out.text(
+        `${jsonText({ kind, frame, time, src, dst, ...transferFacts(transfer, sha256, headline), files: paths })}\n`,
+      );
       return;
     }
     const state = sha256
       ? this.paint("quiet", `sha256=${sha256}`)
       : this.paint("error", `INCOMPLETE, ${missingText(transfer)}`);
-    this.line(transfer.name, transfer, transfer.size, [headlineText(headlineOf(transfer)), state], paths);
+    this.line(transfer.name, transfer, transfer.size, [headlineText(headline), state], paths);
   }
 
   stream(stream: SavedStream): void {
     const { frame, time, src, dst, size, gaps, missingBytes, conflicts, file } = stream;
-    const files = file ? [join(this.folder, file)] : [];
+    const files = file ? [this.prefix + file] : [];
     if (this.isJson) {
       const record = {
         kind: "transfer",

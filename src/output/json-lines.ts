@@ -1,41 +1,33 @@
 import { SlotCache } from "../analysis/slot-cache.js";
 import { headlineOf } from "../analysis/transfer-facts.js";
-import type { CaptureEvent, Flow, Message, Transfer } from "../dissectors/events.js";
+import type { CaptureEvent, Connection, Finding, Flow, Message, Transfer } from "../dissectors/events.js";
 import { type ByteWriter, Snippet } from "./byte-writer.js";
 import { summaryOf } from "./describe.js";
 import { jsonFieldsWriters, jsonText } from "./json-fields.js";
 
-const MESSAGE = new Snippet('{"kind":"message","frame":');
-const FRAME = new Snippet('{"kind":"frame","frame":');
+const openingOf = (kind: CaptureEvent["kind"]): Snippet => new Snippet(`{"kind":"${kind}","frame":`);
+const [MESSAGE, FRAME] = [openingOf("message"), openingOf("frame")];
+const OPENINGS = {
+  connection: openingOf("connection"),
+  transfer: openingOf("transfer"),
+  finding: openingOf("finding"),
+};
 const TIME = new Snippet(',"time":"');
 const NO_TIME = new Snippet(',"time":null');
 const CAPTURED_LENGTH = new Snippet(',"capturedLength":');
 const WIRE_LENGTH = new Snippet(',"wireLength":');
 const END = new Snippet("}\n");
 
-export function transferRecord(transfer: Transfer, digest: string | null): Record<string, unknown> {
-  const { kind, frame, time, src, dst, protocol, name, size, complete, missing, first } = transfer;
-  return {
-    kind,
-    frame,
-    time,
-    src,
-    dst,
-    protocol,
-    name,
-    size,
-    complete,
-    missing,
-    sha256: digest,
-    firstFrame: first.frame,
-    headline: headlineOf(transfer),
-  };
+/** The keys of a transfer that follow its place and its ends. */
+export function transferFacts(transfer: Transfer, sha256: string | null, headline: Record<string, string>): object {
+  const { protocol, name, size, complete, missing, first } = transfer;
+  return { protocol, name, size, complete, missing, sha256, firstFrame: first.frame, headline };
 }
 
 /** One object per line, in the format that docs/commands.md gives. */
 export class JsonLines {
   private readonly ends = new SlotCache(
-    ({ src, dst }: Flow) => new Snippet(`,"src":${jsonText(src.text)},"dst":${jsonText(dst.text)},`),
+    ({ src, dst }: Flow) => new Snippet(`,"src":"${src.text}","dst":"${dst.text}",`),
   );
 
   constructor(
@@ -55,31 +47,24 @@ export class JsonLines {
       out.snippet(WIRE_LENGTH);
       out.integer(event.wireLength);
       out.snippet(END);
-    } else if (event.kind === "transfer") {
-      this.record(transferRecord(event, event.complete ? this.sha256(event.data) : null));
-    } else if (event.kind === "connection") {
-      const { kind, frame, time, src, dst, protocol, state, attempts, sent, received } = event;
-      this.record({ kind, frame, time, src, dst, protocol, state, attempts, sent, received, text: summaryOf(event) });
     } else {
-      const { kind, frame, time, flow, protocol, code, severity, text, hint, lostBytes } = event;
-      this.record({
-        kind,
-        frame,
-        time,
-        src: flow?.src.text,
-        dst: flow?.dst.text,
-        protocol,
-        code,
-        severity,
-        text,
-        hint,
-        lostBytes,
-      });
+      this.opening(OPENINGS[event.kind], event);
+      if (event.flow) out.snippet(this.ends.get(event.flow));
+      else out.byte(44);
+      out.text(jsonText(this.factsOf(event)).slice(1));
+      out.byte(10);
     }
   }
 
-  record(record: Record<string, unknown>): void {
-    this.out.text(`${jsonText(record)}\n`);
+  private factsOf(event: Connection | Transfer | Finding): object {
+    if (event.kind === "transfer")
+      return transferFacts(event, event.complete ? this.sha256(event.data) : null, headlineOf(event));
+    if (event.kind === "connection") {
+      const { protocol, state, attempts, sent, received } = event;
+      return { protocol, state, attempts, sent, received, text: summaryOf(event) };
+    }
+    const { protocol, code, severity, text, hint, lostBytes } = event;
+    return { protocol, code, severity, text, hint, lostBytes };
   }
 
   private opening(kind: Snippet, { frame, time }: CaptureEvent): void {

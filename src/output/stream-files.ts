@@ -44,7 +44,7 @@ export class StreamFiles {
 }
 
 class StreamFile implements StreamReader {
-  private draft: string | undefined;
+  private draft: string | undefined = undefined;
   private size = 0;
   private missingBytes = 0;
   private conflicts = 0;

@@ -15,8 +15,8 @@ function compileSummary(type: MessageType): FieldsWriter {
 
   const leafCode = (field: Field, value: string): string => {
     if (field.type === "struct") return literalCode("...");
-    const isDecimal = isInteger(field) && !field.schema.hex;
-    const plain = isDecimal ? `o.integer(${value});` : `o.text(valueText(${constant(field)}, ${value}));`;
+    const number = field.schema.hex ? `o.hexNumber(${value}, ${field.width});` : `o.integer(${value});`;
+    const plain = isInteger(field) ? number : `o.text(valueText(${constant(field)}, ${value}));`;
     if (!field.enum) return plain;
     const names = new Map(
       Object.keys(field.enum)

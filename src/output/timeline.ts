@@ -55,7 +55,9 @@ export class Timeline {
     const ends =
       event.kind !== "frame" && event.flow ? this.ends.get(event.flow) : new Snippet(" ".repeat(2 * this.endWidth + 6));
     out.snippet(ends);
-    out.text(`${this.nameText(style, nameOf(event))}${options.paint(style, summaryOf(event))}\n`);
+    out.text(this.nameText(style, nameOf(event)));
+    out.text(options.paint(style, summaryOf(event)));
+    out.byte(10);
     if (event.kind === "frame" && options.showsHex)
       writeHexDump(out, event.bytes, event.start, event.start + event.capturedLength);
   }

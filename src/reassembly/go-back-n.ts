@@ -26,14 +26,14 @@ export class GoBackN<Item> implements Waiter {
   /** The number that is due. */
   next = 0;
   /** The number that the receiver last asked for. */
-  acknowledged: number | undefined;
+  acknowledged: number | undefined = undefined;
   private isSeen: boolean;
   private readonly held: Held<Item>[] = [];
   /** The ack that is ahead of what the capture has shown. */
-  private unexplained: { readonly moment: Moment; readonly arrival: Age } | undefined;
+  private unexplained: { readonly moment: Moment; readonly arrival: Age } | undefined = undefined;
   /** Gaps before this number have been reported. */
   private reported = Number.NEGATIVE_INFINITY;
-  private latest: Moment | undefined;
+  private latest: Moment | undefined = undefined;
 
   /** Without `hasBegun`, the capture missed the start and the first number is not known. */
   constructor(

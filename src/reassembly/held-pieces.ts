@@ -1,12 +1,18 @@
 import type { Moment } from "../capture/frame.js";
+import type { Block } from "./byte-pool.js";
 import type { Age } from "./clock.js";
+import type { StreamMemory } from "./stream-buffer.js";
 
 /** What a held piece costs beyond its bytes. */
 const PIECE_OVERHEAD = 320;
+/** Pooled blocks come in multiples of this. Smaller pieces are quick to allocate. */
+const BLOCK_STEP = 64;
+const MAX_POOLED_PIECE = 1536;
 
 export interface Piece {
   readonly offset: number;
   readonly bytes: Uint8Array;
+  readonly block: Block | undefined;
   readonly moment: Moment;
   readonly arrival: Age;
   /** It came alone in a segment, so it may be a keep-alive's garbage. */
@@ -22,18 +28,21 @@ export class HeldPieces {
   private head = 0;
   cost = 0;
 
-  constructor(private readonly memory: { used: number }) {}
+  constructor(private readonly memory: StreamMemory) {}
 
   get first(): Piece | undefined {
     return this.pieces[this.head];
   }
 
+  /** Its bytes stay valid until the next `add`. */
   takeFirst(): void {
     const { pieces } = this;
-    this.charge(pieces[this.head] as Piece, -1);
+    const piece = pieces[this.head] as Piece;
+    this.charge(piece, -1);
+    if (piece.block) this.memory.pool.giveBack(piece.block);
     pieces[this.head++] = undefined;
     if (2 * this.head < pieces.length) return;
-    pieces.splice(0, this.head);
+    pieces.copyWithin(0, this.head).length -= this.head;
     this.head = 0;
   }
 
@@ -54,8 +63,22 @@ export class HeldPieces {
         index++;
       } else {
         const stop = Math.min(end, held?.offset ?? end);
-        const piece = { offset: at, bytes: bytes.slice(at - offset, stop - offset), moment, arrival, isLoneByte };
-        pieces.splice(index++, 0, piece);
+        const size = stop - at;
+        const block =
+          size > BLOCK_STEP && size <= MAX_POOLED_PIECE
+            ? this.memory.pool.take(Math.ceil(size / BLOCK_STEP) * BLOCK_STEP)
+            : undefined;
+        const piece = {
+          offset: at,
+          bytes: block?.bytes.subarray(0, size) ?? new Uint8Array(size),
+          block,
+          moment,
+          arrival,
+          isLoneByte,
+        };
+        piece.bytes.set(size === bytes.length ? bytes : bytes.subarray(at - offset, stop - offset));
+        if (index++ === pieces.length) pieces.push(piece);
+        else pieces.splice(index - 1, 0, piece);
         this.charge(piece, 1);
         at = stop;
       }

@@ -1,38 +1,38 @@
+import { type Block, BytePool, newBlock } from "./byte-pool.js";
+
 /** Consumed bytes kept so that a resend can be compared with the first copy. */
 const HISTORY = 32 * 1024;
 const SMALL = 512;
 const LARGE = 128 * 1024;
-const MAX_SPARE = 16;
 /** Up to here a loop is faster than making a subarray. */
 const SHORT_COPY = 128;
-const NO_BYTES = new Uint8Array(0);
-const NO_VIEW = new DataView(NO_BYTES.buffer);
+const NOTHING = newBlock(0);
 
 /** Hands out stream memory, and counts all that reassembly holds. */
 export class StreamMemory {
   used = 0;
-  private readonly spare: Uint8Array[] = [];
+  readonly pool = new BytePool();
 
   /** With `mayOverwrite`, bytes that a reader has consumed can be written over. */
   constructor(readonly mayOverwrite: boolean) {}
 
-  take(size: number): Uint8Array {
+  take(size: number): Block {
     let capacity = SMALL;
     while (capacity < size) capacity += Math.min(3 * capacity, LARGE);
     this.used += capacity;
-    return (capacity === LARGE && this.spare.pop()) || new Uint8Array(capacity);
+    return this.pool.take(capacity);
   }
 
-  giveBack(bytes: Uint8Array): void {
-    this.used -= bytes.length;
-    if (this.mayOverwrite && bytes.length === LARGE && this.spare.length < MAX_SPARE) this.spare.push(bytes);
+  giveBack(block: Block): void {
+    this.used -= block.bytes.length;
+    if (this.mayOverwrite) this.pool.giveBack(block);
   }
 }
 
 /** The in-order bytes of one direction. The reader takes `bytes[start .. end]` and moves `start` past what it used. */
 export class StreamBuffer {
-  bytes: Uint8Array = NO_BYTES;
-  private view: DataView = NO_VIEW;
+  bytes: Uint8Array = NOTHING.bytes;
+  private block = NOTHING;
   start = 0;
   end = 0;
 
@@ -41,7 +41,7 @@ export class StreamBuffer {
   /** `sourceView` makes short copies faster. */
   append(source: Uint8Array, from: number, to: number, sourceView?: DataView): void {
     if (this.end + to - from > this.bytes.length) this.makeRoom(to - from);
-    const { bytes, view } = this;
+    const { bytes, view } = this.block;
     let at = this.end;
     this.end += to - from;
     if (to - from > SHORT_COPY || !sourceView) {
@@ -67,9 +67,7 @@ export class StreamBuffer {
   }
 
   clear(): void {
-    this.memory.giveBack(this.bytes);
-    this.bytes = NO_BYTES;
-    this.view = NO_VIEW;
+    this.replaceBlock(NOTHING);
     this.start = this.end = 0;
   }
 
@@ -78,16 +76,20 @@ export class StreamBuffer {
     // Half as much again, so that moving costs a fixed share of appending.
     const wanted = 1.5 * (this.end - keepFrom) + extra;
     const fitsInPlace = this.memory.mayOverwrite && wanted <= this.bytes.length;
-    this.moveTo(fitsInPlace ? this.bytes : this.memory.take(wanted), keepFrom);
+    this.moveTo(fitsInPlace ? this.block : this.memory.take(wanted), keepFrom);
   }
 
-  private moveTo(target: Uint8Array, keepFrom: number): void {
-    if (target === this.bytes) target.copyWithin(0, keepFrom, this.end);
+  private replaceBlock(block: Block): void {
+    this.memory.giveBack(this.block);
+    this.block = block;
+    this.bytes = block.bytes;
+  }
+
+  private moveTo(target: Block, keepFrom: number): void {
+    if (target === this.block) this.bytes.copyWithin(0, keepFrom, this.end);
     else {
-      if (this.end > keepFrom) target.set(this.bytes.subarray(keepFrom, this.end));
-      this.memory.giveBack(this.bytes);
-      this.bytes = target;
-      this.view = new DataView(target.buffer);
+      if (this.end > keepFrom) target.bytes.set(this.bytes.subarray(keepFrom, this.end));
+      this.replaceBlock(target);
     }
     this.start -= keepFrom;
     this.end -= keepFrom;

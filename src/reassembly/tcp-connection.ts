@@ -26,13 +26,13 @@ export class TcpConnection {
   /** The side that connected, if the handshake shows it. */
   readonly client: number | undefined;
   readonly first: Moment;
-  listener: TcpListener | undefined;
+  listener: TcpListener | undefined = undefined;
   /** The connection that had these addresses before. */
-  previous: TcpConnection | undefined;
+  previous: TcpConnection | undefined = undefined;
   lastFrame = 0;
   private lastTime: Timestamp | null = null;
   private phase: "new" | "connecting" | "open" | "closed" = "new";
-  private attempt: Moment | undefined;
+  private attempt: Moment | undefined = undefined;
 
   constructor(packet: Packet, side: number, context: StreamContext) {
     const source = ipEndpoint(packet.bytes, packet.sourceAt, packet.addressSize, packet.sourcePort);

@@ -39,8 +39,8 @@ export interface StreamContext {
  */
 export class TcpStream implements Waiter {
   /** Unset when nobody wants the bytes. */
-  reader: StreamReader | undefined;
-  initialSequence: number | undefined;
+  reader: StreamReader | undefined = undefined;
+  initialSequence: number | undefined = undefined;
   isSeen = false;
   isEnded = false;
   /** The offset up to which all is delivered or given up, and its sequence number. */
@@ -50,22 +50,23 @@ export class TcpStream implements Waiter {
   lowest = 0;
   reach = 0;
   /** What the other end last acknowledged. */
-  acknowledged: number | undefined;
+  acknowledged: number | undefined = undefined;
   private firstTime: Moment["time"] = null;
+  private givenUp = 0;
   private hasBegun = false;
   private isWaiting = false;
-  private held: HeldPieces | undefined;
+  private held: HeldPieces | undefined = undefined;
   private readonly buffer: StreamBuffer;
   private finOffset = Number.POSITIVE_INFINITY;
   /** The FIN or RST after which the stream ends, once nothing is missing or the wait is over. */
-  private closing: { moment: Moment; arrival: Age } | undefined;
+  private closing: { moment: Moment; arrival: Age } | undefined = undefined;
   private isReset = false;
   /** The frame that showed `reach`, while that is past `next`. */
-  private reachMoment: Moment | undefined;
+  private reachMoment: Moment | undefined = undefined;
   /** The latest frame that the delivered bytes depend on, if that is not simply the current one. */
-  private latest: Moment | undefined;
+  private latest: Moment | undefined = undefined;
   /** Where the bytes lost to a snap length begin. */
-  private sliceOffsets: Set<number> | undefined;
+  private sliceOffsets: Set<number> | undefined = undefined;
 
   constructor(
     private readonly context: StreamContext,
@@ -85,7 +86,8 @@ export class TcpStream implements Waiter {
   }
 
   get waitingSince(): number {
-    return (this.held?.first ?? this.closing)?.arrival.frame ?? this.context.clock.frame;
+    const since = (this.held?.first ?? this.closing)?.arrival.frame ?? this.context.clock.frame;
+    return Math.max(since, this.latest?.frame ?? 0);
   }
 
   segment(packet: Packet): void {
@@ -242,13 +244,14 @@ export class TcpStream implements Waiter {
     // What lies below the first segment seen was sent before the capture began. So was what follows it, if that
     // segment is a resend; then the hole comes at once.
     const isAtOnce =
-      this.next - this.lowest <= FIRST_SEGMENTS &&
+      this.next - this.lowest - this.givenUp <= FIRST_SEGMENTS &&
       (moment.time && this.firstTime ? moment.time.since(this.firstTime) : 0) < 1;
     const isEarly = this.initialSequence === undefined && (offset <= 0 || isAtOnce);
     const isOwed = this.acknowledged !== undefined && this.offsetOf(this.acknowledged) <= this.next;
     const cause = this.sliceOffsets?.delete(this.next) ? "sliced" : isEarly ? "early" : isOwed ? "lost" : "missed";
     this.reader?.gap(this.buffer, offset - this.next, cause, this.stamp(moment));
     this.buffer.clear();
+    this.givenUp += offset - this.next;
     this.advance(offset - this.next);
   }
 

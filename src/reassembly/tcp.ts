@@ -77,10 +77,10 @@ export class TcpAssembler {
   }
 
   private oldestFirst(): TcpConnection[] {
-    return this.table
-      .values()
-      .flatMap(usesOf)
-      .sort((a, b) => a.lastFrame - b.lastFrame);
+    const all = this.table.values();
+    // The loop also visits what it adds.
+    for (const { previous } of all) if (previous) all.push(previous);
+    return all.sort((a, b) => a.lastFrame - b.lastFrame);
   }
 
   private tidy(): void {

@@ -64,6 +64,9 @@ class DecoderSource {
   }
 
   private array(field: Field, count: Expression | "rest"): string {
+    if (field.isSkipped && count !== "rest" && !this.isTraced) {
+      return `n = Math.max(0, ${evaluate(count)}) * ${field.width}; if (n > e - p) return undefined; p += n;`;
+    }
     // An element takes at least a byte, so the bytes that are left bound an absurd count.
     const [items, goesOn] =
       count === "rest" ? ["[]", "p < e"] : ["new Array(Math.max(0, Math.min(count, e - p)))", "index < count"];

@@ -45,6 +45,8 @@ export interface Field {
   readonly fields: readonly Field[];
   /** An integer's bit fields. They share its type and place, and stand beside it in decoded values. */
   readonly bits: readonly Field[];
+  /** An array that decoding steps over, because its reader has no use for it. */
+  isSkipped: boolean;
   /** Set on a bit field. */
   readonly mask?: number;
   readonly schema: FieldSchema;

@@ -132,6 +132,7 @@ export class FieldResolver {
       encoding: schema.encoding ?? "latin1",
       fields,
       bits,
+      isSkipped: false,
       schema,
     };
     if (field.count !== undefined && !alwaysTakesBytes(field)) {

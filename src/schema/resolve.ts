@@ -200,3 +200,18 @@ function resolveTransfer(protocol: Protocol, schema: TransferSchema, path: Schem
 export const swappedProtocol = memoize(({ schema }: Protocol) =>
   resolveProtocol({ ...schema, endian: schema.endian === "big" ? "little" : "big" }),
 );
+
+/** Resolves a schema for a reader that shows no more than summaries, and the fields that `filter` mentions. */
+export function resolveForSkimming(schema: ProtocolSchema, filter = ""): Protocol {
+  const protocol = resolveProtocol(schema);
+  for (const { body, summary, schema: message } of protocol.messages) {
+    const mentioned = [
+      filter,
+      ...(message.routine ?? []),
+      ...summary.map((part) => (typeof part === "string" ? "" : part[0].name)),
+    ];
+    for (const field of body)
+      field.isSkipped = Boolean(field.count && field.width) && !mentioned.some((text) => text.includes(field.name));
+  }
+  return protocol;
+}

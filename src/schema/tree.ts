@@ -24,7 +24,7 @@ export interface FieldTree {
 class TreeBuilder implements Tracer {
   readonly nodes: FieldNode[] = [];
   claimed = 0;
-  problem: string | undefined;
+  problem: string | undefined = undefined;
   private readonly parents: FieldNode[] = [];
 
   constructor(

@@ -102,7 +102,9 @@ export class Loader {
     const onEvent = (event: CaptureEvent): void => {
       audience.onEvent(event);
       // A copy, so that a message does not keep the unrelated traffic around it in memory.
-      if (event.kind !== "frame") events.push(event.kind === "message" ? detach(event) : event);
+      if (event.kind === "message") events.push(detach(event));
+      else if (event.kind !== "frame")
+        events.push(event.kind === "transfer" ? { ...event, data: event.data.slice() } : event);
       if (events.length > MAX_PAGE_MESSAGES) {
         throw new LoadError(
           `${file.name} has more than ${counted(MAX_PAGE_MESSAGES, "message")}. Narrow it with podwire report --from and --to, or -Y.`,

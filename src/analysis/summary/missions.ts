@@ -26,7 +26,7 @@ export interface MissionSummary extends Moment {
 export class Missions implements Observer {
   readonly list: MissionSummary[] = [];
   omitted = 0;
-  private recent: { readonly mission: MissionSummary; readonly egg: Uint8Array } | undefined;
+  private recent: { readonly mission: MissionSummary; readonly egg: Uint8Array } | undefined = undefined;
 
   transfer(transfer: Transfer): void {
     if (transfer.protocol !== "l4") return;

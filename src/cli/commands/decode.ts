@@ -45,7 +45,7 @@ export default defineCommand({
     if (argv.format !== "text" && (argv.tree || argv.hex || argv.fold))
       throw new UsageError("-V, -x and --fold go with --format text");
     const output = new Output(argv.output);
-    const protocols = await protocolsOf(argv);
+    const protocols = await protocolsOf(argv, argv.format === "json" || argv.field ? undefined : argv);
     let capture: CaptureFacts | undefined;
     const { filter, columns } = compileSelection(argv, protocols, { start: () => capture?.first?.time });
     const format = await openFormat(argv, output, columns);

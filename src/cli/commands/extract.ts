@@ -1,10 +1,11 @@
+import { join } from "node:path";
 import { missingText } from "../../analysis/transfer-facts.js";
 import type { Taps } from "../../dissectors/capture-decoder.js";
 import { trafficText } from "../../dissectors/capture-decoder.js";
 import { type CaptureEvent, counted, type Finding } from "../../dissectors/events.js";
 import { Deliveries } from "../../output/deliveries.js";
 import { ExtractListing } from "../../output/extract-listing.js";
-import { Folder } from "../../output/folder.js";
+import { Saver } from "../../output/saver.js";
 import { StreamFiles } from "../../output/stream-files.js";
 import { readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
@@ -44,20 +45,25 @@ export default defineCommand({
     const path = argv.output;
     if (argv.streams && path === undefined) throw new UsageError("--streams needs a folder: add -o FOLDER");
     const saving = `save in ${path}`;
-    const folder = path === undefined ? undefined : attempt(saving, () => new Folder(path));
+    const saver = attempt(saving, () => new Saver(path));
+    const { folder } = saver;
     const output = new Output(undefined, folder !== undefined);
     const listing = new ExtractListing(output.writer, argv.format === "json", await output.paint(argv.color), path);
     let found = 0;
     let incomplete = 0;
-    const deliveries = new Deliveries(folder, (delivery) => {
-      const { transfer } = delivery;
-      found++;
-      listing.delivery(delivery);
-      if (transfer.complete) return;
-      raiseStatus(EXIT.notWhole);
-      if (++incomplete <= MAX_FINDINGS_TOLD && !output.isTerminal)
-        tell(`the ${transfer.name} to ${transfer.dst} is incomplete, ${missingText(transfer)}`);
-    });
+    const deliveries = new Deliveries(
+      saver,
+      (delivery) => {
+        const { transfer } = delivery;
+        found++;
+        listing.delivery(delivery);
+        if (transfer.complete) return;
+        raiseStatus(EXIT.notWhole);
+        if (++incomplete <= MAX_FINDINGS_TOLD && !output.isTerminal)
+          tell(`the ${transfer.name} to ${transfer.dst} is incomplete, ${missingText(transfer)}`);
+      },
+      join(__dirname, "saver.cjs"),
+    );
     const streams =
       folder && argv.streams
         ? new StreamFiles(folder, (stream) => {
@@ -78,10 +84,10 @@ export default defineCommand({
         onEvent,
         output,
         taps,
-        protocols: await protocolsOf(argv),
+        protocols: await protocolsOf(argv, {}),
         afterChunk: () => deliveries.drain(),
         isStreaming: true,
-      });
+      }).finally(() => deliveries.finish());
       if (found === 0 && process.exitCode !== EXIT.unusable)
         tell(`found nothing to extract in ${trafficText(decoder)}`);
       if (found > 0 && !folder && output.isTerminal)

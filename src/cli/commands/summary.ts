@@ -22,7 +22,7 @@ export default defineCommand({
     const summariser = new Summariser(roster);
     const { onEvent, taps } = summariser.audience;
     const summary = summariser.finish(
-      await readCaptures(argv, { onEvent, taps, protocols: await protocolsOf(argv), output }),
+      await readCaptures(argv, { onEvent, taps, protocols: await protocolsOf(argv, {}), output }),
     );
     if (summary.findings.some(({ code }) => code === "capture-cut" || code.endsWith("-incomplete")))
       raiseStatus(EXIT.notWhole);

@@ -17,7 +17,7 @@ export interface LinkShared {
 /** Turns one direction's packets into messages: its records, the reliable ones once and in order. */
 export class LinkDirection implements OrderedSink<Datagram> {
   /** The receiver's ID, which every packet of this direction carries. */
-  id: number | undefined;
+  id: number | undefined = undefined;
   readonly meter: LinkMeter;
   private readonly order: GoBackN<Datagram>;
   private readonly seenTypes: MessageType[] = [];

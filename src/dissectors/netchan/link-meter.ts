@@ -13,7 +13,7 @@ export class LinkMeter implements LinkView {
   reliable = 0;
   resends = 0;
   private windowPeak = 0;
-  private acknowledged: number | undefined;
+  private acknowledged: number | undefined = undefined;
   /** The unacknowledged messages, in order. The time is null once a resend makes the ack ambiguous. */
   private readonly inFlight: { readonly number: number; time: Timestamp | null }[] = [];
   private readonly roundTrip = { count: 0, sum: 0, min: Number.POSITIVE_INFINITY, max: 0 };

@@ -112,7 +112,7 @@ export const thor = {
           fields: [X, Y, { name: "direction", type: "u8", enum: "direction" }],
         },
       ],
-      summary: "tick={tick} hp={players.hp} score={players.score} creatures={creatures} shots={shots}",
+      summary: "tick={tick} hp={players.hp} score={players.score} creatures={creatureCount} shots={shotCount}",
       routine: ["players.alive", "players.score"],
     },
   ],
