@@ -75,6 +75,10 @@ const [viewer, ...others] = await Promise.all([
     ...asScript,
     entryPoints: ["src/cli/entries/quick.ts", "src/cli/entries/all.ts"],
     plugins: [occasionalPackages],
+    minifySyntax: true,
+    alias: { assert: "./scripts/assert-for-yargs.ts" },
+    // yargs asks for the width as it loads, which would start Node's streams and make a pipe non-blocking.
+    define: { "process.stdout.columns": "undefined" },
     banner: { js: '(function (require, __filename, __dirname) { "use strict";' },
     footer: { js: "})" },
   }),
@@ -84,7 +88,10 @@ writeFileSync("dist/cli/viewer-licenses.txt", licensesOf([viewer]));
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licensesOf([viewer, ...others]));
 
 for (const words of WARM_UPS) {
-  execFileSync(process.execPath, [COMMAND, ...words], { env: { ...process.env, PODWIRE_BUILD_CACHE: "1" } });
+  execFileSync(process.execPath, [COMMAND, ...words], {
+    env: { ...process.env, PODWIRE_BUILD_CACHE: "1" },
+    encoding: "utf8",
+  });
 }
 
 const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin", "tsc");

@@ -2032,9 +2032,9 @@ modules.plugin.register({
           " score=",
           { "players.score" },
           " creatures=",
-          { "creatures" },
+          { "creatureCount" },
           " shots=",
-          { "shots" },
+          { "shotCount" },
         },
       },
       {

@@ -13,23 +13,43 @@ function restoreDashes(argv: Record<string, unknown>): void {
   for (const key of Object.keys(argv)) argv[key] = restore(argv[key]);
 }
 
+/** yargs makes a list of any option that is given twice. */
+function refuseRepeats(argv: Record<string, unknown>, options: object): string | true {
+  const { narg, choices, array } = options as { narg: object; choices: object; array: string[] };
+  const repeated = Object.keys({ ...narg, ...choices }).find(
+    (name) => Array.isArray(argv[name]) && !array.includes(name),
+  );
+  return repeated ? `give --${repeated} only once` : true;
+}
+
 async function parseAndRun(commands: readonly Command[], words: readonly string[]): Promise<void> {
   const chosen = commands.find(({ command }) => String(command).split(" ")[0] === words[0]);
-  await yargs(words.map((word) => (word === "-" ? STANDARD_INPUT : word)))
+  // For a named command yargs lays out the help on every run, which takes longer than a small capture does.
+  const asDefault =
+    chosen && String(chosen.command).includes(" ") && !words.some((word) => word === "--help" || word === "-h");
+  const parser = yargs(words.slice(asDefault ? 1 : 0).map((word) => (word === "-" ? STANDARD_INPUT : word)))
     .scriptName("podwire")
-    .usage(`$0 <command>\n\n${manifest.description}.`)
-    .command(chosen ? [chosen] : [...commands])
+    .command(asDefault ? [{ ...chosen, command: String(chosen.command).replace(/^\w+/, "$$0") }] : [...commands]);
+  if (!asDefault) {
+    parser
+      .usage(`$0 <command>\n\n${manifest.description}.`)
+      .demandCommand(1, "name a command")
+      .recommendCommands()
+      .completion("completion", "Print a script that completes commands in bash or zsh")
+      .example("$0 decode cap.pcapng", "Read a capture")
+      .example("$0 extract cap.pcapng -o eggs", "Save its eggs");
+  }
+  await parser
     .middleware(restoreDashes, true)
+    .check(refuseRepeats)
     .parserConfiguration({ "greedy-arrays": false, "parse-positional-numbers": false, "dot-notation": false })
-    .demandCommand(1, "name a command")
-    .recommendCommands()
     .strict()
     .detectLocale(false)
     .version(manifest.version)
     .alias("help", "h")
     .wrap(100)
     .fail((message, error) => {
-      if (!message) throw error;
+      if (!message || error instanceof UsageError) throw error;
       throw new UsageError(`${message.replace(/\s*\n\s*/g, " ")} (see podwire ${chosen ? `${words[0]} ` : ""}--help)`);
     })
     .parseAsync();

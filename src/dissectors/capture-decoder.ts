@@ -8,7 +8,7 @@ import { StreamMemory } from "../reassembly/stream-buffer.js";
 import { TcpAssembler } from "../reassembly/tcp.js";
 import type { TcpConnection } from "../reassembly/tcp-connection.js";
 import type { Protocol } from "../schema/model.js";
-import type { DatagramTaps } from "./datagram.js";
+import type { DatagramContext, DatagramTaps } from "./datagram.js";
 import { DatagramDissector } from "./datagram-dissector.js";
 import { type CaptureEvent, counted, type Emit, findingAt } from "./events.js";
 import { FrameOrder } from "./frame-order.js";
@@ -76,7 +76,9 @@ export class CaptureDecoder implements CaptureFacts {
   private readonly waiters = new Set<Waiter>();
   private readonly order: FrameOrder;
   private readonly assemblers: TcpAssembler[];
-  private readonly datagrams: DatagramDissector;
+  /** Made for the first datagram, so that a capture without any does not pay for it. */
+  private datagrams: DatagramDissector | undefined = undefined;
+  private readonly datagramContext: DatagramContext;
   private readonly packets: PacketDecoder;
   private readonly reader = new CaptureReader((frame) => this.frame(frame));
   private readonly emitsFrames: boolean;
@@ -97,14 +99,14 @@ export class CaptureDecoder implements CaptureFacts {
       return new TcpAssembler({ clock: this.clock, waiters: this.waiters, memory }, accept);
     };
     this.assemblers = [tcpDissector(protocols, emit), ...(taps.tcp ? [taps.tcp] : [])].map(assemble);
-    this.datagrams = new DatagramDissector({
+    this.datagramContext = {
       protocols,
       emit,
       taps,
       clock: this.clock,
       waiters: this.waiters,
       showsRepeats: options.hops ?? false,
-    });
+    };
     this.packets = new PacketDecoder(this.handler(taps));
   }
 
@@ -150,7 +152,7 @@ export class CaptureDecoder implements CaptureFacts {
   idle(seconds: number): void {
     this.clock.seconds += seconds;
     this.clock.isIdle = true;
-    this.datagrams.expire();
+    this.datagrams?.expire();
     for (const waiter of this.waiters) waiter.expire();
     this.order.releaseAll();
   }
@@ -158,7 +160,7 @@ export class CaptureDecoder implements CaptureFacts {
   /** Ends the capture, and reports what is left unfinished. */
   end(): void {
     for (const assembler of this.assemblers) assembler.finish();
-    this.datagrams.finish();
+    this.datagrams?.finish();
     this.order.releaseAll();
   }
 
@@ -170,7 +172,7 @@ export class CaptureDecoder implements CaptureFacts {
     if (frame.capturedLength < frame.wireLength)
       this.sliced ??= { ...momentOf(frame), capturedLength: frame.capturedLength };
     if (this.emitsFrames) this.order.push(frame);
-    this.datagrams.expire();
+    this.datagrams?.expire();
     this.packets.decode(frame);
     if (this.waiters.size === 0) {
       if (this.order.isHolding) this.order.releaseAll();
@@ -182,7 +184,11 @@ export class CaptureDecoder implements CaptureFacts {
   }
 
   private handler(taps: Taps): PacketHandler {
-    const { counts, otherCounts, assemblers, datagrams } = this;
+    const { counts, otherCounts, assemblers } = this;
+    const datagrams = (): DatagramDissector => {
+      this.datagrams ??= new DatagramDissector(this.datagramContext);
+      return this.datagrams;
+    };
     return {
       tcp(packet: Packet): void {
         counts.TCP++;
@@ -192,12 +198,12 @@ export class CaptureDecoder implements CaptureFacts {
       },
       udp(packet: Packet): void {
         counts.UDP++;
-        const conversation = datagrams.udp(packet);
+        const conversation = datagrams().udp(packet);
         if (taps.owner && conversation) taps.owner(packet, conversation);
       },
       ipx(packet: Packet): void {
         counts.IPX++;
-        datagrams.ipx(packet);
+        datagrams().ipx(packet);
         taps.owner?.(packet, IPX_ON_THE_LINK);
       },
       arp(arp: Arp): void {

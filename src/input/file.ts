@@ -1,5 +1,4 @@
 import { closeSync, createReadStream, fstatSync, open, openSync, readSync, statSync } from "node:fs";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { promisify } from "node:util";
 import { unreadable } from "../capture/errors.js";
 
@@ -51,15 +50,15 @@ export async function* readPath(path: string, reuseBuffer: boolean): AsyncGenera
 /** Reads synchronously, which is faster, but pauses now and then so that signals and output are served. */
 async function* readRegularFile(descriptor: number, reuseBuffer: boolean): AsyncGenerator<Uint8Array> {
   const reused = reuseBuffer ? new Uint8Array(CHUNK_LENGTH) : undefined;
-  let lastTurn = performance.now();
+  let lastTurn = Date.now();
   for (;;) {
     const buffer = reused ?? new Uint8Array(CHUNK_LENGTH);
     const length = readSync(descriptor, buffer, 0, buffer.length, null);
     if (length === 0) return;
     yield buffer.subarray(0, length);
-    if (performance.now() - lastTurn > MAX_BLOCKING_MILLISECONDS) {
-      await nextTurn();
-      lastTurn = performance.now();
+    if (Date.now() - lastTurn > MAX_BLOCKING_MILLISECONDS) {
+      await new Promise((resolve) => setImmediate(resolve));
+      lastTurn = Date.now();
     }
   }
 }

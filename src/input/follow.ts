@@ -1,5 +1,4 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import { setImmediate, setTimeout } from "node:timers/promises";
 import { CHUNK_LENGTH, fileError } from "./file.js";
 
 const POLL_MS = 20;
@@ -14,7 +13,7 @@ export async function* follow(path: string, signal: AbortSignal): AsyncGenerator
       const length = readSync(descriptor, buffer);
       if (length > 0) yield buffer.slice(0, length);
       else if (signal.aborted) return;
-      await (length > 0 ? setImmediate() : setTimeout(POLL_MS));
+      await new Promise((resolve) => (length > 0 ? setImmediate(resolve) : setTimeout(resolve, POLL_MS)));
     }
   } catch (error) {
     throw fileError(error);

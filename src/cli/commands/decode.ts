@@ -27,7 +27,7 @@ export default defineCommand({
         frames: { type: "boolean", describe: "Add a line for every packet" },
         fold: {
           type: "boolean",
-          describe: "Count routine messages instead of listing them; on a terminal, the default",
+          describe: "Fold routine messages; the default on a terminal",
         },
         hops: { type: "boolean", describe: "Show datagrams at every relay hop, and their resends" },
         tree: { alias: "V", type: "boolean", describe: "Show each message's fields" },
