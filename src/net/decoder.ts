@@ -1,7 +1,7 @@
 import type { Frame } from "../capture/frame.js";
-import { FragmentReassembler } from "../reassembly/ip-fragments.js";
 import { decodeArp } from "./arp.js";
 import { type IpPayload, readIpv4, readIpv6 } from "./ip.js";
+import { FragmentReassembler } from "./ip-fragments.js";
 import { ETHER_TYPE_ARP, ETHER_TYPE_IPV4, ETHER_TYPE_IPV6, ETHER_TYPE_IPX, readLink } from "./link.js";
 import { Packet, type PacketHandler } from "./packet.js";
 import { decodeTransport } from "./transport.js";

@@ -1,4 +1,4 @@
-import type { FragmentReassembler } from "../reassembly/ip-fragments.js";
+import type { FragmentReassembler } from "./ip-fragments.js";
 import type { Packet } from "./packet.js";
 import { damagedHeader, setWireLength, shortHeader, skipHeader, wireLengthOf } from "./payload.js";
 

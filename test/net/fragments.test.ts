@@ -10,7 +10,7 @@ import {
   MAX_FRAGMENTS_PER_DATAGRAM,
   MAX_PENDING_BYTES,
   MAX_PENDING_DATAGRAMS,
-} from "../../src/reassembly/ip-fragments.js";
+} from "../../src/net/ip-fragments.js";
 import { sliced, type TestFrame } from "../support/files.js";
 import { concat, ipFrame, pattern, UDP, udp } from "../support/packets.js";
 import { type Decoded, decode } from "./decode.js";
