@@ -1,19 +1,22 @@
 import { join } from "node:path";
 import { quote, shell } from "./measure.js";
+import { type Answers, SHAPES, writeShape } from "./shapes.js";
 
-export type Profile = "polls" | "eggs" | "thor";
+export const PROFILES = ["polls", "eggs", "thor", "connections", "unrelated", "reordered"] as const;
+export type Profile = (typeof PROFILES)[number];
 
 /** A capture with its right answers. */
-export interface Capture {
+export interface Capture extends Answers {
   /** Quoted for the shell. */
   readonly path: string;
-  readonly frames: number;
-  readonly messages: number;
-  readonly eggs: number;
-  readonly sha256OfSortedEggHashes: string;
 }
 
 export function makeCapture(profile: Profile, frames: number, seed: number, folder: string): Capture {
-  const path = quote(join(folder, "capture.pcapng"));
-  return { path, ...JSON.parse(shell(`../shared/tools/make-bench-capture ${profile} ${frames} ${path} ${seed}`)) };
+  const file = join(folder, "capture.pcapng");
+  const path = quote(file);
+  const answers: Answers =
+    profile in SHAPES
+      ? writeShape(profile as keyof typeof SHAPES, frames, seed, file)
+      : JSON.parse(shell(`../shared/tools/make-bench-capture ${profile} ${frames} ${path} ${seed}`));
+  return { path, ...answers };
 }

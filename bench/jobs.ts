@@ -1,61 +1,148 @@
-import { deepStrictEqual } from "node:assert";
-import type { Capture, Profile } from "./captures.js";
-import { shell } from "./measure.js";
+import { PROFILES, type Profile } from "./captures.js";
+import {
+  type Check,
+  hasEveryEgg,
+  hasEveryMessage,
+  keepsOnly,
+  NAMES,
+  prints,
+  printsCountOf,
+  summarisesEveryMessage,
+  writesAPage,
+} from "./checks.js";
 
 const PODWIRE = "node dist/cli/podwire.cjs";
+const EGG = "captures/l4/eggs/cavern.egg";
+/** Up to here a run is all start-up. */
+const SMALL = 1000;
+/** Past this, tshark needs gigabytes. */
+const TSHARK_FRAMES = 2_000_000;
 
-export interface Setting {
-  readonly capture: Capture;
-  /** An empty folder, quoted for the shell. */
-  readonly folder: string;
-}
+type CommandLine = (path: string, folder: string) => string;
+
+export const PEERS = {
+  tcpdump: (path) => `tcpdump -nr ${path}`,
+  "gzip, tcpdump": (path) => `gzip -dc ${path}.gz | tcpdump -nr -`,
+  "cat, tcpdump": (path) => `cat ${path} | tcpdump -nr -`,
+  tcpflow: (path, folder) => `tcpflow -r ${path} -o ${folder}`,
+  tshark: (path) => `tshark -nr ${path}`,
+  "tshark, baseline": (path) => `tshark -nr ${path} -X lua_script:../shared/tools/baseline-l4.lua`,
+  "pcap-parser": (path) =>
+    `node -e 'let n = 0; require("pcap-parser").parse(process.argv[1]).on("packet", () => n++)' ${path}.pcap`,
+  "empty Node": () => "node -e 0",
+} satisfies Record<string, CommandLine>;
 
 export interface Job {
   readonly name: string;
-  readonly profiles: readonly Profile[];
-  readonly command: (setting: Setting) => string;
-  readonly peer: keyof typeof PEERS;
-  /** Throws unless the command gives the right answer. */
-  readonly check: (command: string, setting: Setting) => void;
+  readonly command: CommandLine;
+  readonly peers: readonly (keyof typeof PEERS)[];
+  readonly check: Check;
+  readonly profiles?: readonly Profile[];
+  readonly maxFrames?: number;
+  /** Makes the other form of the capture that the job reads. */
+  readonly prepare?: CommandLine;
 }
 
-export const PEERS = {
-  tcpdump: ({ capture }: Setting): string => `tcpdump -nr ${capture.path}`,
-  tcpflow: ({ capture, folder }: Setting): string => `tcpflow -r ${capture.path} -o ${folder}`,
-};
+const MAIN: readonly Profile[] = ["polls", "eggs", "thor"];
+const inTimeline = hasEveryMessage(` ${NAMES} `);
 
-function hasEveryMessage(pattern: string): Job["check"] {
-  return (command, { capture }) =>
-    deepStrictEqual(Number(shell(`${command} | LC_ALL=C grep -cE '${pattern}'`)), capture.messages);
-}
-
-function hasEveryEgg(command: string, { capture, folder }: Setting): void {
-  const hashes = `find ${folder} -name '*.egg' -exec sha256sum {} + | cut -c1-64 | sort | tr -d '\\n' | sha256sum`;
-  deepStrictEqual(shell(`${command} >/dev/null; ${hashes}`).slice(0, 64), capture.sha256OfSortedEggHashes);
-}
-
-const NAMES = "(StateQuery|StateResponse|ReceiveEggFile|Welcome|Map|MapEnd|Chat|Input|State)";
-
-function decode(format: string, pattern: string): Job {
-  const command = ({ capture }: Setting): string => `${PODWIRE} decode ${capture.path} --format ${format}`;
+function podwire(name: string, check: Check, more: Partial<Job> = {}, options = ""): Job {
+  const [command, ...words] = name.split(" ");
   return {
-    name: `decode ${format}`,
-    profiles: ["polls", "eggs", "thor"],
-    command,
-    peer: "tcpdump",
-    check: hasEveryMessage(pattern),
+    name,
+    command: (path) => [PODWIRE, command, path, ...words, options].join(" ").trim(),
+    peers: ["tcpdump"],
+    check,
+    ...more,
   };
 }
 
-export const JOBS: readonly Job[] = [
-  decode("text", ` ${NAMES} `),
-  decode("json", `"message":"${NAMES}"`),
-  decode("csv", `,${NAMES},`),
+function libraryLoop(path: string, options: string, condition: string): string {
+  const loop = `for await (const event of readCapture(process.argv[1], ${options})) if (${condition}) n++;`;
+  return `node --input-type=module -e 'import { readCapture } from "podwire"; const names = /^${NAMES}$/; let n = 0; ${loop} console.log(n)' ${path}`;
+}
+
+const BESIDE_TSHARK: Partial<Job> = { peers: ["tshark"], profiles: ["polls", "thor"], maxFrames: TSHARK_FRAMES };
+const NO_CAPTURE: Partial<Job> = { peers: ["empty Node"], profiles: ["polls"], maxFrames: SMALL };
+
+const JOBS: readonly Job[] = [
+  podwire("decode", inTimeline),
+  podwire("decode --format json", hasEveryMessage(`"message":"${NAMES}"`)),
+  podwire("decode --format csv", hasEveryMessage(`,${NAMES},`), { profiles: MAIN }),
+  podwire("decode -Y", keepsOnly(" (StateResponse|Chat) "), { profiles: MAIN }, "'l4.applicationState || thor.text'"),
+  podwire("decode --schema", inTimeline, { profiles: ["polls"] }, "docs/examples/telemetry.yaml"),
+  {
+    name: "decode, gzip",
+    prepare: (path) => `gzip -1fk ${path}`,
+    command: (path) => `${PODWIRE} decode ${path}.gz`,
+    peers: ["gzip, tcpdump"],
+    check: inTimeline,
+    profiles: MAIN,
+  },
+  {
+    name: "decode, from a pipe",
+    command: (path) => `cat ${path} | ${PODWIRE} decode -`,
+    peers: ["cat, tcpdump"],
+    check: inTimeline,
+    profiles: MAIN,
+  },
+  // For its memory: the reader starts late, and then takes 512 bytes at a time.
+  podwire("decode, into a slow pipe", inTimeline, {
+    command: (path) => `${PODWIRE} decode ${path} | (sleep 2; dd status=none)`,
+    peers: [],
+    profiles: ["polls"],
+  }),
+  podwire("check", prints(/No problems found/)),
+  podwire("summary", summarisesEveryMessage, { profiles: MAIN }),
   {
     name: "extract",
-    profiles: ["eggs"],
-    command: ({ capture, folder }) => `${PODWIRE} extract ${capture.path} -o ${folder}`,
-    peer: "tcpflow",
+    command: (path, folder) => `${PODWIRE} extract ${path} -o ${folder}`,
+    peers: ["tcpflow"],
     check: hasEveryEgg,
+    profiles: PROFILES.filter((each) => each !== "thor"),
   },
+  {
+    name: "library",
+    command: (path) => libraryLoop(path, "{}", 'event.kind === "message" && names.test(event.message)'),
+    peers: ["tcpdump"],
+    check: printsCountOf("messages"),
+    profiles: MAIN,
+  },
+  {
+    name: "library, frames",
+    prepare: (path) => `editcap -F pcap ${path} ${path}.pcap`,
+    command: (path) => libraryLoop(`${path}.pcap`, "{ frames: true }", 'event.kind === "frame"'),
+    peers: ["pcap-parser"],
+    check: printsCountOf("frames"),
+    profiles: ["polls"],
+  },
+  podwire("decode -V", hasEveryMessage(`^[0-9].* ${NAMES} `), BESIDE_TSHARK),
+  podwire("discover", prints(/unknown|samples/), BESIDE_TSHARK),
+  podwire("compare", prints(/No differences/i), {
+    ...BESIDE_TSHARK,
+    command: (path) => `${PODWIRE} compare ${path} ${path}`,
+  }),
+  podwire("report", writesAPage, {
+    ...BESIDE_TSHARK,
+    maxFrames: 400_000,
+    command: (path, folder) => `${PODWIRE} report ${path} -o ${folder}/report.html`,
+  }),
+  {
+    name: "plugin",
+    command: (path) => `${PEERS.tshark(path)} -X lua_script:wireshark/podwire.lua`,
+    peers: ["tshark, baseline"],
+    check: prints(/StateResponse/),
+    profiles: ["polls"],
+    maxFrames: TSHARK_FRAMES,
+  },
+  podwire("egg show", prints(/cavern/), { ...NO_CAPTURE, command: () => `${PODWIRE} egg show ${EGG}` }),
+  podwire("schema show", prints(/StateQuery/), { ...NO_CAPTURE, command: () => `${PODWIRE} schema show` }),
+  podwire("lua", prints(/StateQuery/), { ...NO_CAPTURE, command: () => `${PODWIRE} lua` }),
 ];
+
+/** A small capture is also timed beside tshark, which is what users would open it with. */
+export function jobsFor(profile: Profile, frames: number): Job[] {
+  return JOBS.filter(
+    ({ profiles = PROFILES, maxFrames = frames }) => profiles.includes(profile) && frames <= maxFrames,
+  ).map((job) => (frames <= SMALL && /^tcp/.test(job.peers[0]) ? { ...job, peers: [...job.peers, "tshark"] } : job));
+}

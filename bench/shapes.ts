@@ -41,13 +41,10 @@ class Recording {
   add(...packets: Uint8Array[]): void {
     for (const packet of packets) {
       const micros = 500 * this.frames++;
-      if (
-        this.blocks.push(
-          packetBlock(0, new Timestamp(1_800_000_000 + Math.floor(micros / 1e6), (micros % 1e6) * 1000), packet),
-        ) > 4096
-      )
-        this.flush();
+      const time = new Timestamp(1_800_000_000 + Math.floor(micros / 1e6), (micros % 1e6) * 1000);
+      this.blocks.push(packetBlock(0, time, packet));
     }
+    if (this.blocks.length > 4096) this.flush();
   }
 
   flush(): void {
