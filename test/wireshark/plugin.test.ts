@@ -201,7 +201,7 @@ describe.skipIf(!hasTshark)("tshark", () => {
 });
 
 test("the committed plugin is current", () => {
-  expect(readFileSync("wireshark/podwire.lua", "utf8") === plugin, "run: npm run plugin").toBe(true);
+  expect(readFileSync("wireshark/podwire.lua", "utf8") === plugin, "run: npm run generate").toBe(true);
 });
 
 test.skipIf(!hasProgram("luacheck"))("each choice of protocols passes luacheck", () => {
