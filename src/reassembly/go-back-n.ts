@@ -16,6 +16,8 @@ interface Held<Item> {
   readonly item: Item;
   readonly moment: Moment;
   readonly arrival: Age;
+  /** It was sliced, and waits a moment for a whole copy. */
+  awaitsCopy: boolean;
 }
 
 /**
@@ -67,15 +69,18 @@ export class GoBackN<Item> implements Waiter {
     return true;
   }
 
-  hold(number: number, item: Item, moment: Moment): void {
+  /** Whether only a sliced copy of the message has come, which a whole one can still replace. */
+  lacksWhole(number: number): boolean {
+    return this.held.some((held) => held.number === number && held.awaitsCopy);
+  }
+
+  hold(number: number, item: Item, moment: Moment, isSliced: boolean): void {
     const { held } = this;
-    held.splice(held.findLastIndex((each) => each.number < number) + 1, 0, {
-      number,
-      item,
-      moment,
-      arrival: this.context.clock.now(),
-    });
-    if (held.length > MAX_HELD || (this.hasBegun && held[0].number <= this.reported)) this.skipToHeld();
+    const index = held.findLastIndex((each) => each.number < number) + 1;
+    const arrival = this.context.clock.now();
+    held.splice(index, held[index]?.number === number ? 1 : 0, { number, item, moment, arrival, awaitsCopy: isSliced });
+    const followsAGap = this.hasBegun && held[0].number <= this.reported && !held[0].awaitsCopy;
+    if (held.length > MAX_HELD || followsAGap) this.skipToHeld();
     this.drain();
   }
 
@@ -140,12 +145,13 @@ export class GoBackN<Item> implements Waiter {
     const { number, moment } = this.held[0];
     if (this.hasBegun) this.report(number, this.wasReceived(number), moment);
     this.begin(number);
+    this.held[0].awaitsCopy = false;
     this.drain();
   }
 
   private drain(): void {
     const { held } = this;
-    while (this.hasBegun && held[0]?.number === this.next) {
+    while (this.hasBegun && held[0]?.number === this.next && !held[0].awaitsCopy) {
       const { item, moment } = held.shift() as Held<Item>;
       this.next++;
       this.sink.deliver(item, this.stamp(moment));

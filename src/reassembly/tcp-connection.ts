@@ -55,12 +55,7 @@ export class TcpConnection {
     this.lastFrame = frame.frame;
     if (this.phase !== "closed") this.lastTime = frame.time;
     if (this.phase !== "open") this.handshake(side, packet);
-    if (flags & ACK) {
-      const peer = this.streams[1 - side];
-      if (peer.acknowledged === undefined || ((packet.acknowledgement - peer.acknowledged) | 0) > 0) {
-        peer.acknowledged = packet.acknowledgement;
-      }
-    }
+    if (flags & ACK) this.streams[1 - side].acknowledge(packet.acknowledgement);
     this.streams[side].segment(packet);
     if (flags & RST) this.reset(side, momentOf(frame));
   }

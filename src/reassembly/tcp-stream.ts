@@ -106,6 +106,12 @@ export class TcpStream implements Waiter {
     this.updateWaiting();
   }
 
+  /** An acknowledgement of what cannot have been sent is ignored, as the sender would (RFC 9293, 3.10.7.4). */
+  acknowledge(sequence: number): void {
+    if (this.acknowledged !== undefined && ((sequence - this.acknowledged) | 0) <= 0) return;
+    if (!this.isSeen || this.offsetOf(sequence) - this.reach < NEAR) this.acknowledged = sequence;
+  }
+
   expire(): void {
     const { clock } = this.context;
     for (let piece = this.held?.first; piece; piece = this.held?.first) {
@@ -198,6 +204,8 @@ export class TcpStream implements Waiter {
     if (showsData && offset + wireSize > this.reach) {
       this.reach = offset + wireSize;
       this.reachMoment = moment;
+      // The sender may have ignored the reset, so the stream ends only once it falls silent.
+      if (this.isReset && this.closing) this.closing.arrival = this.context.clock.now();
     }
   }
 

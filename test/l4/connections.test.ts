@@ -52,3 +52,22 @@ test("thousands of pods that get an egg at the same time each get it whole", () 
   const { files, codes } = decode(pcapFile(sent[0].flatMap((_, n) => sent.map((frames) => frames[n]))));
   expect([files.length, codes.length]).toEqual([wires.length, 0]);
 });
+
+test("an egg that goes on after a reset which its sender ignored is whole", () => {
+  const wire = new Wire();
+  const opening = [...wire.open(), wire.reset()];
+  const slowly = wire.send(CONSOLE, eggChunks(first)).flatMap((frame, n) => at(1 + n, [frame, ...otherTraffic(300)]));
+  expect(decode([...at(0, opening), ...slowly]).transfers).toMatchObject([{ complete: true, data: first }]);
+});
+
+test("an acknowledgement of bytes that were never sent does not cut the wait for a resend short", () => {
+  const wire = new Wire();
+  const opening = wire.open();
+  const [head, lost, ...tail] = wire.send(CONSOLE, eggChunks(first));
+  wire.sequences[CONSOLE] += 1 << 28;
+  const early = [...opening, head, wire.segment(POD), ...tail];
+  expect(decode([...at(0, early), ...at(5, [...otherTraffic(300), lost])])).toMatchObject({
+    files: [first],
+    codes: [],
+  });
+});

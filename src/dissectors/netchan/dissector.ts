@@ -68,7 +68,7 @@ export class LinkDissector {
     const linkHorizon = isFinal ? horizon : this.lastHorizon;
     this.lastHorizon = horizon;
     for (const link of this.active) {
-      if (link.state === "open" && link.lastSeconds > linkHorizon) continue;
+      if (link.isActive && link.lastSeconds > linkHorizon) continue;
       link.end();
       this.active.delete(link);
     }

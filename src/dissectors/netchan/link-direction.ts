@@ -126,10 +126,11 @@ export class LinkDirection implements OrderedSink<Datagram> {
     const number = order.numberOf(this.link.layout.sequence(record.bytes, record.start));
     const isNew = order.isNew(number);
     this.meter.sent(number, isNew, record.moment);
-    if (!isNew) {
+    const isSliced = record.missing > 0;
+    if (!isNew && (isSliced || !order.lacksWhole(number))) {
       if (this.link.context.showsRepeats) this.deliver({ ...record, repeat: "resend" }, record.moment);
-    } else if (order.takeInOrder(number)) this.deliver(record, record.moment);
-    else order.hold(number, detachDatagram(record), momentOf(record.moment));
+    } else if (!isSliced && order.takeInOrder(number)) this.deliver(record, record.moment);
+    else order.hold(number, detachDatagram(record), momentOf(record.moment), isSliced);
   }
 
   private overrun(record: Datagram, size: number): void {

@@ -1,4 +1,5 @@
 import { type Moment, momentOf } from "../../capture/frame.js";
+import type { Age, Waiter } from "../../reassembly/clock.js";
 import type { MessageType } from "../../schema/model.js";
 import type { Datagram, DatagramContext } from "../datagram.js";
 import { type Connection, type ConnectionFacts, connectionEvent, Flow } from "../events.js";
@@ -6,7 +7,7 @@ import type { LinkLayout } from "./layout.js";
 import { LinkDirection, type LinkShared } from "./link-direction.js";
 
 /** One connection: two directions, joined by their two IDs. */
-export class Link implements LinkShared {
+export class Link implements LinkShared, Waiter {
   isGameKnown = false;
   /** Indexed by the conversation's sides. */
   readonly directions: readonly LinkDirection[];
@@ -15,6 +16,8 @@ export class Link implements LinkShared {
   state: "new" | "open" | "ended" | "closed" = "new";
   private lastFrame = 0;
   private lastTime: Moment["time"] = null;
+  /** When its Fin came, while data that the Fin overtook may still follow. */
+  private closing: Age | undefined = undefined;
   /** When each side last sent a packet. */
   private readonly heardAt: Moment["time"][] = [null, null];
 
@@ -50,7 +53,19 @@ export class Link implements LinkShared {
     else direction.control(datagram, type);
     if (repeat) return;
     if (type === layout.data) this.context.taps.link?.(direction.meter, moment);
-    if (type === layout.close) this.end("closed", side);
+    if (type === layout.close && this.state === "open") this.close(side);
+  }
+
+  get isActive(): boolean {
+    return this.state === "open" || this.closing !== undefined;
+  }
+
+  get waitingSince(): number {
+    return this.closing?.frame ?? this.context.clock.frame;
+  }
+
+  expire(): void {
+    if (this.closing && this.context.clock.hasWaited(this.closing, "stray")) this.end();
   }
 
   /** Whether `side` had this connection, and left it, before it made a request. */
@@ -59,13 +74,27 @@ export class Link implements LinkShared {
     return Boolean(heardAt && request?.time && request.time.since(heardAt) > 0);
   }
 
-  end(state: "closed" | "ended" = "ended", side: number = this.opener): void {
-    const last = { frame: this.lastFrame, time: this.lastTime };
-    for (const direction of this.directions) direction.finish(last);
-    if (this.state !== "open") return;
+  end(): void {
+    for (const direction of this.directions) direction.finish(this.last);
+    this.closing = undefined;
+    this.context.waiters.delete(this);
+    if (this.state === "open") this.reportEnd("ended", this.opener);
+  }
+
+  private get last(): Moment {
+    return { frame: this.lastFrame, time: this.lastTime };
+  }
+
+  private close(side: number): void {
+    this.reportEnd("closed", side);
+    this.closing = this.context.clock.now();
+    this.context.waiters.add(this);
+  }
+
+  private reportEnd(state: "closed" | "ended", side: number): void {
     this.state = state;
     const [sent, received] = [side, 1 - side].map((each) => this.directions[each].meter.statistics);
-    this.context.emit(this.event(state, side, last, { sent, received }));
+    this.context.emit(this.event(state, side, this.last, { sent, received }));
   }
 
   private open(moment: Moment): void {
