@@ -40,7 +40,7 @@ function steppingKind(
   { offset, size }: Placed,
   isLittle: boolean,
 ): Pick<InferredField, "kind" | "evidence"> | undefined {
-  const steps = stepsOf(samples, offset, size, isLittle);
+  const steps = [...stepsOf(samples, offset, size, isLittle)];
   if (steps.length < 3) return undefined;
   for (const step of [1, -1]) {
     const regular = share(steps, (each) => each === step);

@@ -6,7 +6,7 @@ import type { MessageHandler, Observer } from "../observer.js";
 import { SlotCache } from "../slot-cache.js";
 
 export const MAX_GROUPS = 1000;
-const MAX_SAMPLES = 512;
+export const MAX_SAMPLES = 512;
 /** What is kept of a body, and of all bodies together. */
 export const MAX_BODY_ANALYSED = 2048;
 const MAX_SAMPLE_BYTES = 16 << 20;

@@ -17,12 +17,10 @@ export interface Segmentation {
 /** How much dearer than the plainest a field is. `wordSize` is that of the protocol's own fields, if they all have one. */
 function oddness({ type, size }: Reading, offset: number, wordSize: number | undefined): number {
   const alignment = wordSize ?? 4;
-  if (type === "text")
-    return (
-      (offset % alignment ? 1 : 0) +
-      (size % alignment ? 1 : 0) * (wordSize ? 1 : 0.4) -
-      (wordSize ? 0 : offset % alignment ? 1 : 0)
-    );
+  if (type === "text") {
+    const [startsOddly, endsOddly] = [Math.sign(offset % alignment), Math.sign(size % alignment)];
+    return wordSize ? startsOddly + endsOddly : 0.4 * endsOddly;
+  }
   const isAligned = offset % Math.min(size, alignment) === 0;
   return wordSize ? (isAligned ? 0 : 3) + (size < wordSize ? 0.2 * (wordSize / size - 1) : 0) : isAligned ? 0 : 0.3;
 }
