@@ -13,8 +13,6 @@ import { isTerminal, type Output } from "./output.js";
 import { type ProtocolArguments, protocolOptions } from "./protocols.js";
 import { EXIT, raiseStatus, tell, UsageError } from "./status.js";
 
-const CHUNKS_BETWEEN_HEAP_CHECKS = 4;
-
 const captureOptions = {
   follow: { type: "boolean", describe: "Keep reading the last file as it grows, until Ctrl-C" },
   interface: {
@@ -132,12 +130,11 @@ export function readCaptures(argv: CaptureArguments, reading: Reading): Promise<
         raiseStatus(EXIT.unusable);
       },
     });
-    let chunks = 0;
     try {
       for await (const _ of steps) {
         await reading.afterChunk?.();
         output.writer.flush();
-        if (++chunks % CHUNKS_BETWEEN_HEAP_CHECKS === 0) await watchHeap();
+        await watchHeap();
       }
     } finally {
       progress?.stop();

@@ -1,14 +1,13 @@
 import { type Moment, momentOf } from "../capture/frame.js";
 import { type Block, BytePool } from "../reassembly/byte-pool.js";
 import { ChunkedFile } from "../reassembly/chunked-file.js";
-import { MAX_CONNECTIONS } from "../reassembly/tcp.js";
 import type { TransferType } from "../schema/model.js";
 import { type CaptureEvent, counted, type Flow, findingAt, type Message, type RawEvent } from "./events.js";
 
 /** The largest file that is put together. The one real egg on record has 7,514 bytes. */
 export const MAX_TRANSFER_SIZE = 16 << 20;
-/** What unfinished files may take together: an egg on every connection. Past it, the oldest is given up. */
-const MAX_OPEN_BYTES = MAX_CONNECTIONS * 8192;
+/** What unfinished files may take together: 3,000 real eggs. Past it, the oldest is given up. */
+const MAX_OPEN_BYTES = 24 << 20;
 const [POOLED_STEP, MAX_POOLED_FILE] = [8192, 256 * 1024];
 const NO_BYTES = new Uint8Array(0);
 
@@ -100,7 +99,7 @@ export class TransferTracker {
   private begin(type: TransferType, message: Message, size: number): OpenTransfer {
     for (const transfers of this.open.values()) {
       if (this.openBytes + size <= MAX_OPEN_BYTES) break;
-      for (const oldest of transfers) this.close(oldest, message);
+      for (const oldest of transfers) this.giveUp(oldest, message);
     }
     const { flow } = message;
     const first = momentOf(message);
@@ -155,6 +154,15 @@ export class TransferTracker {
       flow,
     });
     if (block) this.pool.giveBack(block);
+  }
+
+  private giveUp(transfer: OpenTransfer, moment: Moment): void {
+    const { type, flow } = transfer;
+    const text = `this ${type.name} was given up, because unfinished files may take only ${counted(MAX_OPEN_BYTES, "byte")} at once`;
+    const hint = "Split the capture by host, as with tshark -Y and -w, and read each part.";
+    const protocol = type.chunk.protocol.name;
+    this.output(findingAt(moment, { code: "transfer-too-large", severity: "error", text, hint, protocol, flow }));
+    this.close(transfer, moment);
   }
 
   private refuse({ name }: TransferType, message: Message, size: number): void {

@@ -5,7 +5,7 @@ import type { Saved, SaveJob, Saver } from "./saver.js";
 import type { SaverThread } from "./saver-thread.js";
 
 const RANGES_IN_NAME = 2;
-/** A second thread pays for its start only past this many bytes. */
+/** A second thread pays for its start only past this many bytes to hash. */
 const THREAD_AFTER = 4 << 20;
 
 export interface Delivery extends Saved {
@@ -15,11 +15,9 @@ export interface Delivery extends Saved {
 }
 
 interface Pending extends Pick<Delivery, "transfer" | "headline"> {
-  readonly job: SaveJob;
-  /** Set while this thread has yet to save it. */
-  data: Uint8Array | undefined;
-  /** The other thread's work on it, which never rejects. */
-  done: Promise<void> | undefined;
+  /** Never rejects. */
+  readonly done: Promise<void>;
+  readonly isOnThisThread: boolean;
   saved: Saved | undefined;
 }
 
@@ -43,15 +41,7 @@ export class Deliveries {
     const headline = headlineOf(transfer);
     const job = this.jobOf(transfer, headline);
     const offered = this.thread?.offer(job, transfer.data);
-    const entry: Pending = {
-      transfer,
-      headline,
-      job,
-      data: offered ? undefined : presentBytes(transfer),
-      done: undefined,
-      saved: undefined,
-    };
-    entry.done = offered?.then(
+    const done = (offered ?? this.saver.save(job, transfer.data)).then(
       (saved) => {
         entry.saved = saved;
       },
@@ -59,11 +49,12 @@ export class Deliveries {
         this.failure ??= error;
       },
     );
+    const entry: Pending = { transfer, headline, done, isOnThisThread: !offered, saved: undefined };
     this.pending.push(entry);
-    this.bytes += transfer.size;
+    if (transfer.complete) this.bytes += transfer.size;
   }
 
-  /** Saves what the other thread had no room for, and reports what is done. */
+  /** Reports what is done, without waiting for the other thread. */
   async drain(): Promise<void> {
     const { pending } = this;
     if (pending.length === 0) return;
@@ -71,10 +62,7 @@ export class Deliveries {
       this.thread = new (await import("./saver-thread.js")).SaverThread(this.threadScript, this.saver.path);
     }
     this.thread?.send();
-    for (const entry of pending.filter(({ data }) => data)) {
-      entry.saved = await this.saver.save(entry.job, entry.data as Uint8Array);
-      entry.data = undefined;
-    }
+    for (const { done, isOnThisThread, saved } of pending) if (isOnThisThread && !saved) await done;
     while (pending[0]?.saved) {
       const { transfer, headline, saved } = pending.shift() as Pending;
       this.onDelivery({ transfer, headline, ...(saved as Saved) });
@@ -103,10 +91,4 @@ export class Deliveries {
     ];
     return { stem: `${stem}_${name}_missing_${ranges.join("_")}`, extension: "partial", missing, content };
   }
-}
-
-/** A copy that leaves out a missing tail, which can be most of what a damaged egg claims. */
-function presentBytes({ data, missing, size }: Transfer): Uint8Array {
-  const last = missing.at(-1);
-  return data.slice(0, last?.[1] === size ? last[0] : size);
 }

@@ -1,7 +1,7 @@
 import { Worker } from "node:worker_threads";
 import type { Saved, SaveJob } from "./saver.js";
 
-const RING_SIZE = 12 << 20;
+const RING_SIZE = 6 << 20;
 
 export interface ThreadSetup {
   readonly folder: string | undefined;

@@ -19,22 +19,32 @@ export interface Saved {
 /** Hashes files and, given a folder, saves them there. Both threads of `extract` have one. */
 export class Saver {
   readonly folder: Folder | undefined;
-  private picture: { readonly digest: string; readonly png: Uint8Array } | undefined = undefined;
+  private picture: { readonly digest: string; readonly png: Promise<Uint8Array> } | undefined = undefined;
 
-  constructor(readonly path: string | undefined) {
+  /** The hash is handed in, so that commands which need none do not load node:crypto. */
+  constructor(
+    readonly path: string | undefined,
+    private readonly sha256: (bytes: Uint8Array) => string,
+  ) {
     this.folder = path === undefined ? undefined : new Folder(path);
   }
 
+  /** `data` may be overwritten as soon as this returns its promise. */
   async save({ stem, extension, missing, content }: SaveJob, data: Uint8Array): Promise<Saved> {
     const { folder } = this;
-    const digest = missing.length ? null : (await import("./digest.js")).sha256(data);
+    const digest = missing.length ? null : this.sha256(data);
     if (!folder) return { sha256: digest, files: [] };
     const files = [folder.save(stem, extension, (fd) => writeAround(fd, data, missing))];
     if (digest && content?.format === "grid") {
       // A host sends every client the same map, so the last picture is kept.
-      if (this.picture?.digest !== digest)
-        this.picture = { digest, png: (await import("./grid-png.js")).gridPng(data, content.width, content.colors) };
-      const { png } = this.picture;
+      if (this.picture?.digest !== digest) {
+        const cells = data.slice();
+        this.picture = {
+          digest,
+          png: import("./grid-png.js").then(({ gridPng }) => gridPng(cells, content.width, content.colors)),
+        };
+      }
+      const png = await this.picture.png;
       files.push(folder.save(stem, "png", (fd) => writeAll(fd, png)));
     }
     return { sha256: digest, files };

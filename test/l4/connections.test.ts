@@ -46,7 +46,7 @@ test("bytes that only an acknowledgement shows are a gap, but a FIN is not", () 
 });
 
 test("thousands of pods that get an egg at the same time each get it whole", () => {
-  const wires = Array.from({ length: 5000 }, (_, n) => new Wire({ consolePort: 2000 + n }));
+  const wires = Array.from({ length: 3000 }, (_, n) => new Wire({ consolePort: 2000 + n }));
   const chunks = eggChunks(first);
   const sent = wires.map((wire) => [...wire.open(), ...wire.send(CONSOLE, chunks)]);
   const { files, codes } = decode(pcapFile(sent[0].flatMap((_, n) => sent.map((frames) => frames[n]))));

@@ -45,7 +45,8 @@ export default defineCommand({
     const path = argv.output;
     if (argv.streams && path === undefined) throw new UsageError("--streams needs a folder: add -o FOLDER");
     const saving = `save in ${path}`;
-    const saver = attempt(saving, () => new Saver(path));
+    const { sha256 } = await import("../../output/digest.js");
+    const saver = attempt(saving, () => new Saver(path, sha256));
     const { folder } = saver;
     const output = new Output(undefined, folder !== undefined);
     const listing = new ExtractListing(output.writer, argv.format === "json", await output.paint(argv.color), path);

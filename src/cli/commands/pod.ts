@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Transfer } from "../../dissectors/events.js";
 import { l4 } from "../../dissectors/l4/schema.js";
 import { Deliveries } from "../../output/deliveries.js";
+import { sha256 } from "../../output/digest.js";
 import { Saver } from "../../output/saver.js";
 import { addressText } from "../../stand-ins/ip-packets.js";
 import { L4Messages } from "../../stand-ins/l4-messages.js";
@@ -44,7 +45,7 @@ export default defineCommand({
     const messages = new L4Messages(protocols);
     const saving = `save in ${argv.save}`;
     const deliveries = new Deliveries(
-      attempt(saving, () => new Saver(argv.save)),
+      attempt(saving, () => new Saver(argv.save, sha256)),
       ({ files }) => tell(`saved ${join(argv.save, files[0])}`),
     );
     let lastSave = Promise.resolve(true);

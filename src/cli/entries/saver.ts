@@ -1,10 +1,11 @@
 // The second thread of `extract`.
 import { parentPort, workerData } from "node:worker_threads";
+import { sha256 } from "../../output/digest.js";
 import { Saver } from "../../output/saver.js";
 import type { ThreadJob, ThreadResult, ThreadSetup } from "../../output/saver-thread.js";
 
 const { folder, ring } = workerData as ThreadSetup;
-const saver = new Saver(folder);
+const saver = new Saver(folder, sha256);
 
 async function save(jobs: readonly ThreadJob[]): Promise<void> {
   const results: ThreadResult[] = [];

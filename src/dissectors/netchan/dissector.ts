@@ -15,7 +15,7 @@ const SILENCE_SECONDS = 15;
 export class LinkDissector {
   readonly layout: LinkLayout;
   private readonly requests: Requests;
-  private readonly active = new Set<Link>();
+  private readonly unfinished = new Set<Link>();
   private lastHorizon = Number.NEGATIVE_INFINITY;
 
   constructor(
@@ -55,7 +55,6 @@ export class LinkDissector {
         type === layout.accept
           ? this.accept(conversation, side, id, layout.senderId(bytes, start))
           : this.find(conversation, side, id);
-      if (link.state !== "open") this.active.add(link);
       link.packet(side, type, datagram);
     }
   }
@@ -67,11 +66,7 @@ export class LinkDissector {
     // The previous horizon gives a connection the chance to go on after the clock has jumped.
     const linkHorizon = isFinal ? horizon : this.lastHorizon;
     this.lastHorizon = horizon;
-    for (const link of this.active) {
-      if (link.isActive && link.lastSeconds > linkHorizon) continue;
-      link.end();
-      this.active.delete(link);
-    }
+    for (const link of this.unfinished) if (!link.isActive || link.lastSeconds <= linkHorizon) link.end();
   }
 
   private request(
@@ -111,7 +106,7 @@ export class LinkDissector {
   }
 
   private open({ links, flows }: Conversation, opener: number, hasHandshake: boolean): Link {
-    const link = new Link(this.layout, this.context, flows[0], opener, hasHandshake);
+    const link = new Link(this.layout, this.context, flows[0], opener, hasHandshake, this.unfinished);
     if (links.unshift(link) > MAX_LINKS_PER_PAIR) links.pop()?.end();
     return link;
   }

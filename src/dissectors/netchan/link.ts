@@ -28,6 +28,8 @@ export class Link implements LinkShared, Waiter {
     ends: Flow,
     private readonly opener: number,
     private readonly hasHandshake: boolean,
+    /** The connections that have yet to end. This one enters and leaves it by itself. */
+    private readonly unfinished: Set<Link>,
   ) {
     // A flow of its own keeps this connection's transfers apart from those of the next one between the same ends.
     const flow = new Flow(ends.transport, ends.src, ends.dst);
@@ -41,6 +43,7 @@ export class Link implements LinkShared, Waiter {
     const { layout } = this;
     const { moment, bytes, start, end, repeat } = datagram;
     const direction = this.directions[side];
+    if (this.state !== "open") this.unfinished.add(this);
     if (!repeat) {
       this.lastSeconds = this.context.clock.seconds;
       this.lastFrame = moment.frame;
@@ -78,6 +81,7 @@ export class Link implements LinkShared, Waiter {
     for (const direction of this.directions) direction.finish(this.last);
     this.closing = undefined;
     this.context.waiters.delete(this);
+    this.unfinished.delete(this);
     if (this.state === "open") this.reportEnd("ended", this.opener);
   }
 

@@ -1,0 +1,70 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { diffEggs } from "../../src/analysis/egg/diff.js";
+import { missionOf } from "../../src/analysis/egg/mission.js";
+import { findValues, parseIni } from "../../src/analysis/ini.js";
+import { BASE_ROSTER, parseRoster, RosterError } from "../../src/analysis/roster.js";
+import { decodeTextFile } from "../../src/input/text-file.js";
+import { changesText, missionText, wholeEggText } from "../../src/output/egg-text.js";
+import { noPaint } from "../../src/output/paint.js";
+import { concat } from "../support/packets.js";
+import { caseCount } from "./cases.js";
+import { seeded } from "./mutate.js";
+
+const CASES = caseCount(2000);
+const ROSTER = "[NetworkEndpoint::Cockpit::Puck]\r\naddress=200.0.0.113\r\ndefaultPort=1501\r\nhostType=0\r\n";
+const TEXTS = [Buffer.from(ROSTER + ROSTER.replace("Puck", "Oberon").replace("113", "114"))];
+for (const name of readdirSync("captures/l4/eggs"))
+  TEXTS.push(readFileSync(`captures/l4/eggs/${name}`).subarray(0, 900));
+const SPLINTERS = [
+  "[",
+  "]",
+  "=",
+  "\0",
+  "\r",
+  "\n",
+  "\x1b[2J",
+  "\xff\xfe",
+  "\xef\xbb\xbf",
+  "::",
+  ";",
+  "\n[pilots]\npilot=",
+]
+  .concat("\n[__proto__]\n", "\nconstructor=", "\n[mission]\nlength=", "999999999999999999999")
+  .map((text) => Buffer.from(text, "latin1"));
+
+function mutantOf(original, random) {
+  let bytes = original;
+  for (let left = 1 + random(8); left > 0; left--) {
+    const [at, from] = [random(8) ? random(bytes.length) : 0, random(bytes.length)];
+    const inserted = [SPLINTERS[random(SPLINTERS.length)], [random(256)], bytes.subarray(from, from + random(200))];
+    bytes = concat(bytes.subarray(0, at), inserted[random(3)], bytes.subarray(at + random(30)));
+  }
+  return bytes;
+}
+
+function rosterOf(text) {
+  try {
+    return parseRoster(text);
+  } catch (error) {
+    if (error instanceof RosterError) return BASE_ROSTER;
+    throw error;
+  }
+}
+
+test("damaged egg text is shown and compared, with no control character", { timeout: 60_000 + 10 * CASES }, () => {
+  for (let seed = 0; seed < CASES; seed++) {
+    const original = TEXTS[seed % TEXTS.length];
+    const bytes = mutantOf(original, seeded(Math.imul(seed, 0x85ebca6b)));
+    const text = decodeTextFile(bytes, "macintosh");
+    const sections = parseIni(text);
+    const shown = [
+      missionText(missionOf(sections), rosterOf(text), noPaint),
+      wholeEggText(sections, noPaint),
+      changesText(diffEggs(parseIni(decodeTextFile(original, "macintosh")), sections), noPaint),
+    ];
+    expect(shown.join(""), `seed ${seed}`).not.toMatch(/[^\P{Cc}\n]/u);
+    expect(diffEggs(sections, sections), `seed ${seed}`).toEqual([]);
+    expect(Object.keys(findValues(bytes, "macroman", "mission", ["map"])).length).toBeLessThan(2);
+  }
+});
