@@ -2,11 +2,12 @@
 import { createHash } from "node:crypto";
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { Timestamp } from "../src/capture/frame.js";
-import { interfaceBlock, packetBlock, sectionBlock } from "../src/capture/pcapng-writer.js";
+import { packetBlock } from "../src/capture/pcapng-writer.js";
 import { builtInProtocols } from "../src/dissectors/protocols.js";
 import { ACK, FIN, PSH, SYN } from "../src/net/packet.js";
-import { type Address, LINK_TYPE_RAW_IP, tcpPacket, udpPacket } from "../src/stand-ins/ip-packets.js";
+import { type Address, tcpPacket, udpPacket } from "../src/stand-ins/ip-packets.js";
 import { L4Messages } from "../src/stand-ins/l4-messages.js";
+import { recordingStart } from "../src/stand-ins/wiretap.js";
 
 export interface Answers {
   readonly frames: number;
@@ -23,7 +24,7 @@ class Recording {
   frames = 0;
   messages = 0;
   readonly eggs: string[] = [];
-  private blocks = [sectionBlock(), interfaceBlock(LINK_TYPE_RAW_IP)];
+  private blocks = recordingStart();
   readonly noise: Uint8Array;
 
   constructor(

@@ -1,8 +1,7 @@
 // A protocol as the table that the runtime works from.
 import { MAX_TRANSFER_SIZE } from "../src/dissectors/transfers.js";
-import { DISTINCTIVE, framingRules, weightOf } from "../src/schema/codec.js";
+import { codecOf, DISTINCTIVE, framingRules, weightOf } from "../src/schema/codec.js";
 import { encoderOf } from "../src/schema/encoder.js";
-import { bytesNeeded } from "../src/schema/expression.js";
 import {
   type Expression,
   type Field,
@@ -87,6 +86,7 @@ function messageTable(type: MessageType, kinds: FieldKinds): LuaTable {
     weight: protocol.schema.on.tcp && weightOf(type),
     response: type.schema.response,
     is_unknown: isUnknown,
+    is_inferred: type.isInferred,
     problem: isUnknown && protocol.schema.unknown?.malformed && `${protocol.name} has no such type`,
     anchor: anchorOf(type),
     matches: type.conditions.length > 0 && allHold(type.conditions),
@@ -151,10 +151,8 @@ function streamRules(protocol: Protocol): LuaTable {
   const swapped = swappedProtocol(protocol);
   const distinctive = swapped.messages.filter((type) => weightOf(type) >= DISTINCTIVE);
   return {
-    probe_size: Math.max(
-      protocol.headerSize,
-      bytesNeeded(protocol.messages.flatMap((type) => [...type.conditions, ...type.typical])),
-    ),
+    probe_size: codecOf(protocol).probeSize,
+    distinctive: DISTINCTIVE,
     has_typical: protocol.typical.length > 0,
     is_swapped: anyHolds(distinctive.map((type) => [...framingRules(swapped), ...type.conditions])),
   };

@@ -1,4 +1,4 @@
-import { allFields, type Field, type Protocol } from "../src/schema/model.js";
+import { allFields, type Field, fieldsByPath, type Protocol } from "../src/schema/model.js";
 import { isInteger } from "../src/schema/resolve-fields.js";
 
 /** A schema that podwire can decode, but Wireshark cannot take. */
@@ -46,12 +46,8 @@ export class FieldKinds {
 
   constructor(protocol: Protocol) {
     const types = [...protocol.messages, ...(protocol.record?.messages ?? [])];
-    const namesakes = new Map<string, Field[]>();
-    for (const field of new Set(types.flatMap((type) => allFields(type.fields)))) {
-      namesakes.set(field.path, [...(namesakes.get(field.path) ?? []), field]);
-    }
     const reserved = [...RUNTIME_FIELDS, ...protocol.transfers.map(({ name }) => name)];
-    for (const [path, fields] of namesakes) {
+    for (const [path, fields] of fieldsByPath(protocol)) {
       const name = `${protocol.name}.${path}`;
       if (reserved.includes(path)) throw new PluginError(`the plugin itself uses the name ${name}; rename that field`);
       const kind = fields.every(isInteger)

@@ -27,12 +27,17 @@ function forEachLine(bytes: Uint8Array, visit: (start: number, end: number) => b
 export type IniLine =
   { readonly section: string } | { readonly key: string; readonly value: string } | { readonly text: string };
 
-export function parseLine(line: string): IniLine {
+function parseLine(line: string): IniLine {
   const text = line.trim();
   const close = text.lastIndexOf("]");
   if (text.startsWith("[") && close > 0) return { section: text.slice(1, close).trim() };
   const equals = /^[;#]/.test(text) ? -1 : text.indexOf("=");
   return equals > 0 ? { key: text.slice(0, equals).trimEnd(), value: text.slice(equals + 1).trimStart() } : { text };
+}
+
+/** A byte-order mark, as Windows editors write one, overrules the schema's encoding. */
+export function encodingOf(bytes: Uint8Array, declared: Encoding): Encoding {
+  return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? "utf8" : declared;
 }
 
 /** The first value of each of `keys` in a section, without reading more of the file than that takes. */
@@ -43,10 +48,11 @@ export function findValues(
   keys: readonly string[],
 ): Record<string, string> {
   const found = new Map<string, string>();
+  const actual = encodingOf(bytes, encoding);
   let isInside = false;
   forEachLine(bytes, (start, end) => {
     if (start === end || end - start > MAX_HEADLINE_LINE) return false;
-    const line = parseLine(decodeText(bytes, start, end, encoding));
+    const line = parseLine(decodeText(bytes, start, end, actual));
     if ("section" in line) isInside = line.section.toLowerCase() === section.toLowerCase();
     else if (isInside && "key" in line) {
       const key = keys.find((each) => each.toLowerCase() === line.key.toLowerCase());

@@ -1,9 +1,10 @@
 // The built-in messages and fields that analyses look into. The types tie each name to its schema.
+import type { ipx } from "../dissectors/ipx/schema.js";
 import type { l4 } from "../dissectors/l4/schema.js";
 import type { thor } from "../dissectors/thor/schema.js";
 import type { Fields, MessageType } from "../schema/model.js";
 
-type Schemas = { l4: typeof l4; thor: typeof thor };
+type Schemas = { l4: typeof l4; ipx: typeof ipx; thor: typeof thor };
 type MessagesOf<Name extends keyof Schemas> = Schemas[Name]["messages"][number];
 
 export function isType<Name extends keyof Schemas>(

@@ -6,6 +6,12 @@ import { integers } from "./known-messages.js";
 const MAX_PAUSE_SECONDS = 5;
 const MAX_JUMP = 64;
 
+/** After this long without a State, the host's next one starts another match. */
+export const BREAK_SECONDS = 10;
+
+/** The tick has 16 bits, and wraps. */
+export const ticksBetween = (earlier: number, later: number): number => ((later - earlier) << 16) >> 16;
+
 /** How fast a host's tick runs. It counts ticks, not States, so that lost packets do not matter. */
 export class TickMeter {
   ticks = 0;
@@ -20,7 +26,7 @@ export class TickMeter {
   add({ fields, time }: Message): void {
     const { tick } = integers(fields);
     if (tick === undefined) return;
-    const step = ((tick - this.lastTick) << 16) >> 16;
+    const step = ticksBetween(this.lastTick, tick);
     const pause = time && this.lastTime ? time.since(this.lastTime) : -1;
     // A State that was overtaken.
     if (step <= 0 && step > -MAX_JUMP && pause >= 0 && pause < 1) return;

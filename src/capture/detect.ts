@@ -2,7 +2,8 @@ import { unreadable } from "./errors.js";
 import type { Format, FrameSink } from "./format.js";
 import { isGzip } from "./gzip.js";
 import { PCAP_VARIANTS, PcapFormat } from "./pcap.js";
-import { PcapngFormat, SECTION_HEADER } from "./pcapng.js";
+import { PcapngFormat } from "./pcapng.js";
+import { SECTION_HEADER } from "./pcapng-codes.js";
 
 export const MAGIC_LENGTH = 4;
 

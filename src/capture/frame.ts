@@ -5,6 +5,11 @@ export class Timestamp {
     readonly nanos: number,
   ) {}
 
+  /** Seconds since 1970, to about a microsecond. */
+  get epoch(): number {
+    return this.seconds + this.nanos / 1e9;
+  }
+
   /** Seconds from `earlier` to this time. */
   since(earlier: Timestamp): number {
     return this.seconds - earlier.seconds + (this.nanos - earlier.nanos) / 1e9;

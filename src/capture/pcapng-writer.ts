@@ -1,4 +1,12 @@
 import type { Timestamp } from "./frame.js";
+import {
+  BYTE_ORDER_MAGIC,
+  ENHANCED_PACKET,
+  INTERFACE_DESCRIPTION,
+  OPTION_END,
+  OPTION_TIME_RESOLUTION,
+  SECTION_HEADER,
+} from "./pcapng-codes.js";
 
 /** A block whose body is 32-bit words and then bytes. */
 function block(type: number, words: readonly number[], data: Uint8Array = new Uint8Array(0)): Uint8Array {
@@ -13,13 +21,13 @@ function block(type: number, words: readonly number[], data: Uint8Array = new Ui
 
 /** Starts a little-endian file of unknown length. */
 export function sectionBlock(): Uint8Array {
-  return block(0x0a0d0d0a, [0x1a2b3c4d, 1, 0xffffffff, 0xffffffff]);
+  return block(SECTION_HEADER, [BYTE_ORDER_MAGIC, 1, 0xffffffff, 0xffffffff]);
 }
 
 /** An interface whose times are in nanoseconds. */
 export function interfaceBlock(linkType: number): Uint8Array {
-  const [resolutionOption, nanoseconds, endOfOptions] = [9 | (1 << 16), 9, 0];
-  return block(1, [linkType, 0, resolutionOption, nanoseconds, endOfOptions]);
+  const [oneByteLong, nanoseconds] = [1 << 16, 9];
+  return block(INTERFACE_DESCRIPTION, [linkType, 0, OPTION_TIME_RESOLUTION | oneByteLong, nanoseconds, OPTION_END]);
 }
 
 export function packetBlock(
@@ -29,5 +37,9 @@ export function packetBlock(
   wireLength: number = data.length,
 ): Uint8Array {
   const ticks = BigInt(time.seconds) * 1_000_000_000n + BigInt(time.nanos);
-  return block(6, [interfaceId, Number(ticks >> 32n), Number(ticks & 0xffffffffn), data.length, wireLength], data);
+  return block(
+    ENHANCED_PACKET,
+    [interfaceId, Number(ticks >> 32n), Number(ticks & 0xffffffffn), data.length, wireLength],
+    data,
+  );
 }

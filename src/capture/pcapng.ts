@@ -1,27 +1,29 @@
 import { damaged, unreadable } from "./errors.js";
 import { type Format, type FrameSink, MAX_PACKET_LENGTH } from "./format.js";
 import { PcapngClock } from "./pcapng-clock.js";
+import {
+  BYTE_ORDER_MAGIC,
+  ENHANCED_PACKET,
+  INTERFACE_DESCRIPTION,
+  OBSOLETE_PACKET,
+  OPTION_END,
+  OPTION_TIME_OFFSET,
+  OPTION_TIME_RESOLUTION,
+  SECTION_HEADER,
+  SIMPLE_PACKET,
+} from "./pcapng-codes.js";
 
-export const SECTION_HEADER = 0x0a0d0d0a;
-const INTERFACE_DESCRIPTION = 1;
-const OBSOLETE_PACKET = 2;
-const SIMPLE_PACKET = 3;
-const ENHANCED_PACKET = 6;
 /** Not packets, but Wireshark gives them frame numbers: systemd journal, sysdig events, custom blocks. */
 const NUMBERED_BLOCKS: ReadonlySet<number> = new Set([9, 0x204, 0x216, 0x221, 0xbad, 0x40000bad]);
 
-const BYTE_ORDER_MAGIC = 0x1a2b3c4d;
-const OPTION_END = 0;
-const OPTION_TIME_RESOLUTION = 9;
-const OPTION_TIME_OFFSET = 14;
 const MICROSECONDS = 6;
 
 /** The type, and the length at both ends. */
 const EMPTY_BLOCK_LENGTH = 12;
 const TRAILER_LENGTH = 4;
 /** For blocks that are read. Others are skipped without being held, whatever their length. */
-export const MAX_BLOCK_LENGTH = MAX_PACKET_LENGTH + 128 * 1024;
-export const MAX_INTERFACES = 65_536;
+const MAX_BLOCK_LENGTH = MAX_PACKET_LENGTH + 128 * 1024;
+const MAX_INTERFACES = 65_536;
 
 interface Interface {
   readonly linkType: number;

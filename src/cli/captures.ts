@@ -1,17 +1,25 @@
 // What all the commands that read captures share.
 
-import { existsSync } from "node:fs";
-import { sep } from "node:path";
 import type { Argv } from "yargs";
 import type { Observer } from "../analysis/observer.js";
-import { CaptureDecoder, type DecoderOptions, type Taps } from "../dissectors/capture-decoder.js";
+import {
+  CaptureDecoder,
+  type CaptureFacts,
+  type DecoderOptions,
+  type Taps,
+  trafficText,
+} from "../dissectors/capture-decoder.js";
 import type { CaptureEvent } from "../dissectors/events.js";
 import { feed, isLive, type NamedSource } from "../input/feed.js";
 import { follow } from "../input/follow.js";
 import { watchHeap } from "./heap.js";
 import { isTerminal, type Output } from "./output.js";
+import { expand, refuseMissing } from "./paths.js";
 import { type ProtocolArguments, protocolOptions } from "./protocols.js";
 import { EXIT, raiseStatus, tell, UsageError } from "./status.js";
+
+/** The last two are a closed terminal window, and Ctrl-Break on Windows. */
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"] as const;
 
 const captureOptions = {
   follow: { type: "boolean", describe: "Keep reading the last file as it grows, until Ctrl-C" },
@@ -26,7 +34,6 @@ const captureOptions = {
     alias: "f",
     type: "string",
     requiresArg: true,
-    implies: "interface",
     describe: "For dumpcap, with -i",
   },
   ...protocolOptions,
@@ -54,18 +61,10 @@ export interface Reading extends Omit<DecoderOptions, "reuseMemory"> {
   readonly afterChunk?: () => Promise<void> | void;
   /** Lines appear on the output while the capture is read, so a progress bar cannot share its terminal. */
   readonly isStreaming?: boolean;
+  readonly isImpatient?: boolean;
   /** Takes the bytes of the capture as they are read, and null at the end of each file. */
   readonly tee?: (chunk: Uint8Array | null) => void;
   readonly onStart?: (decoder: CaptureDecoder) => void;
-}
-
-/** Windows shells leave wildcards to the program, and a ring buffer has too many files to type. */
-async function expand(path: string): Promise<string[]> {
-  if (!/[*?]/.test(path) || existsSync(path)) return [path];
-  const { glob } = await import("tinyglobby");
-  const pattern = path.replaceAll(sep, "/").replace(/[()[\]{}!@+|]/g, "\\$&");
-  const matches = await glob(pattern, { expandDirectories: false });
-  return matches.length ? matches.sort() : [path];
 }
 
 export async function pathsOf({ captures = [] }: CaptureArguments): Promise<string[]> {
@@ -86,7 +85,9 @@ async function sourcesOf(argv: CaptureArguments, signal: AbortSignal): Promise<N
     }
     return [{ name: "dumpcap", source: captured(argv.interface) }];
   }
+  if (argv.captureFilter !== undefined) throw new UsageError("-f goes with -i; to filter a capture, use decode -Y");
   if (!paths.length) throw new UsageError("name a capture file, - for standard input, or -i INTERFACE");
+  if (paths.length > 1) refuseMissing(paths);
   if (paths.includes("-") && isTerminal(0))
     throw new UsageError("- reads a capture from a pipe, but standard input is a terminal");
   return paths.map((path, index) => {
@@ -99,11 +100,11 @@ async function sourcesOf(argv: CaptureArguments, signal: AbortSignal): Promise<N
 export async function interruptible<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
   const interruption = new AbortController();
   const interrupt = (): void => interruption.abort();
-  process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
+  for (const signal of STOP_SIGNALS) process.once(signal, interrupt);
   try {
     return await work(interruption.signal);
   } finally {
-    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   }
 }
 
@@ -122,6 +123,7 @@ export function readCaptures(argv: CaptureArguments, reading: Reading): Promise<
       reuseMemory: true,
       signal,
       tee: reading.tee,
+      isImpatient: reading.isImpatient,
       onProgress: (bytes) => progress?.update(bytes),
       onUnreadable(error): void {
         // One bad file of a ring buffer must not cost the others.
@@ -155,3 +157,7 @@ export const cutFileTeller: Observer = {
     raiseStatus(EXIT.notWhole);
   },
 };
+
+export function noProtocolsText(capture: CaptureFacts): string {
+  return `found none of podwire's protocols in ${trafficText(capture)}`;
+}

@@ -15,6 +15,8 @@ export const filterOption = {
 export interface Selection {
   readonly filter?: Filter;
   readonly columns?: ReadonlyMap<string, FilterField>;
+  /** The filter names a file's field. */
+  readonly asksForFiles?: boolean;
 }
 
 export function compileSelection(
@@ -27,6 +29,7 @@ export function compileSelection(
   try {
     return {
       filter: filter === undefined ? undefined : compileFilter(filter, catalogue),
+      asksForFiles: [...catalogue.used].some(({ isOfFile }) => isOfFile),
       columns: field && new Map(field.map((name) => [name, catalogue.get(name)])),
     };
   } catch (error) {

@@ -15,7 +15,6 @@ export interface FormatArguments {
   readonly format?: "text" | "json" | "csv";
   readonly color: ColorChoice;
   readonly roster?: string;
-  readonly filter?: string;
   readonly fold?: boolean;
   readonly tree?: boolean;
   readonly hex?: boolean;
@@ -46,11 +45,10 @@ function folded(timeline: Timeline): Format {
 export async function openFormat(
   argv: FormatArguments,
   output: Output,
-  columns?: Selection["columns"],
+  { columns, asksForFiles = false }: Selection = {},
 ): Promise<Format> {
   const { format = "text", tree, hex, hops, frames } = argv;
-  if (columns)
-    return new Columns(output.writer, format, columns, /\.\w+\.(data|size)\b|\.(egg|map)\b/.test(argv.filter ?? ""));
+  if (columns) return new Columns(output.writer, format, columns, asksForFiles);
   if (format === "json") return new JsonLines(output.writer, (await import("../output/digest.js")).sha256, hops);
   if (format === "csv") return new Csv(output.writer);
   const timeline = new Timeline(output.writer, {

@@ -1,14 +1,12 @@
-import { closeSync, fstatSync, openSync, readSync, statSync, writeSync } from "node:fs";
-import { CaptureError } from "../capture/errors.js";
-import { isGzip } from "../capture/gzip.js";
-import { CaptureReader } from "../capture/reader.js";
+import { closeSync, existsSync, fstatSync, openSync, readSync, statSync, writeSync } from "node:fs";
+import { HEAD_SIZE, isCapture } from "../capture/is-capture.js";
 import { ByteWriter } from "../output/byte-writer.js";
 import { withFile } from "../output/folder.js";
 import { noPaint, type Paint } from "../output/paint.js";
 import { attempt, ClosedPipe, UsageError } from "./status.js";
 
 const STDOUT = 1;
-const HEAD_SIZE = 64;
+const KEPT_FILE = /\.(egg|map|partial|ya?ml|ini)$/i;
 const STREAMS = ["stdin", "stdout", "stderr"] as const;
 
 export const colorOption = {
@@ -50,15 +48,6 @@ function writeBlocking(fd: number, bytes: Uint8Array): void {
   }
 }
 
-export function isCapture(bytes: Uint8Array): boolean {
-  try {
-    new CaptureReader(() => undefined).write(bytes.subarray(0, HEAD_SIZE));
-    return bytes.length >= 24;
-  } catch (error) {
-    return isGzip(bytes) || (error instanceof CaptureError && error.problem !== "unreadable");
-  }
-}
-
 function holdsCapture(path: string): boolean {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
   const head = new Uint8Array(HEAD_SIZE);
@@ -70,11 +59,13 @@ function holdsCapture(path: string): boolean {
   );
 }
 
-/** A capture cannot be made again, so a slip on the command line must not cost one. */
-export function refuseToOverwriteCapture(path: string): void {
-  if (attempt(`write ${path}`, () => holdsCapture(path))) {
-    throw new UsageError(`${path} is a capture, and will not be overwritten; choose another name`);
-  }
+/** Captures, eggs, schemas and rosters cannot be made again, so a slip on the command line must not cost one. */
+function refuseToOverwrite(path: string): void {
+  const isKept = KEPT_FILE.test(path) && existsSync(path);
+  if (!isKept && !attempt(`write ${path}`, () => holdsCapture(path))) return;
+  throw new UsageError(
+    `${path} ${isKept ? "exists" : "is a capture"}, and will not be overwritten; choose another name`,
+  );
 }
 
 /** Standard output, or the file of `-o`. The file is not touched until there is something to put in it. */
@@ -90,7 +81,7 @@ export class Output {
     private readonly outlivesReader = false,
   ) {
     if (path === "-") this.path = undefined;
-    if (this.path !== undefined) refuseToOverwriteCapture(this.path);
+    if (this.path !== undefined) refuseToOverwrite(this.path);
     this.isTerminal = this.path === undefined && isTerminal(STDOUT);
     this.writer = new ByteWriter((bytes) => this.write(bytes));
   }

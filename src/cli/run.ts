@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
 import yargs from "yargs/yargs";
 import manifest from "../../package.json" with { type: "json" };
 import { SchemaFileError } from "../schema/errors.js";
 import type { Command } from "./command.js";
 import { ClosedPipe, EXIT, raiseStatus, tell, UsageError } from "./status.js";
+import { complete, refuseOutputOverInput, refuseRepeats, reworded, withPlainHelp } from "./usage.js";
 
 // yargs would drop a lone "-" from a list of positional arguments.
 const STANDARD_INPUT = "\0-";
@@ -13,17 +15,10 @@ function restoreDashes(argv: Record<string, unknown>): void {
   for (const key of Object.keys(argv)) argv[key] = restore(argv[key]);
 }
 
-/** yargs makes a list of any option that is given twice. */
-function refuseRepeats(argv: Record<string, unknown>, options: object): string | true {
-  const { narg, choices, array } = options as { narg: object; choices: object; array: string[] };
-  const repeated = Object.keys({ ...narg, ...choices }).find(
-    (name) => Array.isArray(argv[name]) && !array.includes(name),
-  );
-  return repeated ? `give --${repeated} only once` : true;
-}
-
 async function parseAndRun(commands: readonly Command[], words: readonly string[]): Promise<void> {
   const chosen = commands.find(({ command }) => String(command).split(" ")[0] === words[0]);
+  if (!chosen && words[0]?.includes(".") && existsSync(words[0]))
+    throw new UsageError(`name a command first, such as: podwire decode ${words[0]}`);
   // For a named command yargs lays out the help on every run, which takes longer than a small capture does.
   const asDefault =
     chosen && String(chosen.command).includes(" ") && !words.some((word) => word === "--help" || word === "-h");
@@ -35,13 +30,14 @@ async function parseAndRun(commands: readonly Command[], words: readonly string[
       .usage(`$0 <command>\n\n${manifest.description}.`)
       .demandCommand(1, "name a command")
       .recommendCommands()
-      .completion("completion", "Print a script that completes commands in bash or zsh")
+      .completion("completion", "Print a script that completes commands in bash or zsh", complete)
       .example("$0 decode cap.pcapng", "Read a capture")
       .example("$0 extract cap.pcapng -o eggs", "Save its eggs");
   }
   await parser
     .middleware(restoreDashes, true)
     .check(refuseRepeats)
+    .check(refuseOutputOverInput)
     .parserConfiguration({ "greedy-arrays": false, "parse-positional-numbers": false, "dot-notation": false })
     .strict()
     .detectLocale(false)
@@ -50,13 +46,13 @@ async function parseAndRun(commands: readonly Command[], words: readonly string[
     .wrap(100)
     .fail((message, error) => {
       if (!message || error instanceof UsageError) throw error;
-      throw new UsageError(`${message.replace(/\s*\n\s*/g, " ")} (see podwire ${chosen ? `${words[0]} ` : ""}--help)`);
+      throw new UsageError(`${reworded(message)} (see podwire ${chosen ? `${words[0]} ` : ""}--help)`);
     })
     .parseAsync();
 }
 
 export function run(commands: readonly Command[]): void {
-  parseAndRun(commands, process.argv.slice(2))
+  parseAndRun(commands, withPlainHelp(process.argv.slice(2)))
     .catch((error: unknown) => {
       if (error instanceof ClosedPipe) return;
       tell(

@@ -1,10 +1,10 @@
 // What the console, the pod and the relay share.
 import { once } from "node:events";
-import { closeSync, openSync, statSync } from "node:fs";
+import { closeSync, openSync, readFileSync, statSync } from "node:fs";
 import { writeAll } from "../output/folder.js";
 import type { Protocol } from "../schema/model.js";
 import { type Address, addressText } from "../stand-ins/ip-packets.js";
-import { Wiretap } from "../stand-ins/wiretap.js";
+import { recordingStart, Wiretap } from "../stand-ins/wiretap.js";
 import { interruptible } from "./captures.js";
 import { type FormatArguments, openFormat } from "./formats.js";
 import { colorOption, Output } from "./output.js";
@@ -45,7 +45,7 @@ export function parseAddress(text: string, defaultPort: number, defaultHost?: st
 
 export function positive(name: string, value: number): number {
   if (value > 0 && value <= 1e6) return value;
-  throw new UsageError(`--${name} takes a number above 0`);
+  throw new UsageError(`--${name} takes a number above 0, and at most a million`);
 }
 
 interface Listener extends NodeJS.EventEmitter {
@@ -65,7 +65,7 @@ export async function listen(
     start(wanted);
     await listening;
   } catch (error) {
-    const advice = (error as NodeJS.ErrnoException).code === "EACCES" ? "; choose a port above 1023" : "";
+    const advice = (error as NodeJS.ErrnoException).code === "EACCES" ? "; choose another port, above 1023" : "";
     throw new UsageError(`cannot listen on ${addressText(wanted)}: ${causeOf(error)}${advice}`);
   }
   listener.on("error", (error) => tell(causeOf(error)));
@@ -74,7 +74,10 @@ export async function listen(
 }
 
 function openRecording(path: string): number {
-  if (statSync(path, { throwIfNoEntry: false })?.size)
+  const size = statSync(path, { throwIfNoEntry: false })?.size;
+  // A recording without traffic, as a refused connection leaves, must not stand in the way of the next try.
+  const empty = Buffer.concat(recordingStart());
+  if (size && !(size === empty.length && empty.equals(readFileSync(path))))
     throw new UsageError(`${path} exists, and will not be overwritten; choose another name`);
   return openSync(path, "w");
 }

@@ -2,7 +2,8 @@ import { CaptureError } from "../capture/errors.js";
 import { type Frame, type Moment, momentOf } from "../capture/frame.js";
 import { CaptureReader } from "../capture/reader.js";
 import { PacketDecoder } from "../net/decoder.js";
-import type { Arp, Packet, PacketHandler } from "../net/packet.js";
+import { type Arp, type Packet, type PacketHandler, RST } from "../net/packet.js";
+import { dropResetCause } from "../net/transport.js";
 import { Clock, type Waiter } from "../reassembly/clock.js";
 import { StreamMemory } from "../reassembly/stream-buffer.js";
 import { TcpAssembler } from "../reassembly/tcp.js";
@@ -192,8 +193,9 @@ export class CaptureDecoder implements CaptureFacts {
     return {
       tcp(packet: Packet): void {
         counts.TCP++;
-        const connection = assemblers[0].segment(packet);
         if (assemblers.length > 1) assemblers[1].segment(packet);
+        if (packet.flags & RST) dropResetCause(packet);
+        const connection = assemblers[0].segment(packet);
         if (taps.owner && connection?.listener) taps.owner(packet, connection.listener);
       },
       udp(packet: Packet): void {

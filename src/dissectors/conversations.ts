@@ -5,7 +5,7 @@ import type { Flow } from "./events.js";
 import type { Link } from "./netchan/link.js";
 
 /** Pairs of UDP or IPX ends followed at once. Past it, the longest silent are forgotten. */
-export const MAX_CONVERSATIONS = 2048;
+const MAX_CONVERSATIONS = 2048;
 
 /** The datagrams between two ends. Arrays are indexed by FlowKey's side. */
 export class Conversation {

@@ -47,6 +47,10 @@ export interface DatagramContext {
   readonly showsRepeats: boolean;
 }
 
+export function emitMessage({ emit, showsRepeats }: DatagramContext, message: Message): void {
+  if (!message.repeat || showsRepeats) emit(message);
+}
+
 /** Decodes a datagram, or its first bytes up to `end`, as one message. */
 export function messageIn(
   datagram: Datagram,

@@ -47,7 +47,7 @@ export interface Message extends FlowEvent {
   malformed: string | undefined;
   /** Bytes at its end that the capture lacks. */
   missing: number;
-  /** A name for an unknown message that follows from its place in the conversation, not from any record. */
+  /** A name that no record bears out: its own, by its schema, or one that follows from an unknown message's place. */
   inferred: string | undefined;
   readonly type: MessageType;
   /** The message is `bytes[start .. end]`, and no field claims what follows `claimedEnd`. */

@@ -6,8 +6,8 @@ import { type Codec, DISTINCTIVE } from "../schema/codec.js";
  * Evidence needed where the protocol is expected, and where only the content speaks for it. To that of its headers, a
  * chain adds 1 for each place where it meets the edge of a segment.
  */
-export const ENOUGH_IF_EXPECTED = 2;
-export const ENOUGH_BY_CONTENT = DISTINCTIVE + 2;
+const ENOUGH_IF_EXPECTED = 2;
+const ENOUGH_BY_CONTENT = DISTINCTIVE + 2;
 /** How far back a chain may start. */
 const WINDOW = 96 * 1024;
 const FEW_CHAINS = 64;

@@ -36,7 +36,7 @@ export function readMessage(
     fields,
     malformed,
     missing: 0,
-    inferred: undefined,
+    inferred: type.isInferred ? type.name : undefined,
     type,
     flow,
     bytes,

@@ -1,10 +1,15 @@
 import { statSync } from "node:fs";
 import { CaptureError } from "../capture/errors.js";
+import type { Moment } from "../capture/frame.js";
 import type { CaptureDecoder } from "../dissectors/capture-decoder.js";
 import { type CaptureSource, readChunks } from "./chunks.js";
+import { isWindowsPipe } from "./file.js";
 
 /** How long a live capture must be quiet before the decoder stops waiting for more frames. */
 const IDLE_MS = 30;
+/** A stored capture that pauses in a pipe has more to come, so its quiet counts only after this long. */
+const STORED_IDLE_MS = 10_000;
+const MAX_CLOCK_SKEW_SECONDS = 600;
 const MAX_CHUNKS_AFTER_ABORT = 16;
 
 export interface NamedSource {
@@ -18,6 +23,8 @@ export interface FeedOptions {
   readonly reuseMemory?: boolean;
   /** Ends the capture early, as if it had no more frames. */
   readonly signal?: AbortSignal;
+  /** Takes every pause for a quiet wire, even in a capture whose times are long past. */
+  readonly isImpatient?: boolean;
   /** Takes each chunk too, and null at the end of each file. */
   readonly tee?: (chunk: Uint8Array | null) => void;
   readonly onProgress?: (bytesRead: number) => void;
@@ -28,10 +35,14 @@ export interface FeedOptions {
 export function isLive(source: CaptureSource): boolean {
   if (typeof source !== "string") return !(source instanceof Uint8Array);
   try {
-    return source === "-" || !statSync(source).isFile();
+    return source === "-" || isWindowsPipe(source) || !statSync(source).isFile();
   } catch {
     return false;
   }
+}
+
+function isRecent({ time }: Moment): boolean {
+  return time !== null && Math.abs(Date.now() / 1000 - time.seconds) < MAX_CLOCK_SKEW_SECONDS;
 }
 
 /** The chunks of a live source, with undefined for each spell of quiet. */
@@ -89,12 +100,16 @@ export async function* feed(
       },
     });
     let chunksSinceAbort = 0;
+    let quietMs = 0;
     let failure: CaptureError | undefined;
     try {
       for await (const chunk of isLive(source) ? withPauses(chunks, signal) : chunks) {
-        if (chunk) options.tee?.(chunk);
-        if (chunk) decoder.write(chunk);
-        else decoder.idle(IDLE_MS / 1000);
+        quietMs = chunk ? 0 : quietMs + IDLE_MS;
+        if (chunk) {
+          options.tee?.(chunk);
+          decoder.write(chunk);
+        } else if (options.isImpatient || quietMs > STORED_IDLE_MS || isRecent(decoder.last))
+          decoder.idle(IDLE_MS / 1000);
         yield;
         // What a live source had already sent is still read, unless it never pauses.
         if (signal?.aborted && (!isLive(source) || ++chunksSinceAbort > MAX_CHUNKS_AFTER_ABORT)) break;

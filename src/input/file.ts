@@ -21,10 +21,16 @@ export function fileError(error: unknown): unknown {
   return code ? unreadable(CAUSES[code] ?? `cannot be read (${message})`) : error;
 }
 
+/** Known by its name, because looking at one uses up its connection. */
+export function isWindowsPipe(path: string): boolean {
+  return path.startsWith("\\\\.\\pipe\\");
+}
+
 /** The bytes of a file, a named pipe, or standard input ("-"). */
 export async function* readPath(path: string, reuseBuffer: boolean): AsyncGenerator<Uint8Array> {
   let owned: number | undefined;
   try {
+    if (isWindowsPipe(path)) return yield* (await import("node:net")).connect(path);
     // Opening a named pipe waits for its writer.
     if (path !== "-") owned = statSync(path).isFIFO() ? await promisify(open)(path, "r") : openSync(path, "r");
     const descriptor = owned ?? STANDARD_INPUT;

@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
+import { isCapture } from "../capture/is-capture.js";
 import { BUILT_IN_SCHEMAS } from "../dissectors/protocols.js";
 import { SchemaFileError } from "../schema/errors.js";
 import { applySchemaFile } from "../schema/merge.js";
@@ -10,12 +11,15 @@ import { fileError } from "./file.js";
 const MAX_SCHEMA_FILE_SIZE = 1 << 20;
 
 function readSchemaFile(path: string): Uint8Array {
+  let bytes: Uint8Array | undefined;
   try {
-    if (statSync(path).size <= MAX_SCHEMA_FILE_SIZE) return readFileSync(path);
+    if (statSync(path).size <= MAX_SCHEMA_FILE_SIZE) bytes = readFileSync(path);
   } catch (error) {
     throw new SchemaFileError(`${path}: ${(fileError(error) as Error).message}`);
   }
-  throw new SchemaFileError(`${path}: a schema file has at most 1 MB`);
+  if (!bytes) throw new SchemaFileError(`${path}: a schema file has at most 1 MB`);
+  if (isCapture(bytes)) throw new SchemaFileError(`${path} is a capture, not a schema`);
+  return bytes;
 }
 
 /** The built-in schemas with the user's files applied in turn. */

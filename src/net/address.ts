@@ -1,11 +1,13 @@
 const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
 
+export const BROADCAST_NODE = "ff:ff:ff:ff:ff:ff";
+
 export function formatIpv4(bytes: Uint8Array, at: number): string {
   return `${bytes[at]}.${bytes[at + 1]}.${bytes[at + 2]}.${bytes[at + 3]}`;
 }
 
 /** The short form of RFC 5952. */
-export function formatIpv6(bytes: Uint8Array, at: number): string {
+function formatIpv6(bytes: Uint8Array, at: number): string {
   const groups = Array.from({ length: 8 }, (_, n) => ((bytes[at + 2 * n] << 8) | bytes[at + 2 * n + 1]).toString(16));
   return new URL(`http://[${groups.join(":")}]`).hostname.slice(1, -1);
 }

@@ -42,6 +42,13 @@ function readTcp(packet: Packet): string | undefined {
   return undefined;
 }
 
+/** A reset may give its cause as ASCII text, which is no part of any message (RFC 9293, 3.5.3). */
+export function dropResetCause(packet: Packet): void {
+  const { bytes, start, end } = packet;
+  const text = bytes.subarray(start, bytes[end - 1] === 0 ? end - 1 : end);
+  if (text.every((byte) => byte >= 9 && byte < 127)) setWireLength(packet, 0);
+}
+
 /** Returns what is wrong, if anything. */
 function readUdp(packet: Packet): string | undefined {
   if (packet.end - packet.start < UDP_HEADER_LENGTH) return shortHeader(packet, "UDP");

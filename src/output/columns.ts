@@ -1,11 +1,10 @@
 import type { FilterField } from "../analysis/filter/fields.js";
 import type { CaptureEvent } from "../dissectors/events.js";
 import type { Value } from "../schema/model.js";
-import { printable } from "../schema/text.js";
+import { hexText, printable } from "../schema/text.js";
 import type { ByteWriter } from "./byte-writer.js";
 import { csvRow } from "./csv.js";
 import { jsonText } from "./json-fields.js";
-import { hexText } from "./values.js";
 
 type Cell = string | number;
 
@@ -43,7 +42,7 @@ export class Columns {
     if (
       event.kind === "transfer" &&
       !this.asksForFiles &&
-      !names.some((name, n) => name.includes(`.${event.name}`) && row[n].length)
+      !this.fields.some(({ isOfFile }, n) => isOfFile && row[n].length)
     )
       return;
     if (this.format === "json") {

@@ -17,14 +17,7 @@ const CONNECTION_TEXT: Record<Connection["state"], (src: string, dst: string) =>
   ended: () => "last packet of the connection",
 };
 
-export function statisticsText({
-  packets,
-  reliable,
-  resends,
-  roundTripMs,
-  windowPeak,
-  windowSize,
-}: LinkStatistics): string {
+function statisticsText({ packets, reliable, resends, roundTripMs, windowPeak, windowSize }: LinkStatistics): string {
   const roundTrip = roundTripMs ? `, round trip ${roundTripMs.mean.toFixed(1)} ms` : "";
   const details = reliable ? `, ${counted(resends, "resend")}${roundTrip}, window ${windowPeak}/${windowSize}` : "";
   return `${counted(packets, "packet")} (${reliable} reliable${details})`;

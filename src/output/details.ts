@@ -1,8 +1,9 @@
 // The field tree and the hex dump under a timeline line.
 import type { Message } from "../dissectors/events.js";
+import { hexText } from "../schema/text.js";
 import { buildTree, type FieldNode } from "../schema/tree.js";
 import type { ByteWriter } from "./byte-writer.js";
-import { detailedText, hexText } from "./values.js";
+import { detailedText } from "./values.js";
 
 const INDENT = "    ";
 const BYTES_PER_ROW = 16;

@@ -23,7 +23,7 @@ export function pilotRows(pilots: readonly Pilot[], roster: Roster): string[][] 
   return [["pod", "address", ...keys], ...rows];
 }
 
-export function sectionLines({ entries }: IniSection): string[] {
+function sectionLines({ entries }: IniSection): string[] {
   return entries.map((entry) => ("key" in entry ? `${entry.key}=${entry.value}` : entry.text));
 }
 

@@ -47,3 +47,7 @@ function compileJsonFields(type: MessageType): FieldsWriter {
 }
 
 export const jsonFieldsWriters = new SlotCache(memoize(compileJsonFields));
+
+export function jsonLines(items: readonly object[]): string {
+  return items.map((item) => `${jsonText(item)}\n`).join("");
+}

@@ -52,7 +52,8 @@ export function remarksOn(message: Message): string {
   const isPlain = inferred === undefined && malformed === undefined && repeat === undefined && claimedEnd === end;
   if (isPlain) return "";
   const unclaimed = !malformed && claimedEnd < end ? ` [${end - claimedEnd} bytes in no field]` : "";
-  return `${inferred ? ` [inferred: ${inferred}]` : ""}${malformed ? ` [malformed: ${malformed}]` : ""}${unclaimed}${repeat ? ` [${repeat}]` : ""}`;
+  const guess = inferred === undefined ? "" : inferred === message.message ? " [inferred]" : ` [inferred: ${inferred}]`;
+  return `${guess}${malformed ? ` [malformed: ${malformed}]` : ""}${unclaimed}${repeat ? ` [${repeat}]` : ""}`;
 }
 
 export function writeSummary(out: ByteWriter, message: Message): void {

@@ -6,6 +6,7 @@ import type { Summary } from "../analysis/summary/summary.js";
 import type { Pair } from "../analysis/summary/traffic.js";
 import type { Timestamp } from "../capture/frame.js";
 import { counted } from "../dissectors/events.js";
+import { grouped } from "../schema/grouped.js";
 import { printable } from "../schema/text.js";
 import { findingHeading, tallyText } from "./findings-text.js";
 import type { Paint } from "./paint.js";
@@ -84,21 +85,12 @@ export class SummaryText {
     return shown.join(", ") + (ends.length > shown.length ? ` and ${ends.length - shown.length} more` : "");
   }
 
-  /** Items whose text is the same, as one. */
-  private merged<Item>(items: readonly Item[], textOf: (item: Item) => string): [string, Item[]][] {
-    const groups = new Map<string, Item[]>();
-    for (const item of items) if (!groups.get(textOf(item))?.push(item)) groups.set(textOf(item), [item]);
-    return [...groups];
-  }
-
   private connections(pairs: readonly Pair[]): string[] {
     const statesOf = ({ states }: Pair): string =>
       Object.entries(states)
         .map(([state, count]) => `${count} ${state}`)
         .join(", ");
-    const groups = this.merged(pairs, (pair) => `${pair.protocol} ${pair.src} ${statesOf(pair)}`).map(
-      ([, group]) => group,
-    );
+    const groups = [...grouped(pairs, (pair) => `${pair.protocol} ${pair.src} ${statesOf(pair)}`).values()];
     return tableLines(
       groups.map((group) => [
         group[0].protocol,
@@ -119,7 +111,7 @@ export class SummaryText {
       );
     };
     return tableLines(
-      this.merged(pods, historyOf).map(([history, group]) => [
+      [...grouped(pods, historyOf)].map(([history, group]) => [
         this.names(group.map(({ address }) => address)),
         history,
       ]),

@@ -29,10 +29,9 @@ export class Timeline {
   private endWidth = END_WIDTH;
   private readonly quiet: readonly Snippet[];
   private readonly ends = new SlotCache((flow: Flow) => new Snippet(this.endsText(flow)));
-  private readonly names = new SlotCache((type: MessageType) => {
-    const name = type.schema.inferred ? `${type.name} (inferred)` : type.name;
-    return new Snippet(this.nameText(type.isUnknown ? "unknown" : "message", name));
-  });
+  private readonly names = new SlotCache(
+    (type: MessageType) => new Snippet(this.nameText(type.isUnknown ? "unknown" : "message", type.name)),
+  );
 
   constructor(
     private readonly out: ByteWriter,

@@ -1,16 +1,10 @@
 // How one value is shown to a person.
 import type { Field, Value } from "../schema/model.js";
-import { printable } from "../schema/text.js";
+import { hexText, printable } from "../schema/text.js";
 
 const BYTES_SHOWN = 16;
 
-export function hexText(bytes: Uint8Array): string {
-  let text = "";
-  for (const byte of bytes) text += byte.toString(16).padStart(2, "0");
-  return text;
-}
-
-export function quoted(text: string): string {
+function quoted(text: string): string {
   return `"${printable(text)}"`;
 }
 

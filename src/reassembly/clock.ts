@@ -29,7 +29,7 @@ export class Clock {
   see({ frame, time }: Frame): void {
     this.frame = frame;
     this.isIdle = false;
-    const seconds = time === null ? 0 : time.seconds + time.nanos * 1e-9;
+    const seconds = time === null ? 0 : time.epoch;
     if (seconds > this.seconds) this.seconds = seconds;
   }
 

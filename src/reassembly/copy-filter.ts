@@ -61,7 +61,7 @@ export class CopyFilter {
   /** Bytes before `from` may change on the way. */
   isCopy(packet: Packet, from: number, hop: Hop | undefined): boolean {
     const { time } = packet.frame;
-    const seconds = time === null ? 0 : time.seconds + time.nanos * 1e-9;
+    const seconds = time === null ? 0 : time.epoch;
     const hash = hashOf(packet, from);
     const vantage = this.vantageOf(hop, packet.tap);
     const isSameFrame =

@@ -50,6 +50,16 @@ export class TcpConnection {
     return this.phase === "closed";
   }
 
+  get isConnecting(): boolean {
+    return this.phase === "connecting";
+  }
+
+  /** Whether a segment is the very next of a connection that is still open. */
+  expects(side: number, { sequence, flags }: Packet): boolean {
+    const stream = this.streams[side];
+    return stream.nextSequence === sequence && this.phase === "open" && !stream.isEnded && !(flags & SYN);
+  }
+
   segment(side: number, packet: Packet): void {
     const { flags, frame } = packet;
     this.lastFrame = frame.frame;

@@ -5,7 +5,7 @@ import { HeldPieces, type Piece } from "./held-pieces.js";
 import { StreamBuffer, type StreamMemory } from "./stream-buffer.js";
 
 /** The most that one direction holds while it waits for a missing segment. */
-export const MAX_HELD = 8 << 20;
+const MAX_HELD = 8 << 20;
 /** Sequence numbers this close to what a stream has sent are taken to belong to it. */
 export const NEAR = 1 << 20;
 const FIRST_SEGMENTS = 2 * 1460;
@@ -106,7 +106,7 @@ export class TcpStream implements Waiter {
     this.updateWaiting();
   }
 
-  /** An acknowledgement of what cannot have been sent is ignored, as the sender would (RFC 9293, 3.10.7.4). */
+  /** An acknowledgement of what cannot have been sent is ignored, as the sender would (RFC 9293). */
   acknowledge(sequence: number): void {
     if (this.acknowledged !== undefined && ((sequence - this.acknowledged) | 0) <= 0) return;
     if (!this.isSeen || this.offsetOf(sequence) - this.reach < NEAR) this.acknowledged = sequence;

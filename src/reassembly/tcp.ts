@@ -1,5 +1,5 @@
 import { FlowKey, FlowTable } from "../net/flow-table.js";
-import { type Packet, RST, SYN } from "../net/packet.js";
+import { ACK, type Packet, RST, SYN } from "../net/packet.js";
 import { TcpConnection } from "./tcp-connection.js";
 import { NEAR, type StreamContext } from "./tcp-stream.js";
 
@@ -9,7 +9,7 @@ export const MAX_CONNECTIONS = 8192;
 const MAX_CLOSED = 512;
 const MAX_EARLIER_USES = 16;
 /** The most that all streams hold together. */
-export const MAX_STREAM_MEMORY = 16 << 20;
+const MAX_STREAM_MEMORY = 16 << 20;
 /** A segment further than this from what a stream has sent belongs to a connection whose handshake was missed. */
 const FAR = 16 << 20;
 
@@ -29,9 +29,7 @@ export class TcpAssembler {
     const { key } = this;
     key.loadPacket(packet);
     const newest = this.table.get(key);
-    const stream = newest?.streams[key.side];
-    const isExpected = stream?.nextSequence === packet.sequence && !stream.isEnded && !(packet.flags & SYN);
-    const connection = isExpected ? newest : this.route(newest, key.side, packet);
+    const connection = newest?.expects(key.side, packet) ? newest : this.route(newest, key.side, packet);
     connection?.segment(key.side, packet);
     if (this.context.memory.used > MAX_STREAM_MEMORY) this.freeMemory();
     return connection;
@@ -44,6 +42,15 @@ export class TcpAssembler {
 
   private route(newest: TcpConnection | undefined, side: number, packet: Packet): TcpConnection | undefined {
     if (!newest) return this.open(undefined, side, packet);
+    const { previous } = newest;
+    if (previous && newest.isConnecting && (packet.flags & (SYN | ACK)) !== SYN) {
+      // A stray SYN does not end a connection that carries on.
+      if (previous.expects(side, packet) && newest.distanceTo(side, packet) > 0) {
+        this.table.set(this.key, previous);
+        return previous;
+      }
+      finishUses(previous);
+    }
     if (packet.flags & SYN) {
       const owner = usesOf(newest).find((each) => each.ownsSyn(side, packet));
       return owner ?? this.reopen(newest, side, packet);
@@ -61,7 +68,8 @@ export class TcpAssembler {
   }
 
   private reopen(newest: TcpConnection, side: number, packet: Packet): TcpConnection {
-    for (const each of usesOf(newest).reverse()) each.finish();
+    const mayBeStray = (packet.flags & (SYN | ACK)) === SYN && !newest.isConnecting && !newest.isClosed;
+    if (!mayBeStray) finishUses(newest);
     return this.open(newest, side, packet);
   }
 
@@ -133,6 +141,10 @@ function usesOf(newest: TcpConnection): TcpConnection[] {
   const uses = [];
   for (let each: TcpConnection | undefined = newest; each; each = each.previous) uses.push(each);
   return uses;
+}
+
+function finishUses(newest: TcpConnection): void {
+  for (const each of usesOf(newest).reverse()) each.finish();
 }
 
 function forgetUsesPast(newest: TcpConnection, kept: number): void {

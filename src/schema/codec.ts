@@ -5,7 +5,7 @@ import { type Expression, type Field, fieldAt, type MessageType, type Protocol }
 import { conditionsCode, fixedCode } from "./read-code.js";
 
 /** The longest message of any protocol. */
-export const MAX_MESSAGE_SIZE = 1 << 20;
+const MAX_MESSAGE_SIZE = 1 << 20;
 
 type Test = (bytes: Uint8Array, start: number, end: number) => boolean;
 

@@ -9,6 +9,7 @@ import {
   shiftOf,
   type TransferType,
   type Value,
+  withBits,
 } from "./model.js";
 import { ACCESSORS } from "./read-code.js";
 import { isInteger } from "./resolve-fields.js";
@@ -117,6 +118,7 @@ function compileSingle(field: Field): (draft: Draft, value: Value, siblings: Fie
       const inherited = each.mask ? (Number(value ?? 0) & each.mask) >>> shiftOf(each.mask) : 0;
       const slot = { value: inherited, isGiven: false, bytes };
       draft.slots.set(each.id, slot);
+      if (typeof given === "string") throw new RangeError(`${each.path} takes a number, not "${given}"`);
       if (given !== undefined) setInteger(each, slot, Number(given));
     }
   };
@@ -142,7 +144,10 @@ function compileField(field: Field): Write {
 
 function compileFields(fields: readonly Field[]): Write {
   const writers = fields.map(compileField);
+  const names = withBits(fields).map(({ name }) => name);
   return (draft, values) => {
+    const stranger = Object.keys(values).find((name) => !names.includes(name));
+    if (stranger) throw new RangeError(`there is no field ${stranger}; there are ${names.join(", ")}`);
     for (const write of writers) write(draft, values);
   };
 }

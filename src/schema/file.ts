@@ -5,6 +5,7 @@ import { SchemaFileError, type SchemaPath } from "./errors.js";
 import { FORMAT_VERSION, KEYS, type ProtocolEntry, SCHEMA_FILE } from "./file-format.js";
 
 const MAX_DEPTH = 32;
+const MAX_QUOTED = 60;
 
 export interface SchemaFile {
   readonly protocols: readonly ProtocolEntry[];
@@ -14,9 +15,10 @@ export interface SchemaFile {
 
 function adviceOn(issue: v.BaseIssue<unknown>, path: SchemaPath): string {
   const [last, owner = ""] = [path.at(-1), path.slice(0, -1).findLast((key) => typeof key === "string")];
+  const received = issue.received.length > MAX_QUOTED ? `${issue.received.slice(0, MAX_QUOTED)}...` : issue.received;
   if (issue.type !== "strict_object")
-    return `${typeof last === "string" ? `${last}: ` : ""}${issue.received} does not fit here; ${issue.message}`;
-  if (issue.expected === "Object") return `${issue.received} does not fit here; write key: value pairs`;
+    return `${typeof last === "string" ? `${last}: ` : ""}${received} does not fit here; ${issue.message}`;
+  if (issue.expected === "Object") return `${received} does not fit here; write key: value pairs`;
   if (issue.expected !== "never")
     return `${last} is missing; add ${last}: ${last === "version" ? FORMAT_VERSION : "..."}`;
   const keys = KEYS[owner] ?? [];

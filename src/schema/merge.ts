@@ -62,6 +62,15 @@ function extended(base: ProtocolSchema, entry: ProtocolEntry): ProtocolSchema {
     );
 
   const additions = entry.messages ?? [];
+  for (const [index, { name, match = {} }] of additions.entries()) {
+    const known = base.messages.find((message) => message.name === name)?.match ?? {};
+    const changed = Object.keys(known).find((field) => field in match && match[field] !== known[field]);
+    if (changed)
+      throw new SchemaError(
+        ["messages", index, "name"],
+        `${name} exists, with ${changed} ${known[changed]}; give this message another name`,
+      );
+  }
   const messages = [
     ...base.messages.map((message) => additions.filter(({ name }) => name === message.name).reduce(amended, message)),
     ...additions.filter(({ name }) => base.messages.every((message) => message.name !== name)),

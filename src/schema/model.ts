@@ -1,4 +1,5 @@
 // A schema after its names and expressions have been resolved and checked. Every compiler works from this.
+import { grouped } from "./grouped.js";
 import type {
   Encoding,
   EnumSchema,
@@ -64,6 +65,8 @@ export interface MessageType {
   readonly index: number;
   /** It stands for every message that the schema does not know. */
   readonly isUnknown: boolean;
+  /** Its schema was worked out from traffic. */
+  readonly isInferred: boolean;
   readonly body: readonly Field[];
   /** The header and the body. */
   readonly fields: readonly Field[];
@@ -141,4 +144,14 @@ export function fieldAt(fields: readonly Field[], path: string): Field {
 export function rangeOf({ type, width = 0, mask }: Field): [number, number] {
   const span = mask === undefined ? 2 ** (8 * width) : (mask >>> shiftOf(mask)) + 1;
   return type.startsWith("i") ? [-span / 2, span / 2 - 1] : [0, span - 1];
+}
+
+export function isChunk(type: MessageType): boolean {
+  return type.protocol.transfers.some(({ chunk }) => chunk === type);
+}
+
+/** A protocol's fields by their path. Several messages can have a field of one name. */
+export function fieldsByPath({ messages, record }: Protocol): Map<string, Field[]> {
+  const fields = new Set([...messages, ...(record?.messages ?? [])].flatMap((type) => allFields(type.fields)));
+  return grouped([...fields], ({ path }) => path);
 }

@@ -154,6 +154,7 @@ function resolveMessage(protocol: Protocol, schema: MessageSchema, body: Field[]
     id: messageCount++,
     index: protocol.messages.length,
     isUnknown: protocol.messages.length === protocol.schema.messages.length,
+    isInferred: schema.inferred ?? false,
     body,
     fields,
     conditions: [...matches, ...conditions(schema.where, fields, [...path, "where"])],

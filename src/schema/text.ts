@@ -7,6 +7,8 @@ const CP437_UPPER_HALF =
 const EVERY_BYTE = Uint8Array.from({ length: 256 }, (_, byte) => byte);
 const LATIN1 = String.fromCharCode(...EVERY_BYTE);
 const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+/** Up to here a loop is faster than making a TextDecoder. */
+const SHORT_TEXT = 1024;
 let macRoman: string | undefined;
 
 /** The character of each byte value. */
@@ -19,6 +21,8 @@ export function alphabetOf(encoding: Exclude<Encoding, "utf8">): string {
 
 export function decodeText(bytes: Uint8Array, start: number, end: number, encoding: Encoding): string {
   if (encoding === "utf8") return utf8.decode(bytes.subarray(start, end));
+  if (encoding === "macroman" && end - start > SHORT_TEXT)
+    return new TextDecoder("macintosh").decode(bytes.subarray(start, end));
   const alphabet = alphabetOf(encoding);
   let text = "";
   for (let at = start; at < end; at++) text += alphabet[bytes[at]];
@@ -41,4 +45,10 @@ export function printable(text: string): string {
     const code = character.charCodeAt(0).toString(16);
     return code.length > 2 ? `\\u${code.padStart(4, "0")}` : `\\x${code.padStart(2, "0")}`;
   });
+}
+
+export function hexText(bytes: Uint8Array): string {
+  let text = "";
+  for (const byte of bytes) text += byte.toString(16).padStart(2, "0");
+  return text;
 }

@@ -67,7 +67,8 @@ export function visitPod(pod: Address, wiretap: Wiretap, options: ConsoleOptions
     function hear(event: CaptureEvent): void {
       if (event.kind !== "message" || event.dst !== tapped?.local || event.src !== tapped.remote) return;
       const isResponse = event.type === messages.response;
-      if (step === "loading" && (event.inferred || event.type === messages.pinnedAcknowledgement)) succeed(event);
+      const isAcknowledgement = event.type.isUnknown ? event.inferred : event.type === messages.pinnedAcknowledgement;
+      if (step === "loading" && isAcknowledgement) succeed(event);
       else if (!isResponse) strangers++;
       else if (step === "polling" && !egg) succeed(event);
       else if (step === "polling" && egg) {

@@ -1,12 +1,12 @@
 import type { Socket } from "node:dgram";
-import { formatMac } from "../net/address.js";
+import { isType } from "../analysis/known-messages.js";
+import { BROADCAST_NODE, formatMac } from "../net/address.js";
 import { codecOf } from "../schema/codec.js";
 import { encoderOf } from "../schema/encoder.js";
 import { fieldAt, messageType, type Protocol } from "../schema/model.js";
 import { type Address, addressText, hostBytes, udpPacket } from "./ip-packets.js";
 import type { Wiretap } from "./wiretap.js";
 
-const BROADCAST = "ff:ff:ff:ff:ff:ff";
 const CHECKS_PER_TIMEOUT = 6;
 
 export interface RelayOptions {
@@ -63,19 +63,19 @@ export function serveRelay(
     const address = { host, port };
     const node = nodeOf(address);
     const isWhole = packet.length >= codec.headerSize && port !== 0;
-    const { name } = codec.identify(packet, 0, packet.length);
+    const type = codec.identify(packet, 0, packet.length);
     const sender = clients.get(node);
     wiretap.packet(udpPacket(address, own, packet));
-    if (isWhole && name === "Registration") register(address, node);
+    if (isWhole && isType(type, "ipx", "Registration")) register(address, node);
     else if (isWhole && sender) {
       sender.lastHeard = performance.now();
       const destination = formatMac(packet, destinationAt);
       const receivers =
-        destination === BROADCAST
+        destination === BROADCAST_NODE
           ? [...clients.values()].filter((client) => client !== sender)
           : [clients.get(destination)];
       for (const receiver of receivers) if (receiver) send(receiver, packet);
-      if (name === "Ping" && destination === BROADCAST) send(sender, tunnelPacket("PingReply", node));
+      if (isType(type, "ipx", "Ping") && destination === BROADCAST_NODE) send(sender, tunnelPacket("PingReply", node));
     }
   });
 
@@ -89,7 +89,7 @@ export function serveRelay(
           tell(`dropped ${addressText(client.address)} after ${idleSeconds} s of silence`);
         }
         // DOSBox says nothing while its user sits in a menu, but it answers a ping to the broadcast node.
-        else if (silence > idleSeconds / 2) send(client, tunnelPacket("Ping", BROADCAST));
+        else if (silence > idleSeconds / 2) send(client, tunnelPacket("Ping", BROADCAST_NODE));
       }
     },
     (idleSeconds * 1000) / CHECKS_PER_TIMEOUT,

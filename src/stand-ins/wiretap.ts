@@ -7,6 +7,10 @@ import { LINK_TYPE_RAW_IP } from "./ip-packets.js";
 
 const IDLE_MS = 100;
 
+export function recordingStart(): Uint8Array[] {
+  return [sectionBlock(), interfaceBlock(LINK_TYPE_RAW_IP)];
+}
+
 export interface WiretapOptions {
   readonly protocols: readonly Protocol[];
   /** Takes each pcapng block as it is made. */
@@ -28,7 +32,7 @@ export class Wiretap {
 
   constructor(private readonly options: WiretapOptions) {
     this.decoder = new CaptureDecoder((event) => this.events.push(event), { protocols: options.protocols });
-    for (const block of [sectionBlock(), interfaceBlock(LINK_TYPE_RAW_IP)]) this.write(block);
+    for (const block of recordingStart()) this.write(block);
   }
 
   packet(bytes: Uint8Array): void {

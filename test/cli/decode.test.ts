@@ -109,7 +109,7 @@ test("a cut file yields all before the cut, names the offset and exits 1", () =>
 
 test("-o never overwrites a capture", () => {
   const path = scratchFile("cap.pcapng", mission);
-  expect(podwire(["decode", path, "-o", path])).toMatchObject({
+  expect(podwire(["decode", MISSION, "-o", path])).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("is a capture"),
   });

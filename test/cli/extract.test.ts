@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { podwire, scratch, scratchFile } from "../support/cli.js";
+import { podwire, scratch, scratchFile, start } from "../support/cli.js";
 import { pcapngFile } from "../support/files.js";
 import { CONSOLE, eggChunks, makeEgg, Wire } from "../support/l4.js";
 
@@ -65,4 +65,33 @@ test("--streams saves any TCP, and leaves out what is missing", () => {
 test("a folder that cannot be made gets one line", () => {
   const run = podwire(["extract", MISSION, "-o", scratchFile("a file", "")]);
   expect(run).toMatchObject({ status: 2, stderr: expect.stringMatching(/^podwire: cannot save in [^\n]+\n$/) });
+});
+
+test("a resend that differs from its first copy makes the status 1", () => {
+  const wire = new Wire();
+  const opening = wire.open();
+  const [at] = wire.sequences;
+  const [chunk, other] = [1, 2].map((seed) => eggChunks(makeEgg(90, seed))[0]);
+  const input = pcapngFile([...opening, wire.segment(CONSOLE, chunk), wire.segment(CONSOLE, other, undefined, at)]);
+  expect(podwire(["extract", "-"], { input })).toMatchObject({ status: 1, stderr: expect.stringContaining("frame 5") });
+});
+
+test("a pause in a piped capture changes nothing", async () => {
+  const wire = new Wire();
+  const [first, second, ...rest] = wire.send(CONSOLE, eggChunks(cavern));
+  const frames = [second, first, ...rest].map((bytes) => ({ bytes, seconds: 1e9 }));
+  const [head, whole] = [pcapngFile(frames.slice(0, 1)), pcapngFile(frames)];
+  const run = start(["extract", "-"]);
+  run.child.stdin.write(head);
+  await new Promise((resolve) => setTimeout(resolve, 700));
+  run.child.stdin.end(whole.subarray(head.length));
+  expect([await run.exited, run.stdout]).toEqual([0, expect.stringContaining("sha256=499a52")]);
+});
+
+test("an egg that Notepad saved with a byte-order mark keeps its map and its pilots", () => {
+  const wire = new Wire();
+  const egg = Buffer.from("\ufeff[mission]\nmap=café\n[pilots]\npilot=a\n[a]\nname=Zoë\n");
+  const input = pcapngFile([...wire.open(), ...wire.send(CONSOLE, eggChunks(egg))]);
+  expect(podwire(["extract", "-"], { input }).stdout).toContain("map=café");
+  expect(podwire(["summary", "-"], { input }).stdout).toContain("Zoë");
 });

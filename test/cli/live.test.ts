@@ -46,18 +46,20 @@ describe.skipIf(process.platform === "win32")("while the input stays open", () =
 });
 
 test.skipIf(process.platform !== "linux")("-i says so when dumpcap is missing", () => {
-  expect(podwire(["decode", "-i", "lo"], { env: { PATH: scratch() } })).toMatchObject({
+  expect(podwire(["decode", "-i", LOOPBACK], { env: { PATH: scratch() } })).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("dumpcap was not found"),
   });
 });
 
-describe.skipIf(spawnSync("dumpcap", ["-i", "lo", "-L"]).status !== 0)("with the real dumpcap", () => {
+const LOOPBACK = process.platform === "darwin" ? "lo0" : "lo";
+
+describe.skipIf(spawnSync("dumpcap", ["-i", LOOPBACK, "-L"]).status !== 0)("with the real dumpcap", () => {
   test("-i shows traffic on loopback", async () => {
     const server = createServer((socket) => socket.resume()).listen(0, "127.0.0.1");
     await once(server, "listening");
     const { port } = server.address() as AddressInfo;
-    const run = start(["decode", "-i", "lo", "-f", `tcp port ${port}`]);
+    const run = start(["decode", "-i", LOOPBACK, "-f", `tcp port ${port}`]);
     const client = connect(port, "127.0.0.1");
     onTestFinished(() => void [client.destroy(), server.close()]);
     await soon(() => {

@@ -1,8 +1,10 @@
 import { expect, test } from "vitest";
+import { ACK, RST, SYN } from "../../src/net/packet.js";
 import { at, otherTraffic } from "../reassembly/timing.js";
 import { decode } from "../support/decode.js";
 import { pcapFile } from "../support/files.js";
 import { CONSOLE, eggChunks, makeEgg, POD, Wire } from "../support/l4.js";
+import { concat } from "../support/packets.js";
 
 const [first, second] = [makeEgg(7514, 1), makeEgg(7514, 2)];
 
@@ -70,4 +72,26 @@ test("an acknowledgement of bytes that were never sent does not cut the wait for
     files: [first],
     codes: [],
   });
+});
+
+test.each([
+  ["another", 77],
+  ["the same", 100_000],
+])("a stray SYN with %s number does not break a connection that carries on", (_, sequence) => {
+  const wire = new Wire();
+  const frames = [...wire.open(), ...wire.send(CONSOLE, eggChunks(first))];
+  const later = [wire.segment(CONSOLE, [], SYN, sequence), ...frames.slice(5)];
+  const decoded = decode([...at(0, frames.slice(0, 5)), ...at(2, later)]);
+  expect(decoded).toMatchObject({ files: [first], codes: [], states: ["opened"] });
+});
+
+test("the text that a reset gives as its cause is no part of the egg, but other data on a reset is", () => {
+  const stream = concat(...eggChunks(makeEgg(1000)));
+  const endingWith = (tail: Uint8Array) => {
+    const wire = new Wire();
+    const head = stream.subarray(0, -tail.length);
+    return decode([...wire.open(), wire.segment(CONSOLE, head), wire.segment(CONSOLE, tail, RST | ACK)]).files;
+  };
+  expect(endingWith(Buffer.from("No listener\0"))).toEqual([]);
+  expect(endingWith(stream.subarray(10))).toEqual([makeEgg(1000)]);
 });

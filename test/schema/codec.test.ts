@@ -71,3 +71,8 @@ test.each([
 ])("the encoder refuses %s %j", (message, fields, cause) => {
   expect(() => encodeMessage("everything", message, fields, protocols)).toThrow(cause);
 });
+
+test("the encoder names a field that it does not know, and a text where a number is due", () => {
+  expect(() => encodeMessage("thor", "Chat", { plyer: 2 })).toThrow("no field plyer; there are type, player");
+  expect(() => encodeMessage("l4", "StateResponse", { applicationState: "waiting" })).toThrow('not "waiting"');
+});

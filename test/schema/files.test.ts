@@ -123,6 +123,10 @@ test.each([
   [`${START}          - { name: a, type: u8 }\n        summary: {a} and more`, "put text that starts with { in quotes"],
   [`${START}\t- name: a`, "8: Tabs are not allowed"],
   [START.replace("messageID: 99", "clientID: 4, messageID: 3"), "5: StateQuery comes first"],
+  [
+    START.replace("name: M", "name: StateQuery").replace("        fields:\n", ""),
+    "5: StateQuery exists, with messageID 3",
+  ],
   ["version: 1\nprotocols:\n  - name: l5", "3: l5 is a new protocol, so say where it is"],
   [
     "version: 1\nprotocols:\n  - name: l4\n    enums: { state: { 2: x } }",
@@ -187,6 +191,20 @@ describe("a draft", () => {
       ),
     ).toEqual(vehicles);
     expect(podwire(["discover", UNKNOWN, "--schema", schema]).stdout).toContain("no unknown messages");
+  });
+
+  test.each(WIRESHARKS)("is marked as inferred in JSON, in CSV, in filters and in %s", async (_, dissect) => {
+    const schema = ["--schema", "docs/examples/telemetry.yaml"];
+    const names = ["AcknowledgeEggFile", ...new Array(120).fill("Position")];
+    const marked = (format) => podwire(["decode", UNKNOWN, ...schema, "-Y", "l4.inferred", "--format", format]);
+    expect(
+      marked("json")
+        .json()
+        .map(({ inferred }) => inferred),
+    ).toEqual(names);
+    expect(marked("csv").lines[2]).toContain("[inferred]");
+    const frames = await dissect(podwire(["lua", ...schema]).stdout, readFileSync(UNKNOWN), ["l4.inferred"]);
+    expect(column(frames, "l4.inferred")).toEqual(names);
   });
 
   test("covers IPX sockets, netchan channels and Thor types, and never replaces an edited file", () => {

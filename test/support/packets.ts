@@ -35,7 +35,7 @@ export function macAddress(text: string): number[] {
   return text.split(":").map((byte) => Number.parseInt(byte, 16));
 }
 
-export function ipAddress(text: string): number[] {
+function ipAddress(text: string): number[] {
   if (!text.includes(":")) return text.split(".").map(Number);
   const [head, tail = []] = text
     .split("::")

@@ -24,7 +24,12 @@ export function runTshark(plugin: string, capture: Uint8Array, words: string[]) 
   const home = scratch();
   writeFileSync(join(home, "podwire.lua"), plugin);
   writeFileSync(join(home, "capture"), capture);
-  const options = { cwd: home, env: { ...process.env, HOME: home }, encoding: "utf8", maxBuffer: 1 << 30 } as const;
+  const options = {
+    cwd: home,
+    env: { ...process.env, HOME: home, APPDATA: home, WIRESHARK_APPDATA: undefined },
+    encoding: "utf8",
+    maxBuffer: 1 << 30,
+  } as const;
   const done = spawnSync("tshark", ["-nr", "capture", "-X", "lua_script:podwire.lua", ...words], options);
   // tshark exits 0 after a Lua error.
   expect(done.stderr.replace(/^(Running as user|.* cut short ).*\n/gm, "")).toBe("");

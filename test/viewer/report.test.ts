@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { type Browser, chromium, type Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { at } from "../reassembly/timing.js";
 import { podwire, scratch, scratchFile } from "../support/cli.js";
 import { decode } from "../support/decode.js";
 import { pcapFile, pcapngFile, readFrames } from "../support/files.js";
@@ -28,6 +29,14 @@ function embeddedIn(path: string) {
   const html = readFileSync(path, "utf8");
   return { html, capture: gunzipSync(Buffer.from(/id="podwire-capture">([^<]*)/.exec(html)?.[1] ?? "", "base64")) };
 }
+
+test("a filter for eggs keeps each whole, however many frames of others lie between its segments", () => {
+  const wires = Array.from({ length: 20 }, (_, n) => new Wire({ pod: `200.0.0.${111 + n}` }));
+  const opening = wires.flatMap((wire) => [...wire.open(), ...wire.poll()]);
+  const sent = wires.map((wire) => wire.send(CONSOLE, eggChunks(makeEgg(3000)), 536));
+  const input = pcapngFile([...opening, ...sent[0].flatMap((_, n) => sent.map((frames) => frames[n]))]);
+  expect(decode(embeddedIn(report(["-", "-Y", "l4.egg"], input)).capture).files).toHaveLength(wires.length);
+});
 
 test("embeds our frames, even fragments and those before recognition, and no unrelated one", () => {
   const [pod, web] = [new Wire({ podPort: 51111 }), new Wire({ podPort: 80, pod: "10.9.8.7" })];
@@ -190,6 +199,16 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     );
     await shows(page, "output").toBe("6 messages");
     expect(await page.locator(".rows").innerText()).not.toMatch(/gap|skipped|incomplete/);
+  });
+
+  test("a fault goes in the lane of its own address, not of one that begins alike", async () => {
+    const wire = new Wire({ pod: "200.0.0.11" });
+    const asking = [1, 2, 3, 4].flatMap((n) =>
+      at(n, [arpFrame("request", "02:00:00:00:00:01", "200.0.0.1", "200.0.0.113")]),
+    );
+    const page = await open(report(["-"], pcapngFile([...at(0, [...wire.open(), ...wire.poll()]), ...asking])));
+    await shows(page, ".findings").toContain("arp-unanswered");
+    expect(await page.locator(".lanes").innerHTML()).not.toContain("arp-unanswered");
   });
 
   test("draws only the rows in view", async () => {

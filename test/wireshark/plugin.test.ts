@@ -194,6 +194,15 @@ describe.skipIf(!hasTshark)("tshark", () => {
     ).toContain("StateQuery host=1");
   });
 
+  test("a second plugin steps back, and says so if its schemas differ", () => {
+    const withSecond = (second) => {
+      const scripts = [plugin, second].flatMap((text) => ["-X", `lua_script:${scratchFile("podwire.lua", text)}`]);
+      return spawnSync("tshark", ["-r", "captures/l4/mission.pcapng", ...scripts], { encoding: "utf8" }).stderr;
+    };
+    expect(withSecond(plugin)).not.toContain("podwire");
+    expect(withSecond(generatePlugin(builtInProtocols(), ["l4"]))).toContain("a plugin with other schemas is loaded");
+  });
+
   test("resent segments change nothing when sequence analysis is off", () => {
     const words = ["-o", "tcp.analyze_sequence_numbers:FALSE", "-T", "fields", "-e", "l4.egg.size"];
     expect(runTshark(plugin, sample("l4/cooked"), words).trim()).toBe("7514");
@@ -234,7 +243,7 @@ test("the plugin folder is Wireshark's on each system", () => {
 
 test("--install and --uninstall touch only podwire's own file", () => {
   const home = scratch();
-  const env = { HOME: home, APPDATA: home };
+  const env = { HOME: home, APPDATA: home, WIRESHARK_APPDATA: undefined };
   const path = installPath(process.platform, home, env);
   expect(podwire(["lua", "--install"], { env }).stdout).toContain(path);
   expect(readFileSync(path, "utf8")).toBe(plugin);

@@ -4,7 +4,7 @@ import type { Message } from "../../src/dissectors/events.js";
 import { nameOf, summaryOf } from "../../src/output/describe.js";
 import { carrierDetailsOf, type DetailNode, detailsOf } from "../../src/output/details.js";
 import { remarksOn } from "../../src/output/summary-line.js";
-import { hexText } from "../../src/output/values.js";
+import { hexText } from "../../src/schema/text.js";
 import type { ShownEvent } from "../model/session.js";
 
 const BYTES_PER_ROW = 8;

@@ -2,7 +2,7 @@ import { thor } from "../../src/dissectors/thor/schema.js";
 import type { Entity, GameState, Replay } from "./replays.js";
 
 const [{ content: GRID, total: TILES }] = thor.transfers;
-export const CELL = 10;
+const CELL = 10;
 export const BOARD = { width: GRID.width * CELL, height: (TILES / GRID.width) * CELL };
 export const PLAYER_COLORS = ["#1769e0", "#c2379b", "#0b8a8f", "#7a4fd6"];
 export const TILE_COLORS = GRID.colors;

@@ -2,8 +2,10 @@ import { integers, isType } from "../../src/analysis/known-messages.js";
 import type { Flow } from "../../src/dissectors/events.js";
 import type { Endpoint } from "../../src/net/address.js";
 import { nameOf, summaryOf } from "../../src/output/describe.js";
-import { fieldAt } from "../../src/schema/model.js";
+import { fieldAt, isChunk } from "../../src/schema/model.js";
 import { type Session, type ShownEvent, secondsOf } from "./session.js";
+
+const ADDRESS = /(\[[\da-f:]+\]|[\da-f]+)([.:][\da-f]+)+/g;
 
 export interface Span {
   readonly from: number;
@@ -38,12 +40,7 @@ function subjectOf(event: ShownEvent, flow: Flow): Endpoint | undefined {
   if (event.kind !== "message") return event.kind === "transfer" ? flow.dst : undefined;
   const { type } = event;
   if (isType(type, "l4", "StateResponse") || isType(type, "thor", "Input")) return flow.src;
-  if (
-    isType(type, "l4", "StateQuery") ||
-    isType(type, "thor", "State") ||
-    type.protocol.transfers.some(({ chunk }) => chunk === type)
-  )
-    return flow.dst;
+  if (isType(type, "l4", "StateQuery") || isType(type, "thor", "State") || isChunk(type)) return flow.dst;
   return undefined;
 }
 
@@ -91,9 +88,12 @@ function markFindings(session: Session, subjects: ReadonlyMap<Flow, Endpoint>, l
     const event =
       session.events.find((each) => each.frame === frame) ?? session.events.findLast((each) => each.frame < frame);
     const subject = event?.frame === frame && event.flow && subjects.get(event.flow);
+    const named: readonly string[] = text.match(ADDRESS) ?? [];
     const lane = subject
       ? lanes.get(subject.text)
-      : [...lanes.values()].find(({ address }) => text.includes(address.replace(/[:.][\da-f]+$/, "")));
+      : [...lanes.values()].find(
+          ({ address }) => named.includes(address) || named.includes(address.replace(/[:.][\da-f]+$/, "")),
+        );
     if (event) lane?.marks.push({ at: secondsOf(session, event), frame, shape: "fault", label: `${code}: ${text}` });
   }
 }

@@ -1,9 +1,8 @@
 import { integers, isType } from "../../src/analysis/known-messages.js";
+import { BREAK_SECONDS, ticksBetween } from "../../src/analysis/tick-meter.js";
 import type { Message, Transfer } from "../../src/dissectors/events.js";
 import { type Session, secondsOf } from "./session.js";
 
-/** After this long without a State, the host's next one starts another match. */
-const BREAK_SECONDS = 10;
 const TICKS_PER_RATE = 6;
 
 export interface Entity {
@@ -36,8 +35,6 @@ export interface Replay {
   readonly chat: { readonly at: number; readonly player: number; readonly text: string }[];
   lastHeard: number;
 }
-
-const ticksBetween = (a: GameState, b: GameState): number => ((b.tick - a.tick) << 16) >> 16;
 
 function addChat({ chat }: Replay, { fields }: Message, at: number): void {
   const line = { at, player: integers(fields).player, text: String(fields.text) };
@@ -73,7 +70,8 @@ export function replaysOf(session: Session): Replay[] {
       const { states } = replayOf(event.src, at);
       const game = event.fields as unknown as GameState;
       const last = states.at(-1);
-      if (!last || ticksBetween(last.game, game) > 0 || at - last.at > 1) states.push({ at, frame: event.frame, game });
+      if (!last || ticksBetween(last.game.tick, game.tick) > 0 || at - last.at > 1)
+        states.push({ at, frame: event.frame, game });
     } else if (isType(event.type, "thor", "Chat")) {
       const replay = current.get(event.src) ?? current.get(event.dst);
       if (replay) addChat(replay, event, at);
@@ -85,7 +83,7 @@ export function replaysOf(session: Session): Replay[] {
 export function tickRates({ states }: Replay): Point[] {
   return states.slice(1).flatMap(({ at, game }, index) => {
     const earlier = states[Math.max(0, index + 1 - TICKS_PER_RATE)];
-    const ticks = ticksBetween(earlier.game, game);
+    const ticks = ticksBetween(earlier.game.tick, game.tick);
     return at > earlier.at && ticks > 0 ? [{ at, value: ticks / (at - earlier.at) }] : [];
   });
 }

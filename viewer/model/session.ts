@@ -41,7 +41,7 @@ export interface Session {
 }
 
 /** A file that the page cannot show. */
-export class LoadError extends Error {}
+class LoadError extends Error {}
 
 async function* chunksOf(file: Blob): AsyncGenerator<Uint8Array> {
   const isPacked = isGzip(new Uint8Array(await file.slice(0, 4).arrayBuffer()));

@@ -67,9 +67,10 @@ function message.dissect(protocol, kind, packet, start, size, problem)
 
   local line = kind.name
   if kind.summary[1] then line = line .. " " .. text.summary(kind, run.values) end
-  local inferred, chunk = kind.is_unknown and state.inferred[id], kind.transfer and state.chunk[id]
+  local inferred = kind.is_inferred and kind.name or kind.is_unknown and state.inferred[id]
+  local chunk = kind.transfer and state.chunk[id]
   if inferred then
-    line = line .. " [inferred: " .. inferred .. "]"
+    line = line .. (kind.is_inferred and " [inferred]" or " [inferred: " .. inferred .. "]")
     item:add(protocol.shown.inferred, inferred):set_generated()
   end
   problem = problem or (stop == start + size and (run.problem or kind.problem))

@@ -79,6 +79,7 @@ function registry.create(protocol)
   prepare_messages(protocol, protocol)
   if protocol.record then prepare_messages(protocol, protocol.record) end
   registry.field(protocol, "message", "string", "Message")
+  registry.field(protocol, "inferred", "string", "Inferred to be")
   registry.field(protocol, "unclaimed", "bytes", "Bytes in no field")
   registry.expert(protocol, "malformed", "Malformed message", "MALFORMED", "ERROR")
   registry.expert(protocol, "sliced", "The capture holds only part of this message", "UNDECODED", "WARN")

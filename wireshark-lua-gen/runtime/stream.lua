@@ -4,8 +4,6 @@ local registry = require("registry")
 local state = require("state")
 local stream = {}
 
--- The evidence of a message that at least 4 bytes identify. A typical header adds 1.
-local DISTINCTIVE = 3
 local MAX_ANCHORS_TRIED = 16
 -- A frame's calls are told apart by their size, since not all of them recur on a revisit.
 local BYTES_PER_CALL = 16777216
@@ -32,7 +30,7 @@ end
 local function is_convincing(protocol, data, at)
   if not protocol.is_valid(data, at, #data - at) then return false end
   local evidence = evidence_at(protocol, data, at)
-  return evidence >= DISTINCTIVE or (evidence > 0 and is_confirmed(protocol, data, at))
+  return evidence >= protocol.distinctive or (evidence > 0 and is_confirmed(protocol, data, at))
 end
 
 local function search(protocol, data, from)
@@ -129,8 +127,8 @@ end
 function stream.recognises(protocol, data)
   if protocol.is_valid(data, 0, #data) then
     local evidence = evidence_at(protocol, data, 0)
-    if evidence > DISTINCTIVE or (evidence > 0 and protocol.length(data, 0) == #data) then return true end
-    if evidence == DISTINCTIVE and (protocol.length(data, 0) > #data or is_confirmed(protocol, data, 0)) then return true end
+    if evidence > protocol.distinctive or (evidence > 0 and protocol.length(data, 0) == #data) then return true end
+    if evidence == protocol.distinctive and (protocol.length(data, 0) > #data or is_confirmed(protocol, data, 0)) then return true end
   end
   for _, kind in ipairs(protocol.messages) do
     local found = kind.anchor and kind.anchor.offset + 1
@@ -138,7 +136,7 @@ function stream.recognises(protocol, data)
       found = data:find(kind.anchor.bytes, found + 1, true)
       if not found then break end
       local at = found - 1 - kind.anchor.offset
-      if protocol.is_valid(data, at, #data - at) and evidence_at(protocol, data, at) > DISTINCTIVE then return true end
+      if protocol.is_valid(data, at, #data - at) and evidence_at(protocol, data, at) > protocol.distinctive then return true end
     end
   end
   return false

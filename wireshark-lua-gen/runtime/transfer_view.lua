@@ -24,7 +24,6 @@ function transfer_view.prepare(protocol)
       if message.name == kind.message then message.transfer = kind end
     end
   end
-  if #protocol.transfers > 0 then registry.field(protocol, "inferred", "string", "Inferred to be") end
 end
 
 local function show_lines(field, transfer, tvb, item)

@@ -82,3 +82,8 @@ export class Report {
 
 /** Makes the observer that looks for one kind of trouble in one capture. */
 export type Rule = (report: Report) => Observer;
+
+/** Whether a finding says that a capture or a file is not whole, rather than that the session went wrong. */
+export function isLoss({ code }: Pick<Finding, "code">): boolean {
+  return code === "capture-cut" || code.endsWith("-incomplete");
+}

@@ -1,7 +1,9 @@
 import type { Connection, Flow, Message, Transfer } from "../../dissectors/events.js";
 import { valuesAt } from "../../schema/field-values.js";
-import { type Field, type Fields, type MessageType, withBits } from "../../schema/model.js";
+import { type Field, type Fields, isChunk, type MessageType, withBits } from "../../schema/model.js";
+import { hexText } from "../../schema/text.js";
 import { identityOf } from "../discover/groups.js";
+import { isType } from "../known-messages.js";
 import type { MessageHandler, Observer } from "../observer.js";
 import { SlotCache } from "../slot-cache.js";
 
@@ -42,11 +44,7 @@ export class Kind {
       const seen = this.values.get(chain[chain.length - 1].path) as Set<string>;
       if (seen.size > MAX_VALUES) continue;
       for (const value of chain.length > 1 || chain[0].count ? valuesAt(fields, chain) : [fields[chain[0].name]]) {
-        seen.add(
-          value instanceof Uint8Array
-            ? Array.from(value.subarray(0, 256), (byte) => byte.toString(16).padStart(2, "0")).join("")
-            : String(value ?? "absent"),
-        );
+        seen.add(value instanceof Uint8Array ? hexText(value.subarray(0, 256)) : String(value ?? "absent"));
       }
     }
   }
@@ -130,11 +128,10 @@ export class Profile implements Observer {
 /** Without the handshake: by what the first message is, else by the ports. */
 function guessIsClient({ type, flow: { src, dst } }: Message): boolean {
   const { messages, schema } = type.protocol;
-  const HOST_ONLY = ["Welcome", "Map", "MapEnd", "State"];
   if (type.schema.response || type.name === schema.link?.request) return true;
   if (messages.some((each) => each.schema.response === type.name)) return false;
-  if (schema.name === "thor") return !HOST_ONLY.includes(type.name);
+  if (schema.name === "thor") return isType(type, "thor", "Input") || isType(type, "thor", "Chat") || type.isUnknown;
   const ports = Object.values(schema.on).flat();
   if (ports.includes(dst.port) !== ports.includes(src.port)) return ports.includes(dst.port);
-  return type.protocol.transfers.some(({ chunk }) => chunk === type) || dst.port <= src.port;
+  return isChunk(type) || dst.port <= src.port;
 }

@@ -1,4 +1,5 @@
 // Says what a field seems to be, and on what evidence.
+import { hexText } from "../../schema/text.js";
 import type { FieldType } from "../../schema/types.js";
 import type { Sample } from "./groups.js";
 import { floatAt, integerAt, stepsOf, textLength } from "./readings.js";
@@ -29,7 +30,7 @@ function valueIn(body: Uint8Array, { type, offset, size }: Placed, isLittle: boo
   const bytes = body.subarray(offset, offset + size);
   if (type === "text") return String.fromCharCode(...bytes.subarray(0, textLength(bytes, 0)));
   if (type === "ipv4") return bytes.join(".");
-  if (type === "bytes") return Array.from(bytes.subarray(0, 16), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  if (type === "bytes") return hexText(bytes.subarray(0, 16));
   return type.startsWith("f")
     ? Number(floatAt(body, offset, size, isLittle).toPrecision(6))
     : integerAt(body, offset, size, isLittle, type.startsWith("i"));

@@ -8,7 +8,7 @@ import { SlotCache } from "../slot-cache.js";
 export const MAX_GROUPS = 1000;
 export const MAX_SAMPLES = 512;
 /** What is kept of a body, and of all bodies together. */
-export const MAX_BODY_ANALYSED = 2048;
+const MAX_BODY_ANALYSED = 2048;
 const MAX_SAMPLE_BYTES = 16 << 20;
 const MAX_TALLIED = 64;
 
@@ -21,6 +21,7 @@ export interface Sample {
 
 /** Unknown messages that are taken to share a layout. */
 export class Group {
+  readonly name: string;
   count = 0;
   last: Moment;
   samples: Sample[] = [];
@@ -39,6 +40,7 @@ export class Group {
     readonly transport: Flow["transport"],
   ) {
     this.last = first;
+    this.name = [type.name, ...Object.entries(match).map((pair) => pair.join("="))].join(" ");
   }
 
   /** Returns by how many bytes the samples grew. */
@@ -76,7 +78,7 @@ export function identityOf({ protocol, fields }: MessageType): [string, Field[]]
   return (protocol.schema.unknown?.identity ?? []).map((path) => [path, findPath(fields, path) as Field[]]);
 }
 
-export function bodyOf({ type, fields }: Message): Uint8Array | undefined {
+function bodyOf({ type, fields }: Message): Uint8Array | undefined {
   return fields[type.body[0].name] as Uint8Array | undefined;
 }
 
@@ -99,18 +101,16 @@ export class Groups implements Observer {
         conversation.name = type.name;
         return;
       }
-      const match = Object.fromEntries(
-        identity.map(([path, chain]) => [path, valuesAt(message.fields, chain)[0] as number]),
-      );
-      const key = `${type.id} ${Object.values(match)} ${body.length}`;
-      if (!this.groups.has(key) && this.groups.size < MAX_GROUPS)
+      const values = identity.map(([, chain]) => valuesAt(message.fields, chain)[0] as number);
+      const key = `${type.id} ${values} ${body.length}`;
+      if (!this.groups.has(key) && this.groups.size < MAX_GROUPS) {
+        const match = Object.fromEntries(identity.map(([path], n) => [path, values[n]]));
         this.groups.set(key, new Group(type, match, body.length, momentOf(message), flow.transport));
+      }
       const group = this.groups.get(key);
       if (group) this.sampleBytes += group.add(message, body, conversation.name, this.sampleBytes < MAX_SAMPLE_BYTES);
       else this.ungrouped++;
-      conversation.name = `${type.name} ${Object.entries(match)
-        .map((pair) => pair.join("="))
-        .join(" ")}`;
+      conversation.name = group?.name ?? type.name;
     };
   }
 }

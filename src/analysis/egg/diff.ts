@@ -1,3 +1,4 @@
+import { grouped } from "../../schema/grouped.js";
 import { type IniSection, LINE_END } from "../ini.js";
 
 export interface EggChange {
@@ -13,15 +14,6 @@ export interface EggChange {
 export function lineEndsOf(text: string): string {
   const names = { "\r\n": "CRLF", "\r": "CR", "\n": "LF", "\0": "NUL" };
   return [...new Set(text.match(LINE_END))].map((end) => names[end as keyof typeof names]).join(" and ") || "no";
-}
-
-function grouped<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }
 
 /** Whether the names that both have come in the same order. */

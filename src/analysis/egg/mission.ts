@@ -1,4 +1,8 @@
-import { type IniSection, parseIni } from "../ini.js";
+import { l4 } from "../../dissectors/l4/schema.js";
+import { decodeText } from "../../schema/text.js";
+import { encodingOf, type IniSection, parseIni } from "../ini.js";
+
+const [{ content }] = l4.transfers;
 
 export type Setting = readonly [key: string, value: string];
 
@@ -15,7 +19,7 @@ export interface Mission {
   readonly others: readonly IniSection[];
 }
 
-export function settingsOf(section: IniSection | undefined): Setting[] {
+function settingsOf(section: IniSection | undefined): Setting[] {
   return section?.entries.flatMap((entry): Setting[] => ("key" in entry ? [[entry.key, entry.value]] : [])) ?? [];
 }
 
@@ -25,7 +29,7 @@ export function settingValue(settings: readonly Setting[], key: string): string 
 
 export function missionOf(sections: readonly IniSection[]): Mission {
   const byName = new Map(sections.toReversed().map((section) => [section.name?.toLowerCase(), section]));
-  const [mission, pilotList] = [byName.get("mission"), byName.get("pilots")];
+  const [mission, pilotList] = [byName.get(content.section), byName.get("pilots")];
   const addresses = settingsOf(pilotList).flatMap(([key, value]) => (key.toLowerCase() === "pilot" ? [value] : []));
   const pilotSections = addresses.map((address) => byName.get(address.toLowerCase()));
   const covered = new Set([mission, pilotList?.entries.length === addresses.length && pilotList, ...pilotSections]);
@@ -36,9 +40,8 @@ export function missionOf(sections: readonly IniSection[]): Mission {
   };
 }
 
-/** The console is a classic Mac. */
 export function eggText(egg: Uint8Array): string {
-  return new TextDecoder("macintosh").decode(egg);
+  return decodeText(egg, 0, egg.length, encodingOf(egg, content.encoding));
 }
 
 export function readMission(egg: Uint8Array): Mission {

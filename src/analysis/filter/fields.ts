@@ -1,15 +1,16 @@
 // The names that filters and -e know, which are those of Wireshark and the plugin.
 import { closest, distance } from "fastest-levenshtein";
 import type { Timestamp } from "../../capture/frame.js";
-import type { CaptureEvent, Flow, Layer, Message } from "../../dissectors/events.js";
+import type { CaptureEvent, Flow, Layer, Message, Transfer } from "../../dissectors/events.js";
 import { valuesAt } from "../../schema/field-values.js";
 import {
-  allFields,
   type Field,
   type Fields,
+  fieldsByPath,
   findPath,
   type MessageType,
   type Protocol,
+  type TransferType,
   type Value,
 } from "../../schema/model.js";
 import { isInteger } from "../../schema/resolve-fields.js";
@@ -36,6 +37,8 @@ export interface FilterField {
   readonly read: (event: CaptureEvent) => Values;
   /** The schema's fields of this name. */
   readonly fields?: readonly Field[];
+  /** It is read from a transfer, not from a message. */
+  readonly isOfFile?: boolean;
   /** What `contains` and `matches` search, if not the value: the bytes of a protocol's messages. */
   readonly content?: FilterField;
 }
@@ -47,7 +50,6 @@ export interface FilterContext {
 
 const PRESENT = 1;
 const present = (condition: unknown): Values => (condition ? PRESENT : undefined);
-const epoch = (time: Timestamp | null): Values => (time ? time.seconds + time.nanos / 1e9 : undefined);
 
 /** The TCP or UDP ends: of the tunnel packet, for a message that came through one. */
 function ipFlow(event: CaptureEvent): Flow | undefined {
@@ -60,8 +62,8 @@ function stockFields(context: FilterContext): [string, FilterField][] {
   const fields: [string, FilterField][] = [
     ["frame", { kind: "presence", read: () => PRESENT }],
     ["frame.number", { kind: "number", read: ({ frame }) => frame }],
-    ["frame.time", { kind: "time", read: ({ time }) => epoch(time) }],
-    ["frame.time_epoch", { kind: "number", read: ({ time }) => epoch(time) }],
+    ["frame.time", { kind: "time", read: ({ time }) => time?.epoch }],
+    ["frame.time_epoch", { kind: "number", read: ({ time }) => time?.epoch }],
     ["frame.time_relative", { kind: "number", read: ({ time }) => time?.since(context.start() ?? time) }],
   ];
   const addEnds = (
@@ -150,10 +152,7 @@ function kindOf(field: Field): FieldKind {
 }
 
 function schemaFields(protocol: Protocol): [string, FilterField][] {
-  const all = [...protocol.messages, ...(protocol.record?.messages ?? [])].flatMap((type) => allFields(type.fields));
-  const byPath = new Map<string, Field[]>();
-  for (const field of new Set(all)) byPath.set(field.path, [...(byPath.get(field.path) ?? []), field]);
-  return [...byPath].flatMap(([path, fields]): [string, FilterField][] => {
+  return [...fieldsByPath(protocol)].flatMap(([path, fields]): [string, FilterField][] => {
     const read = fromLayers(protocol, (type) => valuesReader(type, path));
     const flags = fields
       .flatMap(({ schema }) => Object.entries(schema.flags ?? {}))
@@ -164,6 +163,21 @@ function schemaFields(protocol: Protocol): [string, FilterField][] {
       });
     return [[path, { kind: kindOf(fields[0]), read, fields }], ...flags];
   });
+}
+
+function transferFields(type: TransferType): [string, FilterField][] {
+  const field = (kind: FieldKind, read: (file: Transfer) => Values, isComplete = true): FilterField => ({
+    kind,
+    isOfFile: true,
+    read: (event) =>
+      event.kind === "transfer" && event.type === type && event.complete === isComplete ? read(event) : undefined,
+  });
+  return [
+    [type.name, field("presence", () => PRESENT)],
+    [`${type.name}.data`, field("bytes", ({ data }) => data)],
+    [`${type.name}.size`, field("number", ({ size }) => size)],
+    [`expert.${type.name}.incomplete`, field("presence", () => PRESENT, false)],
+  ];
 }
 
 function protocolFields(protocol: Protocol): [string, FilterField][] {
@@ -186,23 +200,8 @@ function protocolFields(protocol: Protocol): [string, FilterField][] {
     ],
     ["expert.malformed", { kind: "presence", read: own(({ malformed, missing }) => present(malformed && !missing)) }],
     ["expert.sliced", { kind: "presence", read: own(({ missing }) => present(missing)) }],
+    ...protocol.transfers.flatMap(transferFields),
   ];
-  for (const type of protocol.transfers) {
-    const whole = (event: CaptureEvent): Uint8Array | undefined =>
-      event.kind === "transfer" && event.type === type && event.complete ? event.data : undefined;
-    fields.push(
-      [type.name, { kind: "presence", read: (event) => present(whole(event)) }],
-      [`${type.name}.data`, { kind: "bytes", read: whole }],
-      [`${type.name}.size`, { kind: "number", read: (event) => whole(event)?.length }],
-      [
-        `expert.${type.name}.incomplete`,
-        {
-          kind: "presence",
-          read: (event) => present(event.kind === "transfer" && event.type === type && !event.complete),
-        },
-      ],
-    );
-  }
   const readProtocol = (event: CaptureEvent): Values =>
     event.kind === "message" ? isLayer(event) : present(event.kind !== "frame" && event.protocol === name);
   const content: FilterField = { kind: "bytes", read: own(({ bytes, start, end }) => bytes.subarray(start, end)) };
@@ -216,6 +215,8 @@ function protocolFields(protocol: Protocol): [string, FilterField][] {
 }
 
 export class FieldCatalogue {
+  /** The fields that have been asked for. */
+  readonly used = new Set<FilterField>();
   private readonly fields: Map<string, FilterField>;
 
   constructor(protocols: readonly Protocol[], context: FilterContext) {
@@ -224,8 +225,9 @@ export class FieldCatalogue {
 
   get(name: string, position?: number): FilterField {
     const field = this.fields.get(name);
-    if (field) return field;
-    throw new FilterError(`there is no field ${name}${this.suggestion(name.toLowerCase())}`, position);
+    if (!field) throw new FilterError(`there is no field ${name}${this.suggestion(name.toLowerCase())}`, position);
+    this.used.add(field);
+    return field;
   }
 
   private suggestion(typed: string): string {

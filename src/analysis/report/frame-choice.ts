@@ -1,6 +1,7 @@
 import type { Owner } from "../../dissectors/capture-decoder.js";
 import type { CaptureEvent, Flow } from "../../dissectors/events.js";
 import type { Packet } from "../../net/packet.js";
+import { isChunk } from "../../schema/model.js";
 import type { Filter } from "../filter/filter.js";
 import { SlotCache } from "../slot-cache.js";
 
@@ -10,6 +11,8 @@ const MAX_UNDECIDED = 16_384;
 /** How many frames back a filtered message or file may have begun. */
 const HISTORY = 1 << 16;
 const MESSAGE_HISTORY = 4096;
+/** How far a file's first segment may have overtaken the message before it. */
+const REORDERING = 8;
 
 /** Decides which frames go into a report: those of our protocols or, with a filter, those behind what it matches. */
 export class FrameChoice {
@@ -22,7 +25,8 @@ export class FrameChoice {
   private readonly undecided = new Map<Owner, number[]>();
   private readonly owners = new Array<Owner | undefined>(HISTORY);
   private readonly numbers = new Array<number>(HISTORY);
-  private readonly lastMessages = new SlotCache((_: Flow) => ({ frame: 0 }));
+  /** The frames of each flow's last message, and of the one before its unfinished file. */
+  private readonly lastMessages = new SlotCache((_: Flow): { frame: number; beforeFile?: number } => ({ frame: 0 }));
 
   constructor(private readonly filter: Filter | undefined) {}
 
@@ -40,8 +44,12 @@ export class FrameChoice {
   onEvent(event: CaptureEvent): void {
     if (event.kind === "frame" || !event.flow) return;
     const last = this.lastMessages.get(event.flow);
-    const since = last.frame;
-    if (event.kind === "message") last.frame = event.frame;
+    const { frame: since, beforeFile = 0 } = last;
+    if (event.kind === "transfer") last.beforeFile = undefined;
+    else if (event.kind === "message") {
+      if (isChunk(event.type)) last.beforeFile ??= since;
+      last.frame = event.frame;
+    }
     const isMatch = !this.filter || this.filter(event);
     if (isMatch && event.kind === "message") this.messages++;
     if (!this.filter) return;
@@ -50,7 +58,10 @@ export class FrameChoice {
       event.kind === "message" && event.type.protocol.record && event.message !== event.type.protocol.schema.link?.data;
     if (!isMatch && !isHandshake) return;
     if (event.kind === "transfer")
-      this.spans.push([Math.max(event.first.frame - 8, event.frame - HISTORY + 1), event.frame]);
+      this.spans.push([
+        Math.max(Math.min(beforeFile, event.first.frame - REORDERING), event.frame - HISTORY + 1),
+        event.frame,
+      ]);
     else if (event.kind === "message")
       this.spans.push([
         Math.max(event.flow.transport === "tcp" ? since : since + 1, event.frame - MESSAGE_HISTORY),

@@ -5,12 +5,10 @@ import { BoundedMap } from "../bounded-map.js";
 import { integers, isType } from "../known-messages.js";
 import { type MessageHandler, type Observer, secondsBetween } from "../observer.js";
 import { SlotCache } from "../slot-cache.js";
-import { TickMeter } from "../tick-meter.js";
+import { BREAK_SECONDS, TickMeter } from "../tick-meter.js";
 
 const MAX_MATCHES_KEPT = 200;
 const MAX_CLIENTS_KEPT = 32;
-/** A client that joins this long after the host's last State starts a new match. */
-const BREAK_SECONDS = 10;
 
 export interface Client {
   readonly address: string;

@@ -1,5 +1,6 @@
 import type { Moment } from "../../capture/frame.js";
 import type { CaptureFacts } from "../../dissectors/capture-decoder.js";
+import { BROADCAST_NODE } from "../../net/address.js";
 import { type Entry, Report } from "../check/report.js";
 import { checkers } from "../check/rules.js";
 import { Audience } from "../observer.js";
@@ -52,7 +53,7 @@ export class Summariser {
       start: capture.first?.time ?? null,
       end: capture.last.time,
       traffic: Object.fromEntries(capture.traffic),
-      hosts: [...traffic.hosts.values()].filter(({ address }) => !/^(ff:){5}/.test(address)),
+      hosts: [...traffic.hosts.values()].filter(({ address }) => address !== BROADCAST_NODE),
       connections: [...traffic.pairs.values()],
       pods: [...this.pods.histories.values()],
       missions: missions.list,

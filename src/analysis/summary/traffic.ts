@@ -33,10 +33,9 @@ export class Traffic implements Observer {
   readonly hosts = new BoundedMap(
     (address: string): Host => ({ address, name: this.roster.nameOf({ host: address }), sent: 0, received: 0 }),
   );
-  readonly pairs = new BoundedMap((key: string): Pair => ({ ...JSON.parse(key), firstFrame: this.frame, states: {} }));
+  readonly pairs = new BoundedMap((_: string, fresh: Pair): Pair => fresh);
   private readonly byType = new Map<MessageType, MessageCount>();
   private readonly ends = new SlotCache(({ src, dst }: Flow) => [src, dst].map(({ host }) => this.hosts.obtain(host)));
-  private frame = 0;
 
   constructor(private readonly roster: Roster) {}
 
@@ -56,15 +55,15 @@ export class Traffic implements Observer {
   }
 
   connection({ protocol, flow, state, frame }: Connection): void {
-    const keyOf = (src: Endpoint, dst: Endpoint): string =>
-      `{"protocol":"${protocol}","src":"${src.host}","dst":"${dst.text}"}`;
+    const keyOf = (src: Endpoint, dst: Endpoint): string => `${protocol} ${src.host} ${dst.text}`;
     const [forward, backward] = [keyOf(flow.src, flow.dst), keyOf(flow.dst, flow.src)];
     // Only a handshake shows which end is the server; failing that, the lower port is likelier.
     const isFromClient = ["opened", "refused", "unanswered"].includes(state) || this.pairs.has(forward);
     const isForward = isFromClient || (!this.pairs.has(backward) && flow.dst.port <= flow.src.port);
-    this.frame = frame;
     this.ends.get(flow);
-    const { states } = this.pairs.obtain(isForward ? forward : backward);
+    const { src, dst } = isForward ? flow : flow.reverse;
+    const fresh = { protocol, src: src.host, dst: dst.text, firstFrame: frame, states: {} };
+    const { states } = this.pairs.obtain(isForward ? forward : backward, fresh);
     states[state] = (states[state] ?? 0) + 1;
   }
 }

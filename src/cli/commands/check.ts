@@ -2,7 +2,7 @@ import { Report } from "../../analysis/check/report.js";
 import { checkers } from "../../analysis/check/rules.js";
 import { Audience } from "../../analysis/observer.js";
 import { findingsText } from "../../output/findings-text.js";
-import { jsonText } from "../../output/json-fields.js";
+import { jsonLines } from "../../output/json-fields.js";
 import { readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
 import { Output, reportOptions } from "../output.js";
@@ -32,10 +32,6 @@ export default defineCommand({
     );
     const { entries } = report;
     if (entries.some(({ severity }) => severity !== "note")) raiseStatus(EXIT.notWhole);
-    output.finish(
-      argv.format === "json"
-        ? entries.map((entry) => `${jsonText(entry)}\n`).join("")
-        : findingsText(entries, await output.paint(argv.color)),
-    );
+    output.finish(argv.format === "json" ? jsonLines(entries) : findingsText(entries, await output.paint(argv.color)));
   },
 });

@@ -4,7 +4,7 @@ import { Profile } from "../../analysis/compare/profile.js";
 import { Audience } from "../../analysis/observer.js";
 import { differencesText } from "../../output/differences-text.js";
 import { sha256 } from "../../output/digest.js";
-import { jsonText } from "../../output/json-fields.js";
+import { jsonLines } from "../../output/json-fields.js";
 import { cutFileTeller, readCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
 import { Output, reportOptions } from "../output.js";
@@ -41,7 +41,7 @@ export default defineCommand({
         : [basename(argv.first), basename(argv.second)];
     output.finish(
       argv.format === "json"
-        ? differences.map((each) => `${jsonText(each)}\n`).join("")
+        ? jsonLines(differences)
         : differencesText(differences, names, await output.paint(argv.color)),
     );
   },

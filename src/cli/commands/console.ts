@@ -1,3 +1,4 @@
+import { isCapture } from "../../capture/is-capture.js";
 import type { CaptureEvent, Message } from "../../dissectors/events.js";
 import { l4 } from "../../dissectors/l4/schema.js";
 import { summaryOf } from "../../output/describe.js";
@@ -6,7 +7,8 @@ import { visitPod } from "../../stand-ins/console.js";
 import { L4Messages } from "../../stand-ins/l4-messages.js";
 import { readCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
-import { isCapture, Output } from "../output.js";
+import { Output } from "../output.js";
+import { onlyMatch } from "../paths.js";
 import { protocolsOf } from "../protocols.js";
 import { parseAddress, positive, standInOptions, withWiretap } from "../stand-in.js";
 import { EXIT, raiseStatus, tell, UsageError } from "../status.js";
@@ -62,7 +64,7 @@ export default defineCommand({
     const pods = argv.pods.map((text) => parseAddress(text, l4.on.tcp[0]));
     const protocols = await protocolsOf({ ...argv, decodeAs: pods.map(({ port }) => `tcp.port==${port},l4`) });
     const messages = new L4Messages(protocols);
-    const egg = argv.egg === undefined ? undefined : readEgg(argv.egg);
+    const egg = argv.egg === undefined ? undefined : readEgg(await onlyMatch(argv.egg));
     const header = argv.like === undefined ? {} : await headerLike(argv.like, protocols, messages);
     const timing = {
       pollSeconds: positive("interval", argv.interval),

@@ -1,6 +1,6 @@
-import { type CaptureFacts, trafficText } from "../../dissectors/capture-decoder.js";
+import type { CaptureFacts } from "../../dissectors/capture-decoder.js";
 import type { CaptureEvent } from "../../dissectors/events.js";
-import { readCaptures, withCaptures } from "../captures.js";
+import { noProtocolsText, readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
 import { compileSelection, filterOption } from "../filtering.js";
 import { openFormat } from "../formats.js";
@@ -47,8 +47,9 @@ export default defineCommand({
     const output = new Output(argv.output);
     const protocols = await protocolsOf(argv, argv.format === "json" || argv.field ? undefined : argv);
     let capture: CaptureFacts | undefined;
-    const { filter, columns } = compileSelection(argv, protocols, { start: () => capture?.first?.time });
-    const format = await openFormat(argv, output, columns);
+    const selection = compileSelection(argv, protocols, { start: () => capture?.first?.time });
+    const { filter, columns } = selection;
+    const format = await openFormat(argv, output, selection);
     const onEvent = (event: CaptureEvent): void => {
       if (filter === undefined || filter(event)) format.write(event);
       if (event.kind === "transfer" && !event.complete) raiseStatus(EXIT.notWhole);
@@ -67,10 +68,10 @@ export default defineCommand({
       hops: argv.hops,
       afterChunk: format.tick,
       isStreaming: true,
+      isImpatient: true,
     });
     format.finish?.();
     output.finish();
-    if (!decoder.hasEvents && !argv.frames && !process.exitCode)
-      tell(`found none of podwire's protocols in ${trafficText(decoder)}`);
+    if (!decoder.hasEvents && !argv.frames && !process.exitCode) tell(noProtocolsText(decoder));
   },
 });

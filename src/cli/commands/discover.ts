@@ -4,10 +4,10 @@ import { Groups, MAX_GROUPS } from "../../analysis/discover/groups.js";
 import { layoutOf } from "../../analysis/discover/layouts.js";
 import { Audience } from "../../analysis/observer.js";
 import { counted } from "../../dissectors/events.js";
-import { jsonText } from "../../output/json-fields.js";
+import { jsonLines } from "../../output/json-fields.js";
 import { layoutsText } from "../../output/layouts-text.js";
 import { schemaFileText } from "../../schema/file.js";
-import { cutFileTeller, readCaptures, withCaptures } from "../captures.js";
+import { cutFileTeller, noProtocolsText, readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
 import { Output, reportOptions } from "../output.js";
 import { protocolsOf } from "../protocols.js";
@@ -32,26 +32,30 @@ export default defineCommand({
     const output = new Output(argv.output);
     const protocols = await protocolsOf(argv);
     const groups = new Groups();
-    await readCaptures(argv, { onEvent: new Audience([groups, cutFileTeller]).onEvent, protocols, output });
+    const capture = await readCaptures(argv, {
+      onEvent: new Audience([groups, cutFileTeller]).onEvent,
+      protocols,
+      output,
+    });
     const found = [...groups.groups.values()]
       .sort((a, b) => b.count - a.count)
       .map((group) => [group, layoutOf(group)] as const);
+    if (!capture.hasEvents)
+      tell(`${noProtocolsText(capture)}; for another game's port, see "Another game" in docs/schema.md`);
     const layouts = found.map(([, layout]) => layout);
-    output.finish(
-      argv.format === "json"
-        ? layouts.map((layout) => `${jsonText(layout)}\n`).join("")
-        : layoutsText(layouts, await output.paint(argv.color)),
-    );
+    output.finish(argv.format === "json" ? jsonLines(layouts) : layoutsText(layouts, await output.paint(argv.color)));
     if (groups.ungrouped) {
       tell(`left out ${counted(groups.ungrouped, "message")} past the limit of ${MAX_GROUPS} groups`);
       raiseStatus(EXIT.notWhole);
     }
     const { draft } = argv;
     if (draft === undefined) return;
+    if (found.length === 0) return tell(`there is nothing to draft, so ${draft} is not written`);
     const text = schemaFileText(draftOf(found, protocols), HEADING);
     // A draft is made to be edited, and those edits are the user's work.
     if (holdsOtherText(draft, text))
       throw new UsageError(`${draft} exists with other content, and is left alone; choose another name for the draft`);
     attempt(`write ${draft}`, () => writeFileSync(draft, text));
+    tell(`wrote ${draft}, with ${counted(found.length, "message")}`);
   },
 });

@@ -1,11 +1,13 @@
 import { diffEggs, lineEndsOf } from "../../analysis/egg/diff.js";
 import { missionOf } from "../../analysis/egg/mission.js";
 import { type IniSection, parseIni } from "../../analysis/ini.js";
+import { isCapture } from "../../capture/is-capture.js";
 import { sha256 } from "../../output/digest.js";
 import { changesText, missionText, wholeEggText } from "../../output/egg-text.js";
 import { jsonText } from "../../output/json-fields.js";
 import { defineCommand } from "../command.js";
-import { isCapture, Output, reportOptions } from "../output.js";
+import { Output, reportOptions } from "../output.js";
+import { onlyMatch } from "../paths.js";
 import { protocolsOf, schemaOption } from "../protocols.js";
 import { EXIT, raiseStatus, tell, UsageError } from "../status.js";
 import { loadRoster, readSmallFile, rosterOption, textOf } from "../text-files.js";
@@ -17,7 +19,8 @@ interface Egg {
   readonly sections: IniSection[];
 }
 
-async function loadEgg(path: string): Promise<Egg> {
+async function loadEgg(pattern: string): Promise<Egg> {
+  const path = await onlyMatch(pattern);
   const bytes = readSmallFile(path);
   if (isCapture(bytes))
     throw new UsageError(`${path} is a capture; save its eggs first with podwire extract -o FOLDER`);

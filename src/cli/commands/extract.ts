@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { missingText } from "../../analysis/transfer-facts.js";
 import type { Taps } from "../../dissectors/capture-decoder.js";
@@ -16,12 +17,12 @@ import { attempt, EXIT, explained, raiseStatus, tell, UsageError } from "../stat
 const MAX_FINDINGS_TOLD = 10;
 const SMALLEST_CHUNK = 512;
 
-/** Tells of the faults that bear on the files: one that could hide a chunk makes the result not whole. */
+/** Tells of the faults that bear on the files: one that could hide or falsify a chunk makes the result not whole. */
 function faultTeller(): (finding: Finding) => void {
   let told = 0;
-  return ({ frame, flow, text, severity, lostBytes = 0 }) => {
+  return ({ code, frame, flow, text, severity, lostBytes = 0 }) => {
     if (severity === "note") return;
-    if (severity === "error" || lostBytes >= SMALLEST_CHUNK) raiseStatus(EXIT.notWhole);
+    if (severity === "error" || code === "stream-conflict" || lostBytes >= SMALLEST_CHUNK) raiseStatus(EXIT.notWhole);
     if (!flow) tell(text);
     else if (++told <= MAX_FINDINGS_TOLD) tell(`frame ${frame}, ${flow.src.text} > ${flow.dst.text}: ${text}`);
     else if (told === MAX_FINDINGS_TOLD + 1) tell("there are more such faults; podwire decode shows them all");
@@ -44,6 +45,8 @@ export default defineCommand({
   async handler(argv): Promise<void> {
     const path = argv.output;
     if (argv.streams && path === undefined) throw new UsageError("--streams needs a folder: add -o FOLDER");
+    if (path !== undefined && attempt(`save in ${path}`, () => statSync(path, { throwIfNoEntry: false }))?.isFile())
+      throw new UsageError(`cannot save in ${path}: it is a file, and -o takes a folder`);
     const saving = `save in ${path}`;
     const { sha256 } = await import("../../output/digest.js");
     const saver = attempt(saving, () => new Saver(path, sha256));

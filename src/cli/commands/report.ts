@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { type Entry, Report } from "../../analysis/check/report.js";
+import { type Entry, isLoss, Report } from "../../analysis/check/report.js";
 import { checkers } from "../../analysis/check/rules.js";
 import { Audience } from "../../analysis/observer.js";
 import { Excerpt } from "../../analysis/report/excerpt.js";
@@ -31,6 +31,7 @@ function tooLarge(limit: string): UsageError {
 
 function filterOf({ filter, from, to }: { filter?: string; from?: number; to?: number }): string | undefined {
   if ([from, to].some(Number.isNaN)) throw new UsageError("--from and --to take seconds from the start of the capture");
+  if (from !== undefined && to !== undefined && from > to) throw new UsageError("--from must not be later than --to");
   const parts = [
     filter && (from ?? to) !== undefined ? `(${filter})` : filter,
     from !== undefined && `frame.time_relative >= ${from}`,
@@ -96,7 +97,7 @@ export default defineCommand({
     const findings = shareable(report.entries, paths);
     for (const { code, frames } of findings)
       if (code === "arp-unanswered") for (const frame of frames) choice.frames.add(frame);
-    if (findings.some(({ code }) => code.endsWith("-incomplete"))) raiseStatus(EXIT.notWhole);
+    if (findings.some(isLoss)) raiseStatus(EXIT.notWhole);
 
     const excerpt = new Excerpt(choice.frames);
     await readAgain(spool?.paths ?? paths, (chunk) => {

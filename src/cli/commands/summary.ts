@@ -1,3 +1,4 @@
+import { isLoss } from "../../analysis/check/report.js";
 import { Summariser } from "../../analysis/summary/summary.js";
 import { jsonText } from "../../output/json-fields.js";
 import { SummaryText } from "../../output/summary-text.js";
@@ -24,8 +25,7 @@ export default defineCommand({
     const summary = summariser.finish(
       await readCaptures(argv, { onEvent, taps, protocols: await protocolsOf(argv, {}), output }),
     );
-    if (summary.findings.some(({ code }) => code === "capture-cut" || code.endsWith("-incomplete")))
-      raiseStatus(EXIT.notWhole);
+    if (summary.findings.some(isLoss)) raiseStatus(EXIT.notWhole);
     output.finish(
       argv.format === "json"
         ? `${jsonText(summary)}\n`

@@ -1,7 +1,7 @@
 import { type Moment, momentOf } from "../../capture/frame.js";
 import { GoBackN, type OrderedSink } from "../../reassembly/go-back-n.js";
 import type { MessageType } from "../../schema/model.js";
-import { type Datagram, type DatagramContext, detachDatagram, messageIn } from "../datagram.js";
+import { type Datagram, type DatagramContext, detachDatagram, emitMessage, messageIn } from "../datagram.js";
 import { counted, type Flow, findingAt, type Layer, type Message } from "../events.js";
 import type { LinkLayout } from "./layout.js";
 import { LinkMeter } from "./link-meter.js";
@@ -140,7 +140,6 @@ export class LinkDirection implements OrderedSink<Datagram> {
   }
 
   private emit(message: Message): void {
-    const { context } = this.link;
-    if (!message.repeat || context.showsRepeats) context.emit(message);
+    emitMessage(this.link.context, message);
   }
 }

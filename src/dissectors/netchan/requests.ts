@@ -1,6 +1,6 @@
 import { momentOf } from "../../capture/frame.js";
 import type { Age, Waiter } from "../../reassembly/clock.js";
-import type { DatagramContext } from "../datagram.js";
+import { type DatagramContext, emitMessage } from "../datagram.js";
 import { connectionEvent, type Message } from "../events.js";
 import { detach } from "../message.js";
 
@@ -114,6 +114,6 @@ export class Requests implements Waiter {
   }
 
   private emit(message: Message | undefined): void {
-    if (message && (!message.repeat || this.context.showsRepeats)) this.context.emit(message);
+    if (message) emitMessage(this.context, message);
   }
 }

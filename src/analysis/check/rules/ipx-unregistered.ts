@@ -1,5 +1,6 @@
 import { counted, type Flow } from "../../../dissectors/events.js";
 import { BoundedMap } from "../../bounded-map.js";
+import { isType } from "../../known-messages.js";
 import { SlotCache } from "../../slot-cache.js";
 import { Places, type Rule } from "../report.js";
 
@@ -29,7 +30,7 @@ export const ipxUnregistered: Rule = (report) => {
   const relays = new BoundedMap((_: string) => true);
   return {
     messages: (type) =>
-      type.protocol.name === "ipx" && type.name === "RegistrationReply"
+      isType(type, "ipx", "RegistrationReply")
         ? ({ fields, src }) => {
             assigned.obtain(String((fields.destination as { node?: string }).node));
             relays.obtain(src);

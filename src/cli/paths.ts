@@ -1,0 +1,42 @@
+import { existsSync, type Stats, statSync } from "node:fs";
+import { sep } from "node:path";
+import { isWindowsPipe } from "../input/file.js";
+import { UsageError } from "./status.js";
+
+/** Windows shells leave wildcards to the program, and a ring buffer has too many files to type. */
+export async function expand(path: string): Promise<string[]> {
+  if (!/[*?]/.test(path) || existsSync(path)) return [path];
+  const { glob } = await import("tinyglobby");
+  const pattern = path.replaceAll(sep, "/").replace(/[()[\]{}!@+|]/g, "\\$&");
+  const matches = await glob(pattern, { expandDirectories: false, caseSensitiveMatch: process.platform === "linux" });
+  return matches.length ? matches.sort() : [path];
+}
+
+export async function onlyMatch(pattern: string): Promise<string> {
+  const paths = await expand(pattern);
+  if (paths.length > 1) throw new UsageError(`${pattern} matches ${paths.length} files; name one`);
+  return paths[0];
+}
+
+function statOf(path: string): Stats | undefined {
+  try {
+    return isWindowsPipe(path) ? undefined : statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A word that is no file is often part of another argument, and the result without it would mislead. */
+export function refuseMissing(paths: readonly string[]): void {
+  for (const [index, path] of paths.entries()) {
+    const stats = statOf(path);
+    if (path === "-" || isWindowsPipe(path) || (stats && !stats.isDirectory())) continue;
+    const advice = /^[=!<>&|]/.test(path) ? "; put a filter in quotes" : "; an output takes -o in front";
+    throw new UsageError(`${path}: ${stats ? "a folder, not a file" : "no such file"}${index > 0 ? advice : ""}`);
+  }
+}
+
+export function isSameFile(first: string, second: string): boolean {
+  const [a, b] = [statOf(first), statOf(second)];
+  return Boolean(a?.isFile() && a.ino === b?.ino && a.dev === b.dev && a.size === b.size);
+}
