@@ -2,9 +2,11 @@ import type { Transfer } from "../dissectors/events.js";
 import { headlineOf } from "./transfer-facts.js";
 
 const MAX_PART_LENGTH = 40;
+const PLAIN = /^[A-Za-z0-9]+([.-][A-Za-z0-9]+)*$/;
 
 /** Makes text fit for a file name on any system. */
 export function namePart(text: string): string {
+  if (PLAIN.test(text) && text.length <= MAX_PART_LENGTH) return text;
   const withoutAccents = text.normalize("NFD").replace(/\p{M}/gu, "");
   return withoutAccents
     .replace(/[^A-Za-z0-9.-]+/g, "-")

@@ -6,6 +6,10 @@ const FRUGAL_FROM = 66 << 20;
 const COLLECT_FROM = 100 << 20;
 const MIN_GROWTH = 6 << 20;
 
+/** Asking for the resident size takes as long as decoding a hundred frames. */
+const CHECK_EVERY_MS = 12;
+
+let lastCheck = 0;
 let collectIfDue: (() => void) | undefined;
 
 async function turnFrugal(): Promise<() => void> {
@@ -29,6 +33,8 @@ async function turnFrugal(): Promise<() => void> {
 }
 
 export async function watchHeap(): Promise<void> {
+  if (Date.now() - lastCheck < CHECK_EVERY_MS) return;
+  lastCheck = Date.now();
   const resident = process.memoryUsage.rss();
   if (resident < FRUGAL_FROM) return;
   collectIfDue ??= await turnFrugal();

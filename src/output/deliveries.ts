@@ -61,7 +61,6 @@ export class Deliveries {
     if (!this.thread && this.threadScript && this.bytes > THREAD_AFTER) {
       this.thread = new (await import("./saver-thread.js")).SaverThread(this.threadScript, this.saver.path);
     }
-    this.thread?.send();
     for (const { done, isOnThisThread, saved } of pending) if (isOnThisThread && !saved) await done;
     while (pending[0]?.saved) {
       const { transfer, headline, saved } = pending.shift() as Pending;

@@ -2,6 +2,9 @@ import { Worker } from "node:worker_threads";
 import type { Saved, SaveJob } from "./saver.js";
 
 const RING_SIZE = 6 << 20;
+/** Waking the other thread is dear, so files go to it in batches. */
+const BATCH_SIZE = RING_SIZE / 4;
+const MAX_DELAY_MS = 20;
 
 export interface ThreadSetup {
   readonly folder: string | undefined;
@@ -18,7 +21,7 @@ export type ThreadResult = Saved | { readonly failure: Pick<NodeJS.ErrnoExceptio
 
 /** A Saver on another core. Files go to it through a ring of shared memory, and results come back in order. */
 export class SaverThread {
-  private readonly ring = new Uint8Array(new SharedArrayBuffer(RING_SIZE));
+  private readonly ring = Buffer.from(new SharedArrayBuffer(RING_SIZE));
   private readonly worker: Worker;
   private batch: ThreadJob[] = [];
   private readonly waiting: {
@@ -27,6 +30,8 @@ export class SaverThread {
     readonly reject: (error: unknown) => void;
   }[] = [];
   private head = 0;
+  private batchSize = 0;
+  private timer: NodeJS.Timeout | undefined = undefined;
 
   constructor(script: string, folder: string | undefined) {
     const workerData: ThreadSetup = { folder, ring: this.ring.buffer };
@@ -49,15 +54,22 @@ export class SaverThread {
     const size = data.length;
     const at = tail === undefined || (this.head >= tail && this.head + size > RING_SIZE) ? 0 : this.head;
     if (at + size >= (tail !== undefined && at <= tail ? tail : RING_SIZE)) return undefined;
-    this.ring.set(data, at);
+    // `set` copies into shared memory word by word, and `fill` as one block.
+    this.ring.fill(data, at, at + size);
     this.head = at + size;
     this.batch.push({ ...job, at, size });
+    this.batchSize += size;
+    if (this.batchSize >= BATCH_SIZE) this.send();
+    else this.timer ??= setTimeout(() => this.send(), MAX_DELAY_MS);
     return new Promise((resolve, reject) => this.waiting.push({ at, resolve, reject }));
   }
 
   send(): void {
     if (this.batch.length) this.worker.postMessage(this.batch);
+    clearTimeout(this.timer);
+    this.timer = undefined;
     this.batch = [];
+    this.batchSize = 0;
   }
 
   stop(): void {

@@ -1,25 +1,33 @@
 import type { Moment } from "../capture/frame.js";
-import type { Block } from "./byte-pool.js";
+import { type Block, newBlock } from "./byte-pool.js";
 import type { Age } from "./clock.js";
 import type { StreamMemory } from "./stream-buffer.js";
 
 /** What a held piece costs beyond its bytes. */
-const PIECE_OVERHEAD = 320;
-/** Pooled blocks come in multiples of this. Smaller pieces are quick to allocate. */
+const PIECE_OVERHEAD = 500;
+/** Pooled blocks come in multiples of this. */
 const BLOCK_STEP = 64;
 const MAX_POOLED_PIECE = 1536;
+const FEW_PIECES = 64;
+
+export interface Span {
+  readonly bytes: Uint8Array;
+  readonly start: number;
+  readonly end: number;
+}
 
 export interface Piece {
   readonly offset: number;
-  readonly bytes: Uint8Array;
-  readonly block: Block | undefined;
+  /** The piece is the first `size` bytes of `block`. */
+  readonly size: number;
+  readonly block: Block;
   readonly moment: Moment;
   readonly arrival: Age;
   /** It came alone in a segment, so it may be a keep-alive's garbage. */
   readonly isLoneByte: boolean;
 }
 
-const endOf = (piece: Piece): number => piece.offset + piece.bytes.length;
+const endOf = (piece: Piece): number => piece.offset + piece.size;
 
 /** Bytes that wait for earlier ones. The pieces are sorted and never overlap. */
 export class HeldPieces {
@@ -39,17 +47,24 @@ export class HeldPieces {
     const { pieces } = this;
     const piece = pieces[this.head] as Piece;
     this.charge(piece, -1);
-    if (piece.block) this.memory.pool.giveBack(piece.block);
+    if (piece.size <= MAX_POOLED_PIECE) this.memory.pool.giveBack(piece.block);
     pieces[this.head++] = undefined;
-    if (2 * this.head < pieces.length) return;
-    pieces.copyWithin(0, this.head).length -= this.head;
+    if (this.head < Math.max(FEW_PIECES, pieces.length / 2)) return;
+    pieces.splice(0, this.head);
     this.head = 0;
   }
 
-  /** Copies in the bytes that are new. Returns true if the others differ from those held, which stay. */
-  add(offset: number, bytes: Uint8Array, isLoneByte: boolean, moment: Moment, arrival: Age): boolean {
+  /** Copies in the bytes of a segment that are new. Returns true if the others differ from those held, which stay. */
+  add(
+    offset: number,
+    { bytes, start, end: stopOfBytes }: Span,
+    isLoneByte: boolean,
+    moment: Moment,
+    arrival: Age,
+  ): boolean {
     const { pieces } = this;
-    const end = offset + bytes.length;
+    const shift = start - offset;
+    const end = stopOfBytes - shift;
     let conflicts = false;
     for (let at = offset, index = this.firstEndingAfter(offset); at < end; ) {
       const held = pieces[index];
@@ -58,27 +73,17 @@ export class HeldPieces {
         this.charge(held, -1);
       } else if (held && held.offset <= at) {
         for (const stop = Math.min(end, endOf(held)); at < stop; at++) {
-          conflicts ||= held.bytes[at - held.offset] !== bytes[at - offset];
+          conflicts ||= held.block.bytes[at - held.offset] !== bytes[at + shift];
         }
         index++;
       } else {
         const stop = Math.min(end, held?.offset ?? end);
         const size = stop - at;
         const block =
-          size > BLOCK_STEP && size <= MAX_POOLED_PIECE
-            ? this.memory.pool.take(Math.ceil(size / BLOCK_STEP) * BLOCK_STEP)
-            : undefined;
-        const piece = {
-          offset: at,
-          bytes: block?.bytes.subarray(0, size) ?? new Uint8Array(size),
-          block,
-          moment,
-          arrival,
-          isLoneByte,
-        };
-        piece.bytes.set(size === bytes.length ? bytes : bytes.subarray(at - offset, stop - offset));
-        if (index++ === pieces.length) pieces.push(piece);
-        else pieces.splice(index - 1, 0, piece);
+          size > MAX_POOLED_PIECE ? newBlock(size) : this.memory.pool.take(Math.ceil(size / BLOCK_STEP) * BLOCK_STEP);
+        block.bytes.set(bytes.subarray(at + shift, stop + shift));
+        const piece = { offset: at, size, block, moment, arrival, isLoneByte };
+        this.insert(index++, piece);
         this.charge(piece, 1);
         at = stop;
       }
@@ -86,8 +91,20 @@ export class HeldPieces {
     return conflicts && !isLoneByte;
   }
 
+  /** Few pieces lie behind the usual place, and for those a loop is faster than `splice`. */
+  private insert(index: number, piece: Piece): void {
+    const { pieces } = this;
+    if (pieces.length - index > FEW_PIECES) {
+      pieces.splice(index, 0, piece);
+      return;
+    }
+    for (let n = pieces.length; n > index; n--) pieces[n] = pieces[n - 1];
+    pieces[index] = piece;
+  }
+
   private firstEndingAfter(offset: number): number {
-    let [low, high] = [this.head, this.pieces.length];
+    let low = this.head;
+    let high = this.pieces.length;
     while (low < high) {
       const middle = (low + high) >> 1;
       if (endOf(this.pieces[middle] as Piece) > offset) high = middle;
@@ -97,7 +114,7 @@ export class HeldPieces {
   }
 
   private charge(piece: Piece, sign: number): void {
-    const cost = sign * (piece.bytes.length + PIECE_OVERHEAD);
+    const cost = sign * (piece.size + PIECE_OVERHEAD);
     this.cost += cost;
     this.memory.used += cost;
   }

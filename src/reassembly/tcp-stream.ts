@@ -177,7 +177,7 @@ export class TcpStream implements Waiter {
       this.sliceOffsets ??= new Set();
       if (this.sliceOffsets.size < MAX_HELD / 1024) this.sliceOffsets.add(offset + size);
     }
-    if (size > 0) this.place(offset, packet.bytes.subarray(packet.start, packet.end), wireSize === 1, moment);
+    if (size > 0) this.place(offset, packet, wireSize === 1, moment);
     if (
       flags & FIN &&
       (offset + wireSize >= this.next || !this.hasBegun) &&
@@ -209,26 +209,24 @@ export class TcpStream implements Waiter {
     }
   }
 
-  private place(offset: number, bytes: Uint8Array, isLoneByte: boolean, moment: Moment): void {
-    const old = this.hasBegun ? Math.max(0, Math.min(bytes.length, this.next - offset)) : 0;
-    if (this.hasBegun && offset < this.lowest && !isLoneByte) {
-      this.reader?.tooLate(Math.min(bytes.length, this.lowest - offset), moment);
-    }
-    let conflicts = old > 0 && !isLoneByte && this.buffer.differs(this.next - offset, bytes, 0, old);
-    if (old < bytes.length) {
+  private place(offset: number, { bytes, view, start, end }: Packet, isLoneByte: boolean, moment: Moment): void {
+    const size = end - start;
+    const old = this.hasBegun ? Math.max(0, Math.min(size, this.next - offset)) : 0;
+    if (this.hasBegun && offset < this.lowest && !isLoneByte)
+      this.reader?.tooLate(Math.min(size, this.lowest - offset), moment);
+    let conflicts = old > 0 && !isLoneByte && this.buffer.differs(this.next - offset, bytes, start, start + old);
+    if (old < size) {
+      const isDue =
+        this.hasBegun && offset <= this.next && offset + size <= (this.held?.first?.offset ?? offset + size);
       if (!this.reader) {
         this.begin(offset);
-        this.advance(offset + bytes.length - this.next);
-      } else if (
-        this.hasBegun &&
-        offset <= this.next &&
-        offset + bytes.length <= (this.held?.first?.offset ?? Number.POSITIVE_INFINITY)
-      ) {
-        this.deliver(bytes, old, bytes.length, this.stamp(moment));
+        this.advance(offset + size - this.next);
+      } else if (isDue) {
+        this.deliver(bytes, start + old, end, this.stamp(moment), view);
       } else {
         this.held ??= new HeldPieces(this.context.memory);
-        conflicts =
-          this.held.add(offset + old, bytes.subarray(old), isLoneByte, moment, this.context.clock.now()) || conflicts;
+        const fresh = { bytes, start: start + old, end };
+        conflicts = this.held.add(offset + old, fresh, isLoneByte, moment, this.context.clock.now()) || conflicts;
       }
     }
     if (conflicts) this.reader?.conflict(moment);
@@ -268,7 +266,8 @@ export class TcpStream implements Waiter {
     for (let piece = held?.first; held && piece && this.hasBegun && piece.offset <= this.next; piece = held.first) {
       held.takeFirst();
       const old = this.next - piece.offset;
-      if (old < piece.bytes.length) this.deliver(piece.bytes, old, piece.bytes.length, this.stamp(piece.moment));
+      if (old < piece.size)
+        this.deliver(piece.block.bytes, old, piece.size, this.stamp(piece.moment), piece.block.view);
     }
     const isComplete = this.hasBegun ? this.next >= this.finOffset : !this.reader && this.closing;
     if (isComplete && !held?.first) this.end(this.stamp(this.closing?.moment ?? moment));
