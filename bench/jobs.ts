@@ -26,6 +26,7 @@ export const PEERS = {
   "cat, tcpdump": (path) => `cat ${path} | tcpdump -nr -`,
   tcpflow: (path, folder) => `tcpflow -r ${path} -o ${folder}`,
   tshark: (path) => `tshark -nr ${path}`,
+  "tshark -V": (path) => `tshark -Vnr ${path}`,
   "tshark, baseline": (path) => `tshark -nr ${path} -X lua_script:../shared/tools/baseline-l4.lua`,
   "pcap-parser": (path) =>
     `node -e 'let n = 0; require("pcap-parser").parse(process.argv[1]).on("packet", () => n++)' ${path}.pcap`,
@@ -116,7 +117,11 @@ const JOBS: readonly Job[] = [
     check: printsCountOf("frames"),
     profiles: ["polls"],
   },
-  podwire("decode -V", hasEveryMessage(`^[0-9].* ${NAMES} `), BESIDE_TSHARK),
+  podwire("decode -V", hasEveryMessage(`^[0-9].* ${NAMES} `), {
+    ...BESIDE_TSHARK,
+    peers: ["tshark -V"],
+    maxFrames: 400_000,
+  }),
   podwire("discover", prints(/unknown|samples/), BESIDE_TSHARK),
   podwire("compare", prints(/No differences/i), {
     ...BESIDE_TSHARK,

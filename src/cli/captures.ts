@@ -10,7 +10,8 @@ import {
   trafficText,
 } from "../dissectors/capture-decoder.js";
 import type { CaptureEvent } from "../dissectors/events.js";
-import { feed, isLive, type NamedSource } from "../input/feed.js";
+import { isLive } from "../input/chunks.js";
+import { feed, type NamedSource } from "../input/feed.js";
 import { follow } from "../input/follow.js";
 import { watchHeap } from "./heap.js";
 import { isTerminal, type Output } from "./output.js";

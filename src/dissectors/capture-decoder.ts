@@ -95,11 +95,11 @@ export class CaptureDecoder implements CaptureFacts {
       this.order.push(event);
     };
     const protocols = options.protocols ?? builtInProtocols();
-    const assemble = (accept: (connection: TcpConnection) => void): TcpAssembler => {
-      const memory = new StreamMemory(options.reuseMemory ?? false);
-      return new TcpAssembler({ clock: this.clock, waiters: this.waiters, memory }, accept);
-    };
-    this.assemblers = [tcpDissector(protocols, emit), ...(taps.tcp ? [taps.tcp] : [])].map(assemble);
+    const assemble = (accept: (connection: TcpConnection) => void): TcpAssembler =>
+      new TcpAssembler({ clock: this.clock, waiters: this.waiters, memory: new StreamMemory() }, accept);
+    this.assemblers = [tcpDissector(protocols, emit, !options.reuseMemory), ...(taps.tcp ? [taps.tcp] : [])].map(
+      assemble,
+    );
     this.datagramContext = {
       protocols,
       emit,

@@ -12,6 +12,8 @@ export class Flow {
   readonly reverse: Flow;
   /** At least as many bytes as the capture has missed so far. */
   lostBytes = 0;
+  /** Only the other end's acknowledgements show that it carries anything. */
+  isUnseen = false;
 
   constructor(
     readonly transport: "tcp" | "udp" | "ipx",

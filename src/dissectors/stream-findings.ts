@@ -41,6 +41,13 @@ export const CONFLICT: StreamFinding = {
   hint: "The receiver may have used the other copy. Look for a faulty bridge or TCP stack.",
 };
 
+export const ONE_DIRECTION: StreamFinding = {
+  code: "stream-skipped",
+  severity: "note",
+  text: "the receiver acknowledges bytes of this direction, but the capture has none of its frames so far",
+  hint: "Capture on an interface that sees both directions, with a filter that keeps both.",
+};
+
 export function tooLateFinding(size: number): StreamFinding {
   return {
     code: "stream-skipped",

@@ -1,14 +1,17 @@
 import { type Moment, momentOf } from "../capture/frame.js";
+import { copyOf } from "../reassembly/byte-pool.js";
 import type { StreamBuffer } from "../reassembly/stream-buffer.js";
 import type { GapCause, StreamReader } from "../reassembly/tcp-stream.js";
 import type { Codec } from "../schema/codec.js";
+import type { MessageType } from "../schema/model.js";
 import { wrongByteOrder } from "./byte-order.js";
-import { counted, type Emit, type Flow, findingAt } from "./events.js";
+import { counted, type Emit, type Flow, findingAt, type Message } from "./events.js";
 import { markCutOff, readMessage } from "./message.js";
 import { MessageSearch } from "./message-search.js";
 import {
   CONFLICT,
   gapFinding,
+  ONE_DIRECTION,
   type StreamFinding,
   skippedFinding,
   tooLateFinding,
@@ -24,6 +27,8 @@ export interface Conversation {
   /** The port or the content says that this is the protocol. */
   readonly isWanted: boolean;
   readonly emit: Emit;
+  /** Each message gets bytes of its own, since the stream's are written over. */
+  readonly copiesMessages: boolean;
   recognise(): void;
   /** This direction is certainly something else. */
   reject(framer: StreamFramer): void;
@@ -47,6 +52,7 @@ export class StreamFramer implements StreamReader {
   begin(isFromStart: boolean): void {
     this.search = new MessageSearch(this.conversation.codec, isFromStart);
     this.wasMessageDue = isFromStart;
+    this.flow.isUnseen = false;
   }
 
   data(buffer: StreamBuffer, moment: Moment): void {
@@ -72,6 +78,11 @@ export class StreamFramer implements StreamReader {
     this.flow.lostBytes += size - rest;
     this.search = new MessageSearch(this.conversation.codec, false);
     this.wasMessageDue = false;
+  }
+
+  unseen(moment: Moment): void {
+    if (!this.flow.isUnseen) this.report(ONE_DIRECTION, moment);
+    this.flow.isUnseen = true;
   }
 
   conflict(moment: Moment): void {
@@ -114,13 +125,20 @@ export class StreamFramer implements StreamReader {
       const stop = start + codec.lengthAt(bytes, start);
       if (stop > end) return;
       buffer.start = stop;
-      emit(readMessage(codec, this.flow, moment, bytes, start, stop));
+      emit(this.read(moment, bytes, start, stop));
     }
+  }
+
+  private read(moment: Moment, bytes: Uint8Array, start: number, end: number, type?: MessageType): Message {
+    const { codec, copiesMessages } = this.conversation;
+    return copiesMessages
+      ? readMessage(codec, this.flow, moment, copyOf(bytes, start, end), 0, end - start, type)
+      : readMessage(codec, this.flow, moment, bytes, start, end, type);
   }
 
   private loseTrack({ bytes, start }: StreamBuffer, moment: Moment): void {
     const { codec, emit } = this.conversation;
-    const header = readMessage(codec, this.flow, moment, bytes, start, start + codec.headerSize, codec.unknown);
+    const header = this.read(moment, bytes, start, start + codec.headerSize, codec.unknown);
     header.malformed = `not a valid header; it claims a message of ${counted(codec.lengthAt(bytes, start), "byte")}`;
     emit(header);
     this.search = new MessageSearch(codec, false);
@@ -161,7 +179,7 @@ export class StreamFramer implements StreamReader {
       return 0;
     }
     const length = codec.lengthAt(bytes, start);
-    const message = readMessage(codec, this.flow, moment, bytes, start, end);
+    const message = this.read(moment, bytes, start, end);
     markCutOff(message, length - (end - start));
     emit(message);
     // It may be any message, cut before the fields that identify it.

@@ -18,6 +18,7 @@ class TcpConversation implements Conversation, TcpListener {
     readonly codec: Codec,
     public isWanted: boolean,
     private readonly output: Emit,
+    readonly copiesMessages: boolean,
   ) {
     this.flow = new Flow("tcp", connection.ends[0], connection.ends[1]);
     this.emit = isWanted ? output : (event) => this.keep(event);
@@ -50,13 +51,17 @@ class TcpConversation implements Conversation, TcpListener {
 }
 
 /** Chooses the protocol of each new connection. Earlier protocols take precedence. */
-export function tcpDissector(protocols: readonly Protocol[], emit: Emit): (connection: TcpConnection) => void {
+export function tcpDissector(
+  protocols: readonly Protocol[],
+  emit: Emit,
+  copiesMessages: boolean,
+): (connection: TcpConnection) => void {
   const detectable = protocols.find(({ schema }) => schema.on.tcp && schema.detect);
   return (connection) => {
     // A client's port is picked at random, so it says nothing.
     const ports = connection.ends.filter((_, side) => side !== connection.client).map((end) => end.port);
     const bound = protocols.find(({ schema }) => schema.on.tcp?.some((port) => ports.includes(port)));
     const protocol = bound ?? detectable;
-    if (protocol) new TcpConversation(connection, codecOf(protocol), bound !== undefined, emit);
+    if (protocol) new TcpConversation(connection, codecOf(protocol), bound !== undefined, emit, copiesMessages);
   };
 }

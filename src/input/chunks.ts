@@ -1,5 +1,6 @@
+import { statSync } from "node:fs";
 import { GZIP_MAGIC_LENGTH, isGzip } from "../capture/gzip.js";
-import { CHUNK_LENGTH, readPath } from "./file.js";
+import { CHUNK_LENGTH, isWindowsPipe, readPath } from "./file.js";
 
 /** A string is a path, and "-" is standard input. */
 export type CaptureSource = string | Uint8Array | AsyncIterable<Uint8Array>;
@@ -11,13 +12,23 @@ export interface ChunkOptions {
   onProgress?: (rawBytesRead: number) => void;
 }
 
+export function isLive(source: CaptureSource): boolean {
+  if (typeof source !== "string") return !(source instanceof Uint8Array);
+  try {
+    return source === "-" || isWindowsPipe(source) || !statSync(source).isFile();
+  } catch {
+    return false;
+  }
+}
+
 /** The bytes of a capture, inflated if they are gzip. Throws CaptureError, after everything that could be read. */
 export async function* readChunks(source: CaptureSource, options: ChunkOptions = {}): AsyncGenerator<Uint8Array> {
   const raw = readRaw(source, options);
   try {
     const head = await readHead(raw);
     const chunks = prepend(head, raw);
-    yield* isGzip(head) ? (await import("./gunzip.js")).gunzip(chunks) : chunks;
+    const again = isLive(source) ? undefined : (): AsyncIterable<Uint8Array> => readRaw(source, {});
+    yield* isGzip(head) ? (await import("./gunzip.js")).gunzip(chunks, again) : chunks;
   } finally {
     await raw.return(undefined);
   }

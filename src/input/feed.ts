@@ -1,9 +1,7 @@
-import { statSync } from "node:fs";
 import { CaptureError } from "../capture/errors.js";
 import type { Moment } from "../capture/frame.js";
 import type { CaptureDecoder } from "../dissectors/capture-decoder.js";
-import { type CaptureSource, readChunks } from "./chunks.js";
-import { isWindowsPipe } from "./file.js";
+import { type CaptureSource, isLive, readChunks } from "./chunks.js";
 
 /** How long a live capture must be quiet before the decoder stops waiting for more frames. */
 const IDLE_MS = 30;
@@ -30,15 +28,6 @@ export interface FeedOptions {
   readonly onProgress?: (bytesRead: number) => void;
   /** Without it, an unreadable file is thrown, after the events of those before it. */
   readonly onUnreadable?: (error: CaptureError) => void;
-}
-
-export function isLive(source: CaptureSource): boolean {
-  if (typeof source !== "string") return !(source instanceof Uint8Array);
-  try {
-    return source === "-" || isWindowsPipe(source) || !statSync(source).isFile();
-  } catch {
-    return false;
-  }
 }
 
 function isRecent({ time }: Moment): boolean {

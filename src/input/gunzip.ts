@@ -1,15 +1,19 @@
-import { createGunzip } from "node:zlib";
+import { createGunzip, type ZlibOptions } from "node:zlib";
 import { cut, damaged } from "../capture/errors.js";
 
-const OUTPUT_CHUNK_LENGTH = 64 * 1024;
+const OUTPUT_CHUNK_LENGTH = 256 * 1024;
 
 /**
  * Inflates as far as the data allows, then throws CaptureError if it is cut or damaged.
  *
  * Node discards the output of the step in which zlib fails, and for a small file that is everything. So a second
- * inflater follows one chunk behind, on another thread, and can take that step again a byte at a time.
+ * inflater takes that step again a byte at a time. It gets there by reading the data `again`, if that is possible, and
+ * otherwise by following one chunk behind all the way.
  */
-export async function* gunzip(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+export async function* gunzip(
+  chunks: AsyncIterable<Uint8Array>,
+  again?: () => AsyncIterable<Uint8Array>,
+): AsyncGenerator<Uint8Array> {
   const leader = new Inflater();
   const follower = new Inflater();
   let following: Promise<void> | undefined;
@@ -20,6 +24,7 @@ export async function* gunzip(chunks: AsyncIterable<Uint8Array>): AsyncGenerator
       yield* leader.inflate(chunk);
       await following;
       if (leader.error) {
+        if (again) await follower.skip(again(), offset);
         const accepted = Math.max(0, leader.consumed - offset);
         yield* follower.inflate(chunk.subarray(0, accepted), leader.produced);
         for (let at = accepted; at < chunk.length && !follower.error; at++) {
@@ -27,7 +32,7 @@ export async function* gunzip(chunks: AsyncIterable<Uint8Array>): AsyncGenerator
         }
         throw damaged(follower.consumed, `the gzip data is invalid (${leader.error.message})`);
       }
-      following = follower.discard(chunk);
+      if (!again) following = follower.discard(chunk);
       offset += chunk.length;
     }
     yield* leader.inflate(null);
@@ -41,7 +46,11 @@ export async function* gunzip(chunks: AsyncIterable<Uint8Array>): AsyncGenerator
 /** A gunzip stream that is driven one input at a time, and inflates no faster than its output is taken. */
 class Inflater {
   produced = 0;
-  private readonly stream = createGunzip({ chunkSize: OUTPUT_CHUNK_LENGTH });
+  /** With room for a second chunk, zlib's thread works on while the first is decoded. */
+  private readonly stream = createGunzip({
+    chunkSize: OUTPUT_CHUNK_LENGTH,
+    highWaterMark: 2 * OUTPUT_CHUNK_LENGTH,
+  } as ZlibOptions);
   private wake: (() => void) | undefined = undefined;
 
   constructor() {
@@ -84,6 +93,15 @@ class Inflater {
 
   async discard(input: Uint8Array): Promise<void> {
     await this.inflate(input, Number.POSITIVE_INFINITY).next();
+  }
+
+  async skip(chunks: AsyncIterable<Uint8Array>, size: number): Promise<void> {
+    let left = size;
+    for await (const chunk of chunks) {
+      if (left <= 0) return;
+      await this.discard(chunk.subarray(0, left));
+      left -= chunk.length;
+    }
   }
 
   close(): void {

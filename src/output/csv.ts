@@ -10,10 +10,14 @@ const COLUMNS = ["kind", "frame", "time", "src", "dst", "protocol", "message", "
 const MESSAGE = new Snippet("message,");
 const [COMMA, QUOTE, NEWLINE, SPACE] = [44, 34, 10, 32];
 
+/** A negative number is no formula. */
+function numberCell(value: number): string | { value: string; escape_formulas: boolean } {
+  return value < 0 ? { value: String(value), escape_formulas: false } : String(value);
+}
+
 /** One CSV row. Text that a spreadsheet would run as a formula gets a leading apostrophe. */
 export function csvRow(cells: readonly (string | number | undefined)[]): string {
-  const text = (value: string): { value: string; escape_formulas: boolean } => ({ value, escape_formulas: true });
-  return stringify([cells], { cast: { string: text } });
+  return stringify([cells], { escape_formulas: true, cast: { number: numberCell } });
 }
 
 const names = new SlotCache((type: MessageType) => new Snippet(`${type.protocol.name},${type.name},`));

@@ -51,11 +51,16 @@ export function carrierDetailsOf({ carrier }: Pick<Message, "carrier">): DetailN
   return [...carrierDetailsOf({ carrier: carrier.outer }), { label, text: "", offset: 0, size: 0, children }];
 }
 
-export function treeText(nodes: readonly DetailNode[], indent: string = INDENT): string {
-  let text = "";
-  for (const node of nodes)
-    text += `${indent}${node.label}:${node.text && " "}${node.text}\n${treeText(node.children, `${indent}  `)}`;
-  return text;
+export function writeTree(out: ByteWriter, nodes: readonly DetailNode[], indent: number = INDENT.length): void {
+  for (const { label, text, children } of nodes) {
+    for (let n = 0; n < indent; n++) out.byte(32);
+    out.text(label);
+    out.byte(58);
+    if (text) out.byte(32);
+    out.text(text);
+    out.byte(10);
+    writeTree(out, children, indent + 2);
+  }
 }
 
 export function writeHexDump(out: ByteWriter, bytes: Uint8Array, start: number, end: number): void {

@@ -4,7 +4,7 @@ import type { CaptureEvent, Flow, Message } from "../dissectors/events.js";
 import type { MessageType } from "../schema/model.js";
 import { type ByteWriter, Snippet } from "./byte-writer.js";
 import { nameOf, styleOf, summaryOf } from "./describe.js";
-import { carrierDetailsOf, detailsOf, treeText, writeHexDump } from "./details.js";
+import { carrierDetailsOf, detailsOf, writeHexDump, writeTree } from "./details.js";
 import type { Run } from "./folding.js";
 import type { Paint, Style } from "./paint.js";
 import { remarksOn, writeSummary } from "./summary-line.js";
@@ -92,7 +92,7 @@ export class Timeline {
     if (options.showsHops && message.hop)
       out.text(options.paint("quiet", ` [via ${message.hop.src.text} > ${message.hop.dst.text}]`));
     out.byte(10);
-    if (options.showsTree) out.text(treeText([...carrierDetailsOf(message), ...detailsOf(message)]));
+    if (options.showsTree) writeTree(out, [...carrierDetailsOf(message), ...detailsOf(message)]);
     if (options.showsHex) writeHexDump(out, message.bytes, message.start, message.end);
   }
 

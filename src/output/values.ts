@@ -23,8 +23,11 @@ export function valueText(field: Field, value: Value): string {
   return String(value);
 }
 
+const hasNoNotes = ({ enum: names, schema }: Field): boolean => !names && !schema.flags && !schema.inferred;
+
 /** The value with all that the schema says of it: `4 (Application)`, `1 (reliable)`. */
 export function detailedText(field: Field, value: Value): string {
+  if (typeof value === "number" && hasNoNotes(field)) return valueText(field, value);
   const flags = Object.entries(field.schema.flags ?? {}).filter(([bit]) => ((value as number) >>> Number(bit)) & 1);
   const size = value instanceof Uint8Array ? `${value.length} bytes` : undefined;
   const notes = [

@@ -13,9 +13,6 @@ export class StreamMemory {
   used = 0;
   readonly pool = new BytePool();
 
-  /** With `mayOverwrite`, bytes that a reader has consumed can be written over. */
-  constructor(readonly mayOverwrite: boolean) {}
-
   take(size: number): Block {
     let capacity = SMALL;
     while (capacity < size) capacity += Math.min(3 * capacity, LARGE);
@@ -25,11 +22,14 @@ export class StreamMemory {
 
   giveBack(block: Block): void {
     this.used -= block.bytes.length;
-    if (this.mayOverwrite) this.pool.giveBack(block);
+    this.pool.giveBack(block);
   }
 }
 
-/** The in-order bytes of one direction. The reader takes `bytes[start .. end]` and moves `start` past what it used. */
+/**
+ * The in-order bytes of one direction. The reader takes `bytes[start .. end]` and moves `start` past what it used,
+ * which may then be written over.
+ */
 export class StreamBuffer {
   bytes: Uint8Array = NOTHING.bytes;
   private block = NOTHING;
@@ -75,7 +75,7 @@ export class StreamBuffer {
     const keepFrom = Math.min(this.start, Math.max(0, this.end - HISTORY));
     // Half as much again, so that moving costs a fixed share of appending.
     const wanted = 1.5 * (this.end - keepFrom) + extra;
-    const fitsInPlace = this.memory.mayOverwrite && wanted <= this.bytes.length;
+    const fitsInPlace = wanted <= this.bytes.length;
     this.moveTo(fitsInPlace ? this.block : this.memory.take(wanted), keepFrom);
   }
 

@@ -65,7 +65,7 @@ export class TcpConnection {
     this.lastFrame = frame.frame;
     if (this.phase !== "closed") this.lastTime = frame.time;
     if (this.phase !== "open") this.handshake(side, packet);
-    if (flags & ACK) this.streams[1 - side].acknowledge(packet.acknowledgement);
+    if (flags & ACK) this.streams[1 - side].acknowledge(packet.acknowledgement, frame);
     this.streams[side].segment(packet);
     if (flags & RST) this.reset(side, momentOf(frame));
   }

@@ -20,6 +20,8 @@ export interface StreamReader {
   data(buffer: StreamBuffer, moment: Moment): void;
   /** `size` bytes are not in the capture. What the reader leaves in the buffer is dropped. */
   gap(buffer: StreamBuffer, size: number, cause: GapCause, moment: Moment): void;
+  /** The receiver acknowledges new bytes, while the capture has no frame of this direction. */
+  unseen?(moment: Moment): void;
   /** A segment differs from an earlier copy of the same bytes, which stands. */
   conflict(moment: Moment): void;
   /** `size` bytes from before the first one delivered turned up too late to be used. */
@@ -107,8 +109,10 @@ export class TcpStream implements Waiter {
   }
 
   /** An acknowledgement of what cannot have been sent is ignored, as the sender would (RFC 9293). */
-  acknowledge(sequence: number): void {
-    if (this.acknowledged !== undefined && ((sequence - this.acknowledged) | 0) <= 0) return;
+  acknowledge(sequence: number, moment: Moment): void {
+    const advance = this.acknowledged === undefined ? 1 : (sequence - this.acknowledged) | 0;
+    if (advance <= 0) return;
+    if (!this.isSeen && advance > 1) this.reader?.unseen?.(moment);
     if (!this.isSeen || this.offsetOf(sequence) - this.reach < NEAR) this.acknowledged = sequence;
   }
 

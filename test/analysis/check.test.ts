@@ -255,3 +255,11 @@ test("a capture of something else says what it holds", () => {
     { code: "no-known-traffic", text: expect.stringContaining("1 UDP") },
   ]);
 });
+
+test("a capture of only the console's packets raises no alarm", () => {
+  const { frames } = readFrames(readFileSync("captures/l4/two-eggs.pcapng"));
+  const fromConsole = frames
+    .map((frame) => ({ bytes: bytesOf(frame), seconds: frame.time?.seconds, nanos: frame.time?.nanos }))
+    .filter(({ bytes }) => bytes.subarray(26, 30).join(".") === "200.0.0.1");
+  expect(check(fromConsole)).toMatchObject([{ code: "stream-skipped", severity: "note" }]);
+});

@@ -107,8 +107,11 @@ describe("gzip", () => {
     wrongChecksum[wrongChecksum.length - 6] ^= 1;
     const badBlock = Buffer.concat([gzipSync(content, { finishFlush: constants.Z_SYNC_FLUSH }), Buffer.alloc(9, 0xff)]);
     const trailingText = Buffer.concat([gzipSync(content), Buffer.from("and more")]);
-    for (const raw of [wrongChecksum, badBlock, trailingText]) {
-      const { bytes, error } = await collect(raw);
+    for (const [raw, isPipe] of [wrongChecksum, badBlock, trailingText].flatMap((raw) => [
+      [raw, false],
+      [raw, true],
+    ])) {
+      const { bytes, error } = await collect(isPipe ? Readable.from([raw.subarray(0, -300), raw.subarray(-300)]) : raw);
       expect([bytes.length, bytes.equals(content), error?.problem]).toEqual([content.length, true, "damaged"]);
       expect(error?.offset).toBeGreaterThan(raw.length - 12);
     }

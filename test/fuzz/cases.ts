@@ -16,7 +16,7 @@ export const specimens = [...samples("l4"), ...samples("netchan")].map(({ path, 
 export function forEachCase(
   count: number,
   check: (specimen: Specimen, random: Random, seed: number) => void,
-  first = 0,
+  first = Number(process.env.FUZZ_FROM ?? 0),
 ): void {
   for (let seed = first; seed < first + count; seed++) {
     const { path, specimen } = specimens[seed % specimens.length];

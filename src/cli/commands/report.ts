@@ -9,7 +9,7 @@ import { FrameChoice } from "../../analysis/report/frame-choice.js";
 import { MAX_PAGE_BYTES, MAX_PAGE_MESSAGES, type PageData } from "../../analysis/report/page-data.js";
 import type { CaptureFacts } from "../../dissectors/capture-decoder.js";
 import { type CaptureEvent, counted } from "../../dissectors/events.js";
-import { isLive } from "../../input/feed.js";
+import { isLive } from "../../input/chunks.js";
 import { readAgain, Spool } from "../../input/second-reading.js";
 import { reportPage } from "../../output/report-page.js";
 import { cutFileTeller, pathsOf, readCaptures, withCaptures } from "../captures.js";

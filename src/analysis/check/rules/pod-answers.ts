@@ -104,7 +104,11 @@ export const podAnswers: Rule = (report) => {
   const query: MessageHandler = (message) => {
     const pod = podAt.get(message.flow);
     pod.closed = undefined;
-    if (pod.openCount++ > 0) openQueries(pod).add(message);
+    // The console's acknowledgements show answers that the capture lacks.
+    if (message.flow.reverse.isUnseen) {
+      pod.openCount = 0;
+      pod.open = undefined;
+    } else if (pod.openCount++ > 0) openQueries(pod).add(message);
     else {
       pod.firstOpen.frame = message.frame;
       pod.firstOpen.time = message.time;

@@ -32,6 +32,7 @@ export const podLostAfterEgg: Rule = (report) => {
     });
 
   const judgeSilence = (flow: Flow, pod: Loading, now: Moment): void => {
+    if (flow.reverse.isUnseen) return;
     const seconds = secondsBetween(pod.egg, now);
     if (pod.unanswered >= MIN_UNANSWERED)
       lost(flow, pod, pod.egg, `left ${counted(pod.unanswered, "poll")} unanswered`);
