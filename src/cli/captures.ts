@@ -121,7 +121,7 @@ export function readCaptures(argv: CaptureArguments, reading: Reading): Promise<
     const decoder = new CaptureDecoder(onEvent, { ...reading, reuseMemory: true }, taps);
     reading.onStart?.(decoder);
     const steps = feed(decoder, sources, {
-      reuseMemory: true,
+      mayOverwrite: () => true,
       signal,
       tee: reading.tee,
       isImpatient: reading.isImpatient,

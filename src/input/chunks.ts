@@ -6,8 +6,8 @@ import { CHUNK_LENGTH, isWindowsPipe, readPath } from "./file.js";
 export type CaptureSource = string | Uint8Array | AsyncIterable<Uint8Array>;
 
 export interface ChunkOptions {
-  /** Allows the next chunk to overwrite the last. */
-  reuseBuffer?: boolean;
+  /** Asked after each chunk: may the next one overwrite it? */
+  mayOverwrite?: () => boolean;
   /** Gets the total read from the source so far, counted before inflating. */
   onProgress?: (rawBytesRead: number) => void;
 }
@@ -36,7 +36,7 @@ export async function* readChunks(source: CaptureSource, options: ChunkOptions =
 
 async function* readRaw(source: CaptureSource, options: ChunkOptions): AsyncGenerator<Uint8Array> {
   let chunks: Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
-  if (typeof source === "string") chunks = readPath(source, options.reuseBuffer ?? false);
+  if (typeof source === "string") chunks = readPath(source, options.mayOverwrite);
   else chunks = source instanceof Uint8Array ? split(source) : source;
   let total = 0;
   for await (const chunk of chunks) {

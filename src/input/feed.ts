@@ -1,7 +1,7 @@
 import { CaptureError } from "../capture/errors.js";
 import type { Moment } from "../capture/frame.js";
 import type { CaptureDecoder } from "../dissectors/capture-decoder.js";
-import { type CaptureSource, isLive, readChunks } from "./chunks.js";
+import { type CaptureSource, type ChunkOptions, isLive, readChunks } from "./chunks.js";
 
 /** How long a live capture must be quiet before the decoder stops waiting for more frames. */
 const IDLE_MS = 30;
@@ -16,9 +16,7 @@ export interface NamedSource {
   readonly source: CaptureSource;
 }
 
-export interface FeedOptions {
-  /** Reads into the same memory again and again. */
-  readonly reuseMemory?: boolean;
+export interface FeedOptions extends Pick<ChunkOptions, "mayOverwrite"> {
   /** Ends the capture early, as if it had no more frames. */
   readonly signal?: AbortSignal;
   /** Takes every pause for a quiet wire, even in a capture whose times are long past. */
@@ -82,7 +80,7 @@ export async function* feed(
   for (const { name, source } of sources) {
     const before = bytesRead;
     const chunks = readChunks(source, {
-      reuseBuffer: options.reuseMemory,
+      mayOverwrite: options.mayOverwrite,
       onProgress(bytes: number): void {
         bytesRead = before + bytes;
         onProgress?.(bytesRead);

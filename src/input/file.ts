@@ -27,7 +27,7 @@ export function isWindowsPipe(path: string): boolean {
 }
 
 /** The bytes of a file, a named pipe, or standard input ("-"). */
-export async function* readPath(path: string, reuseBuffer: boolean): AsyncGenerator<Uint8Array> {
+export async function* readPath(path: string, mayOverwrite?: () => boolean): AsyncGenerator<Uint8Array> {
   let owned: number | undefined;
   try {
     if (isWindowsPipe(path)) return yield* (await import("node:net")).connect(path);
@@ -36,7 +36,7 @@ export async function* readPath(path: string, reuseBuffer: boolean): AsyncGenera
     const descriptor = owned ?? STANDARD_INPUT;
     const stats = fstatSync(descriptor);
     if (stats.isDirectory()) throw unreadable(CAUSES.EISDIR);
-    if (stats.isFile()) yield* readRegularFile(descriptor, reuseBuffer);
+    if (stats.isFile()) yield* readRegularFile(descriptor, mayOverwrite);
     else if (owned === undefined) yield* process.stdin;
     else {
       owned = undefined;
@@ -54,14 +54,14 @@ export async function* readPath(path: string, reuseBuffer: boolean): AsyncGenera
 }
 
 /** Reads synchronously, which is faster, but pauses now and then so that signals and output are served. */
-async function* readRegularFile(descriptor: number, reuseBuffer: boolean): AsyncGenerator<Uint8Array> {
-  const reused = reuseBuffer ? new Uint8Array(CHUNK_LENGTH) : undefined;
+async function* readRegularFile(descriptor: number, mayOverwrite?: () => boolean): AsyncGenerator<Uint8Array> {
+  let buffer = new Uint8Array(CHUNK_LENGTH);
   let lastTurn = Date.now();
   for (;;) {
-    const buffer = reused ?? new Uint8Array(CHUNK_LENGTH);
     const length = readSync(descriptor, buffer, 0, buffer.length, null);
     if (length === 0) return;
     yield buffer.subarray(0, length);
+    if (!mayOverwrite?.()) buffer = new Uint8Array(CHUNK_LENGTH);
     if (Date.now() - lastTurn > MAX_BLOCKING_MILLISECONDS) {
       await new Promise((resolve) => setImmediate(resolve));
       lastTurn = Date.now();

@@ -8,6 +8,11 @@ export interface ReadOptions extends Omit<DecoderOptions, "reuseMemory"> {
   readonly signal?: AbortSignal;
 }
 
+/** Messages on TCP are copies. */
+function mayPointIntoChunk(event: CaptureEvent): boolean {
+  return event.kind === "frame" || (event.kind === "message" && event.flow.transport !== "tcp");
+}
+
 /**
  * The events of a capture, in frame order. Several sources are read as one capture. An unreadable one throws a
  * CaptureError; a cut or damaged one gives a `capture-cut` finding.
@@ -18,9 +23,23 @@ export function readCapture(
 ): AsyncIterableIterator<CaptureEvent> {
   const events: CaptureEvent[] = [];
   let taken = 0;
-  const decoder = new CaptureDecoder((event) => events.push(event), { ...options, reuseMemory: false });
+  let isChunkLent = false;
+  const decoder = new CaptureDecoder(
+    (event) => {
+      isChunkLent ||= mayPointIntoChunk(event);
+      events.push(event);
+    },
+    { ...options, reuseMemory: false },
+  );
   const named = [sources].flat().map((source) => ({ source, name: typeof source === "string" ? source : "capture" }));
-  const steps = feed(decoder, named, { signal: options.signal });
+  const steps = feed(decoder, named, {
+    signal: options.signal,
+    mayOverwrite(): boolean {
+      const isFree = !isChunkLent;
+      isChunkLent = false;
+      return isFree;
+    },
+  });
 
   async function refill(): Promise<IteratorResult<CaptureEvent>> {
     while (taken === events.length) {

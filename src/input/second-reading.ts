@@ -31,7 +31,7 @@ export class Spool {
 export async function readAgain(paths: readonly string[], take: (chunk: Uint8Array | null) => void): Promise<void> {
   for (const path of paths) {
     try {
-      for await (const chunk of readChunks(path, { reuseBuffer: true })) take(chunk);
+      for await (const chunk of readChunks(path, { mayOverwrite: () => true })) take(chunk);
     } catch (error) {
       if (!(error instanceof CaptureError)) throw error;
     }
