@@ -2,6 +2,7 @@ import { createGunzip, type ZlibOptions } from "node:zlib";
 import { cut, damaged } from "../capture/errors.js";
 
 const OUTPUT_CHUNK_LENGTH = 256 * 1024;
+const SCOUT_STEP = 512;
 
 /**
  * Inflates as far as the data allows, then throws CaptureError if it is cut or damaged.
@@ -24,8 +25,10 @@ export async function* gunzip(
       yield* leader.inflate(chunk);
       await following;
       if (leader.error) {
-        if (again) await follower.skip(again(), offset);
-        const accepted = Math.max(0, leader.consumed - offset);
+        const [sound] = again
+          ? await Promise.all([soundLength(again(), offset, chunk), follower.skip(again(), offset)])
+          : [leader.consumed];
+        const accepted = Math.max(0, sound - offset);
         yield* follower.inflate(chunk.subarray(0, accepted), leader.produced);
         for (let at = accepted; at < chunk.length && !follower.error; at++) {
           yield* follower.inflate(chunk.subarray(at, at + 1), leader.produced);
@@ -40,6 +43,19 @@ export async function* gunzip(
   } finally {
     leader.close();
     follower.close();
+  }
+}
+
+/** How many bytes inflate without error, to within a short step. It spares most of the slow steps of one byte. */
+async function soundLength(chunks: AsyncIterable<Uint8Array>, offset: number, failing: Uint8Array): Promise<number> {
+  const scout = new Inflater();
+  try {
+    await scout.skip(chunks, offset);
+    for (let at = 0; at < failing.length && !scout.error; at += SCOUT_STEP)
+      await scout.discard(failing.subarray(at, at + SCOUT_STEP));
+    return scout.consumed;
+  } finally {
+    scout.close();
   }
 }
 
