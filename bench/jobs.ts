@@ -22,6 +22,8 @@ type CommandLine = (path: string, folder: string) => string;
 
 export const PEERS = {
   tcpdump: (path) => `tcpdump -nr ${path}`,
+  // Without TZ, glibc looks at /etc/localtime for every line.
+  "tcpdump, TZ set": (path) => `TZ=UTC tcpdump -nr ${path}`,
   "gzip, tcpdump": (path) => `gzip -dc ${path}.gz | tcpdump -nr -`,
   "cat, tcpdump": (path) => `cat ${path} | tcpdump -nr -`,
   tcpflow: (path, folder) => `tcpflow -r ${path} -o ${folder}`,
@@ -67,7 +69,7 @@ const BESIDE_TSHARK: Partial<Job> = { peers: ["tshark"], profiles: ["polls", "th
 const NO_CAPTURE: Partial<Job> = { peers: ["empty Node"], profiles: ["polls"], maxFrames: SMALL };
 
 const JOBS: readonly Job[] = [
-  podwire("decode", inTimeline),
+  podwire("decode", inTimeline, { peers: ["tcpdump", "tcpdump, TZ set"] }),
   podwire("decode --format json", hasEveryMessage(`"message":"${NAMES}"`)),
   podwire("decode --format csv", hasEveryMessage(`,${NAMES},`), { profiles: MAIN }),
   podwire("decode -Y", keepsOnly(" (StateResponse|Chat) "), { profiles: MAIN }, "'l4.applicationState || thor.text'"),
