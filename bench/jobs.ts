@@ -140,7 +140,8 @@ const JOBS: readonly Job[] = [
     peers: ["tshark, baseline"],
     check: prints(/StateResponse/),
     profiles: ["polls"],
-    maxFrames: TSHARK_FRAMES,
+    // The baseline takes a quarter of an hour and more on 2 million frames.
+    maxFrames: 400_000,
   },
   podwire("egg show", prints(/cavern/), { ...NO_CAPTURE, command: () => `${PODWIRE} egg show ${EGG}` }),
   podwire("schema show", prints(/StateQuery/), { ...NO_CAPTURE, command: () => `${PODWIRE} schema show` }),

@@ -27,14 +27,14 @@ export class Spool {
   };
 }
 
-/** Reads files whose faults have been reported already. `take` gets null at the end of each. */
-export async function readAgain(paths: readonly string[], take: (chunk: Uint8Array | null) => void): Promise<void> {
+/** Reads files whose faults have been reported already. Yields null at the end of each. */
+export async function* readAgain(paths: readonly string[]): AsyncGenerator<Uint8Array | null> {
   for (const path of paths) {
     try {
-      for await (const chunk of readChunks(path, { mayOverwrite: () => true })) take(chunk);
+      yield* readChunks(path, { mayOverwrite: () => true });
     } catch (error) {
       if (!(error instanceof CaptureError)) throw error;
     }
-    take(null);
+    yield null;
   }
 }

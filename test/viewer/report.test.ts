@@ -8,7 +8,7 @@ import { at } from "../reassembly/timing.js";
 import { podwire, scratch, scratchFile } from "../support/cli.js";
 import { decode } from "../support/decode.js";
 import { pcapFile, pcapngFile, readFrames } from "../support/files.js";
-import { CONSOLE, eggChunks, makeEgg, POD, query, Wire } from "../support/l4.js";
+import { CONSOLE, eggChunks, l4Message, makeEgg, POD, query, Wire } from "../support/l4.js";
 import { arpFrame, ipFrame, TCP, udpFrame } from "../support/packets.js";
 
 const onPath = (process.env.PATH ?? "")
@@ -79,6 +79,15 @@ test("refuses a capture past the limit, and a time range narrows it", () => {
   });
   expect(existsSync(page)).toBe(false);
   expect(podwire(["report", path, "-o", page, "--from", "10", "--to", "12"]).stderr).toContain("3,000 messages");
+});
+
+test("refuses more bytes than a page can carry", () => {
+  const wire = new Wire();
+  const large = l4Message({ clientID: 5, messageID: 40 }, new Uint8Array(60_000));
+  const frames = Array.from({ length: 1700 }, () => wire.segment(CONSOLE, large));
+  const [path, page] = [scratchFile("big.pcap", pcapFile(frames)), join(scratch(), "big.html")];
+  expect(podwire(["report", path, "-o", page])).toMatchObject({ status: 2, stderr: expect.stringMatching(/100 MB/) });
+  expect(existsSync(page)).toBe(false);
 });
 
 describe.skipIf(!executablePath)("in Chromium", () => {

@@ -5,18 +5,18 @@ import { CaptureReader } from "../../capture/reader.js";
 
 /** A new pcapng of some frames of a capture. Comments, names and all else that a capture may hold are left behind. */
 export class Excerpt {
-  readonly blocks: Uint8Array[] = [sectionBlock()];
   readonly frameSteps: number[] = [];
   readonly untimed: number[] = [];
   size = 0;
+  private readonly blocks: Uint8Array[] = [sectionBlock()];
   private lastFrame = 0;
   private readonly interfaces = new Map<number, number>();
   private readonly reader = new CaptureReader((frame) => this.chosen.has(frame.frame) && this.add(frame));
 
   constructor(private readonly chosen: ReadonlySet<number>) {}
 
-  /** Takes the capture's bytes, and null at the end of each file. */
-  write(chunk: Uint8Array | null): void {
+  /** Takes the capture's bytes, and null at the end of each file. Returns the excerpt's next blocks. */
+  write(chunk: Uint8Array | null): Uint8Array[] {
     try {
       if (chunk) this.reader.write(chunk);
       else this.reader.endFile();
@@ -24,6 +24,7 @@ export class Excerpt {
       // The first reading has reported it.
       if (!(error instanceof CaptureError)) throw error;
     }
+    return this.blocks.splice(0);
   }
 
   private add({ frame, time, bytes, start, capturedLength, wireLength, linkType, interfaceId }: Frame): void {

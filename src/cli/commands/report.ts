@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { gzipSync } from "node:zlib";
+import { pipeline } from "node:stream/promises";
+import { createGzip } from "node:zlib";
 import { type Entry, isLoss, Report } from "../../analysis/check/report.js";
 import { checkers } from "../../analysis/check/rules.js";
 import { Audience } from "../../analysis/observer.js";
@@ -15,6 +16,7 @@ import { reportPage } from "../../output/report-page.js";
 import { cutFileTeller, pathsOf, readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
 import { compileSelection, filterOption } from "../filtering.js";
+import { watchHeap } from "../heap.js";
 import { Output } from "../output.js";
 import { protocolsOf } from "../protocols.js";
 import { EXIT, raiseStatus, tell, UsageError } from "../status.js";
@@ -48,6 +50,19 @@ function shareable(entries: readonly Entry[], paths: readonly string[]): PageDat
       const withoutPaths = paths.reduce((shown, path) => shown.replace(`${path}: `, () => `${basename(path)}: `), text);
       return { code, severity, text: withoutPaths, hint, frame, frames, count, evidence };
     });
+}
+
+/** Each piece is compressed as it comes, so that the frames are never all in memory. */
+function gzipped(excerpt: Excerpt, paths: readonly string[]): Promise<Buffer[]> {
+  async function* blocks(): AsyncGenerator<Buffer> {
+    for await (const chunk of readAgain(paths)) {
+      yield Buffer.concat(excerpt.write(chunk));
+      if (excerpt.size > MAX_PAGE_BYTES) throw tooLarge(`${MAX_PAGE_BYTES / 1e6} MB of frames`);
+      await watchHeap();
+    }
+  }
+  const gzip = createGzip({ level: 1, chunkSize: 1 << 18 });
+  return pipeline(blocks, gzip, () => gzip.toArray());
 }
 
 export default defineCommand({
@@ -100,10 +115,7 @@ export default defineCommand({
     if (findings.some(isLoss)) raiseStatus(EXIT.notWhole);
 
     const excerpt = new Excerpt(choice.frames);
-    await readAgain(spool?.paths ?? paths, (chunk) => {
-      excerpt.write(chunk);
-      if (excerpt.size > MAX_PAGE_BYTES) throw tooLarge(`${MAX_PAGE_BYTES / 1e6} MB of frames`);
-    });
+    const pieces = await gzipped(excerpt, spool?.paths ?? paths);
     const start = decoder.first?.time;
     const data: PageData = {
       title: spool ? "live capture" : basename(paths[0]) + (paths.length > 1 ? ` and ${paths.length - 1} more` : ""),
@@ -119,13 +131,8 @@ export default defineCommand({
     const [script, style, licenses] = ["viewer.js", "viewer.css", "viewer-licenses.txt"].map((name) =>
       readFileSync(join(__dirname, name), "utf8"),
     );
-    output.finish(
-      reportPage(
-        { script, style, licenses },
-        data,
-        gzipSync(Buffer.concat(excerpt.blocks), { level: 1 }).toString("base64"),
-      ),
-    );
+    for (const text of reportPage({ script, style, licenses }, data, pieces)) output.writer.text(text);
+    output.finish();
     tell(`wrote ${argv.output}, with ${counted(choice.messages, "message")}`);
   },
 });
