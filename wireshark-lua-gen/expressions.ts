@@ -3,6 +3,8 @@ import { bytesNeeded } from "../src/schema/expression.js";
 import { type Expression, type Field, shiftOf } from "../src/schema/model.js";
 import { Code, isIdentifier, toLua } from "./lua-value.js";
 
+/** Lua allows a function 200. */
+const MAX_LOCALS = 50;
 const OPERATORS: Partial<Record<Expression["op"], string>> = { "&&": "and", "||": "or", "!=": "~=" };
 
 export function bitsOf(mask: number): { shift: number; bits: number } {
@@ -49,8 +51,22 @@ export function fixedValue(expression: Expression): Code {
 /** `function(data, at, size)`: whether there are enough bytes for all the conditions, and they hold. */
 export function allHold(conditions: readonly Expression[], minimumSize = 0): Code {
   const size = Math.max(minimumSize, bytesNeeded(conditions));
-  const tests = [`size >= ${size}`, ...conditions.map((condition) => source(condition, fixedRead, "&&"))];
-  return luaFunction(["data", "at", "size"], tests.join("\n    and "));
+  const reads: string[] = [];
+  const testsOf = (read: (field: Field) => string): string[] => conditions.map((each) => source(each, read, "&&"));
+  const tests = testsOf((field) => reads[reads.push(fixedRead(field)) - 1]);
+  // A read costs more than all the comparisons, so none is made twice.
+  const shared = [...new Set(reads.filter((read, n) => reads.indexOf(read) < n))].slice(0, MAX_LOCALS);
+  const first = tests.findIndex((test) => shared.some((read) => test.includes(read)));
+  const guards = [`size >= ${size}`, ...(first < 0 ? tests : tests.slice(0, first))];
+  if (first < 0) return luaFunction(["data", "at", "size"], guards.join("\n    and "));
+  const localOrRead = (field: Field): string =>
+    shared.includes(fixedRead(field)) ? `v${shared.indexOf(fixedRead(field)) + 1}` : fixedRead(field);
+  const lines = [
+    `if ${guards.length > 1 ? `not (${guards.join(" and ")})` : `size < ${size}`} then return false end`,
+    ...shared.map((read, n) => `local v${n + 1} = ${read}`),
+    `return ${testsOf(localOrRead).slice(first).join("\n    and ")}`,
+  ];
+  return new Code(`function(data, at, size)\n  ${lines.join("\n  ")}\nend`);
 }
 
 /** `function(data, at, size)`: whether one of the lists of conditions holds. */

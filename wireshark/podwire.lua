@@ -7,7 +7,7 @@
 -- luacheck: read globals register_menu report_failure set_plugin_info Struct TextWindow
 
 -- A second copy, such as one given with -X beside an installed one, steps back.
-local fingerprint, loaded = "75a641f35d8c6638", rawget(_G, "podwire_fingerprint")
+local fingerprint, loaded = "7ee828775f2d19ea", rawget(_G, "podwire_fingerprint")
 if loaded and loaded ~= fingerprint then
   report_failure("podwire: a plugin with other schemas is loaded already, so this one is not. Replace that with podwire lua --install, or remove it with --uninstall.")
 end
@@ -234,11 +234,6 @@ modules.state = (function()
 
   function state.frame_of(id)
     return math.floor(id / MESSAGES_PER_FRAME)
-  end
-
-  -- An ICMP error quotes a packet, which is not that packet sent again.
-  function state.is_learning(packet)
-    return not packet.is_revisit and not packet.pinfo.in_error_pkt
   end
 
   state.reset()
@@ -784,9 +779,12 @@ modules.message = (function()
   local message = {}
 
   function message.packet(tvb, pinfo, root, flow)
+    local is_revisit = pinfo.visited
     return {
       tvb = tvb, data = tvb:len() > 0 and tvb:raw() or "", pinfo = pinfo, root = root, flow = flow or state.flow(pinfo),
-      number = pinfo.number, is_revisit = pinfo.visited,
+      number = pinfo.number, is_revisit = is_revisit,
+      -- An ICMP error quotes a packet, which is not that packet sent again.
+      is_learning = not is_revisit and not pinfo.in_error_pkt,
     }
   end
 
@@ -839,7 +837,7 @@ modules.message = (function()
     local pinfo, stop = packet.pinfo, math.min(start + size, #packet.data)
     local item, run, claimed, is_detailed = message.show_fields(protocol, kind, packet, start, stop)
     local id = state.next_id(packet)
-    if not packet.mark and state.is_learning(packet) then learn(kind, packet, run, id) end
+    if not packet.mark and packet.is_learning then learn(kind, packet, run, id) end
 
     local line = kind.name
     if kind.summary[1] then line = line .. " " .. text.summary(kind, run.values) end
@@ -917,12 +915,15 @@ modules.stream = (function()
   end
 
   -- Where the next message starts, at `at` or later. Junk can read as a header, and would swallow what follows it.
+  -- The message's length comes too where it has been read already.
   local function next_start(protocol, data, at, is_due)
     local left = #data - at
     if left < protocol.header_size then return at end
     if protocol.is_valid(data, at, left) then
       local length = protocol.length(data, at)
-      if left == length or left < math.min(length, protocol.probe_size) or is_confirmed(protocol, data, at) then return at end
+      if left == length or left < math.min(length, protocol.probe_size) or is_confirmed(protocol, data, at) then
+        return at, length
+      end
       if is_convincing(protocol, data, at) then return at end
       local is_typical = protocol.is_typical(data, at, left)
       -- The body of a long message may hold anything, headers too.
@@ -941,17 +942,16 @@ modules.stream = (function()
     message.announce(protocol, packet, "[" .. line .. "]")
   end
 
-  local function ask_for_more(packet, at, count)
+  local function ask_for_more(packet, progress, at, count)
     local pinfo = packet.pinfo
     if pinfo.can_desegment == 0 or #packet.data < packet.tvb:reported_len() then return false end
     pinfo.desegment_offset, pinfo.desegment_len = at, count
-    packet.progress.is_waiting = true
+    progress.is_waiting = true
     return true
   end
 
-  local function skip(protocol, packet, from, to, was_waiting)
+  local function skip(protocol, packet, progress, from, to, was_waiting)
     note(protocol, packet, from, to, "skipped", string.format("skipped %d bytes", to - from))
-    local progress = packet.progress
     if was_waiting then progress.losses = progress.losses + 1 end
     progress.is_synced = false
   end
@@ -959,7 +959,7 @@ modules.stream = (function()
   -- Where the stream stood before this call. Only the first pass moves the flow on; other calls get a copy to change.
   local function progress_of(packet)
     local flow, call = packet.flow, packet.number * BYTES_PER_CALL + #packet.data
-    if state.is_learning(packet) then
+    if packet.is_learning then
       state.claim(flow, packet)
       if not flow.is_synced then state.unsynced[call] = flow.has_messages or false end
       return flow
@@ -972,25 +972,25 @@ modules.stream = (function()
     local data, progress = packet.data, progress_of(packet)
     if not state.is_claimed(packet.flow, packet) then return 0 end
     local at, was_waiting = 0, progress.is_waiting
-    packet.progress, progress.is_waiting = progress, false
+    progress.is_waiting = false
     while at < #data do
-      local start = next_start(protocol, data, at, at > 0 or progress.is_synced)
+      local start, length = next_start(protocol, data, at, at > 0 or progress.is_synced)
       if start ~= at and at == 0 and not progress.has_messages and protocol.is_swapped(data, at, #data) then
         note(protocol, packet, at, #data, "byte_order", "wrong byte order")
         break
       end
       -- The last bytes may be the start of a header.
       start = start or math.max(at + 1, #data - protocol.probe_size + 1)
-      if start > at then skip(protocol, packet, at, start, was_waiting) end
+      if start > at then skip(protocol, packet, progress, at, start, was_waiting) end
       local left = #data - start
-      local length = protocol.is_valid(data, start, left) and protocol.length(data, start)
+      length = length or protocol.is_valid(data, start, left) and protocol.length(data, start)
       if not length or (left < length and left < protocol.probe_size) then
-        if ask_for_more(packet, start, DESEGMENT_ONE_MORE_SEGMENT) then break end
-      elseif left < length and ask_for_more(packet, start, length - left) then
+        if ask_for_more(packet, progress, start, DESEGMENT_ONE_MORE_SEGMENT) then break end
+      elseif left < length and ask_for_more(packet, progress, start, length - left) then
         break
       end
       if not length then
-        if left > 0 then skip(protocol, packet, start, #data, true) end
+        if left > 0 then skip(protocol, packet, progress, start, #data, true) end
         break
       end
       message.dissect(protocol, message.identify(protocol, data, start, math.min(length, left)), packet, start, length)
@@ -1061,7 +1061,7 @@ modules.link = (function()
   -- Follows handshakes where the protocol is not expected. Returns true for the packet that completes one.
   function link.completes_handshake(protocol, packet, start, size)
     local kind, rules = link.flawless_kind(protocol, packet, start, size), protocol.link
-    if not kind or not state.is_learning(packet) then return false end
+    if not kind or not packet.is_learning then return false end
     if kind.name == rules.request then state.requests[rules.sender_id(packet.data, start)] = true end
     return kind.name == rules.accept and state.requests[rules.receiver_id(packet.data, start)] == true
   end
@@ -1095,7 +1095,7 @@ modules.link = (function()
     local data, rules, record = packet.data, protocol.link, protocol.record
     local kind, payload_at, id = record.messages[1], at + record.header_size, state.next_id(packet)
     packet.sequence = nil
-    if rules.reliable(data, at) ~= 0 and state.is_learning(packet) then
+    if rules.reliable(data, at) ~= 0 and packet.is_learning then
       packet.sequence = learn_sighting(packet.flow, rules.sequence(data, at), id, packet.hop or "")
     end
     local seen, item = state.repeats[id], parent
@@ -1119,7 +1119,7 @@ modules.link = (function()
     local data, rules, record, flow = packet.data, protocol.link, protocol.record, packet.flow
     local kind = kind_at(protocol, packet, start, size)
     if kind.name ~= rules.data or size <= protocol.header_size or #data < start + protocol.header_size then
-      if kind.name == rules.accept and #data >= start + kind.size and state.is_learning(packet) then
+      if kind.name == rules.accept and #data >= start + kind.size and packet.is_learning then
         -- A program without a source of randomness picks the same IDs again.
         local old = flow.links and flow.links[rules.receiver_id(data, start)]
         if old and packet.pinfo.rel_ts - old.time > rules.timeout then flow.links, flow.reverse.links = nil, nil end
@@ -1166,7 +1166,7 @@ modules.datagram = (function()
   -- `is_expected`: the port, the socket or the user says so. Without that only a handshake can.
   function datagram.claims(protocol, packet, start, size, is_expected)
     local flow, pinfo = packet.flow, packet.pinfo
-    if flow.protocol or not state.is_learning(packet) then
+    if flow.protocol or not packet.is_learning then
       local is_ours = flow.protocol == protocol and state.is_claimed(flow, packet)
       return is_ours or (pinfo.in_error_pkt and is_expected and fits(protocol, packet, start, size))
     end
@@ -1406,7 +1406,15 @@ modules.plugin = (function()
   local transfer_view = modules.transfer_view
   local plugin = {}
 
+  -- By default garbage grows as large as all that the first pass has learned, and then falls out of the processor's cache.
+  local function collect_sooner()
+    collectgarbage("setpause", 125)
+    collectgarbage("setstepmul", 400)
+  end
+
   function plugin.register(protocols)
+    -- These settings are deprecated in Lua 5.4, and only speed depends on them.
+    pcall(collect_sooner)
     local transfer_names = {}
     -- Of two that claim a port, the one added last wins.
     for n = #protocols, 1, -1 do
@@ -1476,18 +1484,22 @@ modules.plugin.register({
     on = { tcp = { 1501 } },
     length = function(data, at) return read.u32le(data, at + 16) + 16 end,
     is_valid = function(data, at, size)
-      return size >= 28
-        and read.u32le(data, at + 16) >= 12
-        and read.u32le(data, at + 16) <= 65536
-        and (read.u32le(data, at + 16) + 16) >= 28
-        and (read.u32le(data, at + 16) + 16) <= 1048576
+      if size < 28 then return false end
+      local v1 = read.u32le(data, at + 16)
+      return v1 >= 12
+        and v1 <= 65536
+        and (v1 + 16) >= 28
+        and (v1 + 16) <= 1048576
     end,
     is_typical = function(data, at, size)
-      return size >= 28
-        and read.i32le(data, at + 0) >= 0 and read.i32le(data, at + 0) < 256
+      if size < 28 then return false end
+      local v1 = read.i32le(data, at + 0)
+      local v2 = read.i32le(data, at + 8)
+      local v3 = read.i32le(data, at + 20)
+      return v1 >= 0 and v1 < 256
         and read.i32le(data, at + 4) == 0
-        and read.i32le(data, at + 8) >= 0 and read.i32le(data, at + 8) < 256
-        and read.i32le(data, at + 20) >= 0 and read.i32le(data, at + 20) < 65536
+        and v2 >= 0 and v2 < 256
+        and v3 >= 0 and v3 < 65536
         and read.u32le(data, at + 24) <= 1
     end,
     probe_size = 40, distinctive = 3, has_typical = true,
@@ -1537,15 +1549,17 @@ modules.plugin.register({
         name = "ReceiveEggFile", size = 1040, weight = 3,
         anchor = { offset = 16, bytes = "\000\004\000\000" },
         matches = function(data, at, size)
-          return size >= 40
-            and read.u32le(data, at + 16) == 1024
-            and read.i32le(data, at + 36) > 0 and read.i32le(data, at + 36) <= 1000
-            and read.i32le(data, at + 28) >= 0
-            and ((read.i32le(data, at + 28) * 1000) + read.i32le(data, at + 36)) <= read.i32le(data, at + 32)
+          if not (size >= 40 and read.u32le(data, at + 16) == 1024) then return false end
+          local v1 = read.i32le(data, at + 36)
+          local v2 = read.i32le(data, at + 28)
+          return v1 > 0 and v1 <= 1000
+            and v2 >= 0
+            and ((v2 * 1000) + v1) <= read.i32le(data, at + 32)
         end,
         is_typical = function(data, at, size)
-          return size >= 40
-            and (read.i32le(data, at + 36) == 1000 or ((read.i32le(data, at + 28) * 1000) + read.i32le(data, at + 36)) == read.i32le(data, at + 32))
+          if size < 40 then return false end
+          local v1 = read.i32le(data, at + 36)
+          return (v1 == 1000 or ((read.i32le(data, at + 28) * 1000) + v1) == read.i32le(data, at + 32))
         end,
         body = {
           {
@@ -1760,9 +1774,10 @@ modules.plugin.register({
     on = { ipx = { 24576 }, udp = { 18900 } },
     is_valid = function(_, _, size) return size >= 8 end,
     is_typical = function(data, at, size)
-      return size >= 6
-        and read.u8(data, at + 5) == 0
-        and ((read.u8(data, at + 4) == 1 and read.u32(data, at + 0) == 0) or (read.u8(data, at + 4) ~= 1 and read.u32(data, at + 0) ~= 0))
+      if not (size >= 6 and read.u8(data, at + 5) == 0) then return false end
+      local v1 = read.u8(data, at + 4)
+      local v2 = read.u32(data, at + 0)
+      return ((v1 == 1 and v2 == 0) or (v1 ~= 1 and v2 ~= 0))
     end,
     link = {
       request = "Syn", accept = "SynAck", data = "Data", window = 8, timeout = 10,

@@ -12,7 +12,7 @@ end
 -- `is_expected`: the port, the socket or the user says so. Without that only a handshake can.
 function datagram.claims(protocol, packet, start, size, is_expected)
   local flow, pinfo = packet.flow, packet.pinfo
-  if flow.protocol or not state.is_learning(packet) then
+  if flow.protocol or not packet.is_learning then
     local is_ours = flow.protocol == protocol and state.is_claimed(flow, packet)
     return is_ours or (pinfo.in_error_pkt and is_expected and fits(protocol, packet, start, size))
   end

@@ -36,7 +36,7 @@ end
 -- Follows handshakes where the protocol is not expected. Returns true for the packet that completes one.
 function link.completes_handshake(protocol, packet, start, size)
   local kind, rules = link.flawless_kind(protocol, packet, start, size), protocol.link
-  if not kind or not state.is_learning(packet) then return false end
+  if not kind or not packet.is_learning then return false end
   if kind.name == rules.request then state.requests[rules.sender_id(packet.data, start)] = true end
   return kind.name == rules.accept and state.requests[rules.receiver_id(packet.data, start)] == true
 end
@@ -70,7 +70,7 @@ local function dissect_record(protocol, packet, at, size, parent)
   local data, rules, record = packet.data, protocol.link, protocol.record
   local kind, payload_at, id = record.messages[1], at + record.header_size, state.next_id(packet)
   packet.sequence = nil
-  if rules.reliable(data, at) ~= 0 and state.is_learning(packet) then
+  if rules.reliable(data, at) ~= 0 and packet.is_learning then
     packet.sequence = learn_sighting(packet.flow, rules.sequence(data, at), id, packet.hop or "")
   end
   local seen, item = state.repeats[id], parent
@@ -94,7 +94,7 @@ function link.dissect(protocol, packet, start, size)
   local data, rules, record, flow = packet.data, protocol.link, protocol.record, packet.flow
   local kind = kind_at(protocol, packet, start, size)
   if kind.name ~= rules.data or size <= protocol.header_size or #data < start + protocol.header_size then
-    if kind.name == rules.accept and #data >= start + kind.size and state.is_learning(packet) then
+    if kind.name == rules.accept and #data >= start + kind.size and packet.is_learning then
       -- A program without a source of randomness picks the same IDs again.
       local old = flow.links and flow.links[rules.receiver_id(data, start)]
       if old and packet.pinfo.rel_ts - old.time > rules.timeout then flow.links, flow.reverse.links = nil, nil end

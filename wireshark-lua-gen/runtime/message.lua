@@ -8,9 +8,12 @@ local transfers = require("transfers")
 local message = {}
 
 function message.packet(tvb, pinfo, root, flow)
+  local is_revisit = pinfo.visited
   return {
     tvb = tvb, data = tvb:len() > 0 and tvb:raw() or "", pinfo = pinfo, root = root, flow = flow or state.flow(pinfo),
-    number = pinfo.number, is_revisit = pinfo.visited,
+    number = pinfo.number, is_revisit = is_revisit,
+    -- An ICMP error quotes a packet, which is not that packet sent again.
+    is_learning = not is_revisit and not pinfo.in_error_pkt,
   }
 end
 
@@ -63,7 +66,7 @@ function message.dissect(protocol, kind, packet, start, size, problem)
   local pinfo, stop = packet.pinfo, math.min(start + size, #packet.data)
   local item, run, claimed, is_detailed = message.show_fields(protocol, kind, packet, start, stop)
   local id = state.next_id(packet)
-  if not packet.mark and state.is_learning(packet) then learn(kind, packet, run, id) end
+  if not packet.mark and packet.is_learning then learn(kind, packet, run, id) end
 
   local line = kind.name
   if kind.summary[1] then line = line .. " " .. text.summary(kind, run.values) end

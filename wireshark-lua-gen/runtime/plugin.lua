@@ -10,7 +10,15 @@ local stream = require("stream")
 local transfer_view = require("transfer_view")
 local plugin = {}
 
+-- By default garbage grows as large as all that the first pass has learned, and then falls out of the processor's cache.
+local function collect_sooner()
+  collectgarbage("setpause", 125)
+  collectgarbage("setstepmul", 400)
+end
+
 function plugin.register(protocols)
+  -- These settings are deprecated in Lua 5.4, and only speed depends on them.
+  pcall(collect_sooner)
   local transfer_names = {}
   -- Of two that claim a port, the one added last wins.
   for n = #protocols, 1, -1 do

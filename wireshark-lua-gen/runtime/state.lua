@@ -74,10 +74,5 @@ function state.frame_of(id)
   return math.floor(id / MESSAGES_PER_FRAME)
 end
 
--- An ICMP error quotes a packet, which is not that packet sent again.
-function state.is_learning(packet)
-  return not packet.is_revisit and not packet.pinfo.in_error_pkt
-end
-
 state.reset()
 return state

@@ -40,12 +40,15 @@ local function search(protocol, data, from)
 end
 
 -- Where the next message starts, at `at` or later. Junk can read as a header, and would swallow what follows it.
+-- The message's length comes too where it has been read already.
 local function next_start(protocol, data, at, is_due)
   local left = #data - at
   if left < protocol.header_size then return at end
   if protocol.is_valid(data, at, left) then
     local length = protocol.length(data, at)
-    if left == length or left < math.min(length, protocol.probe_size) or is_confirmed(protocol, data, at) then return at end
+    if left == length or left < math.min(length, protocol.probe_size) or is_confirmed(protocol, data, at) then
+      return at, length
+    end
     if is_convincing(protocol, data, at) then return at end
     local is_typical = protocol.is_typical(data, at, left)
     -- The body of a long message may hold anything, headers too.
@@ -64,17 +67,16 @@ local function note(protocol, packet, from, to, name, line)
   message.announce(protocol, packet, "[" .. line .. "]")
 end
 
-local function ask_for_more(packet, at, count)
+local function ask_for_more(packet, progress, at, count)
   local pinfo = packet.pinfo
   if pinfo.can_desegment == 0 or #packet.data < packet.tvb:reported_len() then return false end
   pinfo.desegment_offset, pinfo.desegment_len = at, count
-  packet.progress.is_waiting = true
+  progress.is_waiting = true
   return true
 end
 
-local function skip(protocol, packet, from, to, was_waiting)
+local function skip(protocol, packet, progress, from, to, was_waiting)
   note(protocol, packet, from, to, "skipped", string.format("skipped %d bytes", to - from))
-  local progress = packet.progress
   if was_waiting then progress.losses = progress.losses + 1 end
   progress.is_synced = false
 end
@@ -82,7 +84,7 @@ end
 -- Where the stream stood before this call. Only the first pass moves the flow on; other calls get a copy to change.
 local function progress_of(packet)
   local flow, call = packet.flow, packet.number * BYTES_PER_CALL + #packet.data
-  if state.is_learning(packet) then
+  if packet.is_learning then
     state.claim(flow, packet)
     if not flow.is_synced then state.unsynced[call] = flow.has_messages or false end
     return flow
@@ -95,25 +97,25 @@ function stream.dissect(protocol, packet)
   local data, progress = packet.data, progress_of(packet)
   if not state.is_claimed(packet.flow, packet) then return 0 end
   local at, was_waiting = 0, progress.is_waiting
-  packet.progress, progress.is_waiting = progress, false
+  progress.is_waiting = false
   while at < #data do
-    local start = next_start(protocol, data, at, at > 0 or progress.is_synced)
+    local start, length = next_start(protocol, data, at, at > 0 or progress.is_synced)
     if start ~= at and at == 0 and not progress.has_messages and protocol.is_swapped(data, at, #data) then
       note(protocol, packet, at, #data, "byte_order", "wrong byte order")
       break
     end
     -- The last bytes may be the start of a header.
     start = start or math.max(at + 1, #data - protocol.probe_size + 1)
-    if start > at then skip(protocol, packet, at, start, was_waiting) end
+    if start > at then skip(protocol, packet, progress, at, start, was_waiting) end
     local left = #data - start
-    local length = protocol.is_valid(data, start, left) and protocol.length(data, start)
+    length = length or protocol.is_valid(data, start, left) and protocol.length(data, start)
     if not length or (left < length and left < protocol.probe_size) then
-      if ask_for_more(packet, start, DESEGMENT_ONE_MORE_SEGMENT) then break end
-    elseif left < length and ask_for_more(packet, start, length - left) then
+      if ask_for_more(packet, progress, start, DESEGMENT_ONE_MORE_SEGMENT) then break end
+    elseif left < length and ask_for_more(packet, progress, start, length - left) then
       break
     end
     if not length then
-      if left > 0 then skip(protocol, packet, start, #data, true) end
+      if left > 0 then skip(protocol, packet, progress, start, #data, true) end
       break
     end
     message.dissect(protocol, message.identify(protocol, data, start, math.min(length, left)), packet, start, length)
