@@ -1,5 +1,5 @@
 // The schema's expressions as Lua functions.
-import { bytesNeeded } from "../src/schema/expression.js";
+import { bytesNeeded, fieldsIn } from "../src/schema/expression.js";
 import { type Expression, type Field, shiftOf } from "../src/schema/model.js";
 import { Code, isIdentifier, toLua } from "./lua-value.js";
 
@@ -51,20 +51,21 @@ export function fixedValue(expression: Expression): Code {
 /** `function(data, at, size)`: whether there are enough bytes for all the conditions, and they hold. */
 export function allHold(conditions: readonly Expression[], minimumSize = 0): Code {
   const size = Math.max(minimumSize, bytesNeeded(conditions));
-  const reads: string[] = [];
-  const testsOf = (read: (field: Field) => string): string[] => conditions.map((each) => source(each, read, "&&"));
-  const tests = testsOf((field) => reads[reads.push(fixedRead(field)) - 1]);
+  const reads = conditions.flatMap(fieldsIn).map(fixedRead);
   // A read costs more than all the comparisons, so none is made twice.
   const shared = [...new Set(reads.filter((read, n) => reads.indexOf(read) < n))].slice(0, MAX_LOCALS);
-  const first = tests.findIndex((test) => shared.some((read) => test.includes(read)));
-  const guards = [`size >= ${size}`, ...(first < 0 ? tests : tests.slice(0, first))];
-  if (first < 0) return luaFunction(["data", "at", "size"], guards.join("\n    and "));
-  const localOrRead = (field: Field): string =>
-    shared.includes(fixedRead(field)) ? `v${shared.indexOf(fixedRead(field)) + 1}` : fixedRead(field);
+  const localOf = (field: Field): number => shared.indexOf(fixedRead(field)) + 1;
+  const tests = conditions.map((condition) =>
+    source(condition, (field) => (localOf(field) ? `v${localOf(field)}` : fixedRead(field)), "&&"),
+  );
+  // The tests before the first shared read can fail without paying for it.
+  const first = conditions.findIndex((condition) => fieldsIn(condition).some(localOf));
+  if (first < 0) return luaFunction(["data", "at", "size"], [`size >= ${size}`, ...tests].join("\n    and "));
+  const fails = first === 0 ? `size < ${size}` : `not (size >= ${size} and ${tests.slice(0, first).join(" and ")})`;
   const lines = [
-    `if ${guards.length > 1 ? `not (${guards.join(" and ")})` : `size < ${size}`} then return false end`,
+    `if ${fails} then return false end`,
     ...shared.map((read, n) => `local v${n + 1} = ${read}`),
-    `return ${testsOf(localOrRead).slice(first).join("\n    and ")}`,
+    `return ${tests.slice(first).join("\n    and ")}`,
   ];
   return new Code(`function(data, at, size)\n  ${lines.join("\n  ")}\nend`);
 }
