@@ -4,10 +4,10 @@ import { closeSync, openSync, writeFileSync } from "node:fs";
 import { Timestamp } from "../src/capture/frame.js";
 import { packetBlock } from "../src/capture/pcapng-writer.js";
 import { builtInProtocols } from "../src/dissectors/protocols.js";
+import { type Address, tcpPacket, udpPacket } from "../src/live/ip-packets.js";
+import { L4Messages } from "../src/live/l4-messages.js";
+import { recordingStart } from "../src/live/wiretap.js";
 import { ACK, FIN, PSH, SYN } from "../src/net/packet.js";
-import { type Address, tcpPacket, udpPacket } from "../src/stand-ins/ip-packets.js";
-import { L4Messages } from "../src/stand-ins/l4-messages.js";
-import { recordingStart } from "../src/stand-ins/wiretap.js";
 
 export interface Answers {
   readonly frames: number;

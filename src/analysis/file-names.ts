@@ -1,4 +1,4 @@
-import type { Transfer } from "../dissectors/events.js";
+import type { Transfer } from "../engine/events.js";
 import { headlineOf } from "./transfer-facts.js";
 
 const MAX_PART_LENGTH = 40;

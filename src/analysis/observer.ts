@@ -1,6 +1,6 @@
 import type { Moment } from "../capture/frame.js";
-import type { CaptureFacts, Taps } from "../dissectors/capture-decoder.js";
-import type { CaptureEvent, Connection, Finding, Message, Transfer } from "../dissectors/events.js";
+import type { CaptureFacts, Taps } from "../engine/capture-decoder.js";
+import type { CaptureEvent, Connection, Finding, Message, Transfer } from "../engine/events.js";
 import type { MessageType } from "../schema/model.js";
 import { SlotCache } from "./slot-cache.js";
 

@@ -1,5 +1,5 @@
 import type { Timestamp } from "../capture/frame.js";
-import type { Message } from "../dissectors/events.js";
+import type { Message } from "../engine/events.js";
 import { integers } from "./known-messages.js";
 
 /** A longer pause or a larger jump is a break in the game, not a slow or fast tick. */

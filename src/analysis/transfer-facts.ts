@@ -1,4 +1,4 @@
-import { counted, type Transfer } from "../dissectors/events.js";
+import { counted, type Transfer } from "../engine/events.js";
 import type { ByteRange } from "../reassembly/chunked-file.js";
 import { printable } from "../schema/text.js";
 import { findValues } from "./ini.js";

@@ -8,8 +8,8 @@ import {
   type DecoderOptions,
   type Taps,
   trafficText,
-} from "../dissectors/capture-decoder.js";
-import type { CaptureEvent } from "../dissectors/events.js";
+} from "../engine/capture-decoder.js";
+import type { CaptureEvent } from "../engine/events.js";
 import { isLive } from "../input/chunks.js";
 import { feed, type NamedSource } from "../input/feed.js";
 import { follow } from "../input/follow.js";

@@ -1,4 +1,4 @@
-import type { CaptureEvent } from "../dissectors/events.js";
+import type { CaptureEvent } from "../engine/events.js";
 import { Columns } from "../output/columns.js";
 import { Csv } from "../output/csv.js";
 import { Folding } from "../output/folding.js";

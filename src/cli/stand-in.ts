@@ -1,10 +1,10 @@
 // What the console, the pod and the relay share.
 import { once } from "node:events";
 import { closeSync, openSync, readFileSync, statSync } from "node:fs";
+import { type Address, addressText } from "../live/ip-packets.js";
+import { recordingStart, Wiretap } from "../live/wiretap.js";
 import { writeAll } from "../output/folder.js";
 import type { Protocol } from "../schema/model.js";
-import { type Address, addressText } from "../stand-ins/ip-packets.js";
-import { recordingStart, Wiretap } from "../stand-ins/wiretap.js";
 import { interruptible } from "./captures.js";
 import { type FormatArguments, openFormat } from "./formats.js";
 import { colorOption, Output } from "./output.js";

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { BASE_ROSTER, parseRoster, type Roster, RosterError } from "../analysis/roster.js";
-import { MAX_TRANSFER_SIZE } from "../dissectors/transfers.js";
+import { MAX_TRANSFER_SIZE } from "../engine/transfers.js";
 import { attempt, UsageError } from "./status.js";
 
 export const rosterOption = {

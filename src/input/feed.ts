@@ -1,6 +1,6 @@
 import { CaptureError } from "../capture/errors.js";
 import type { Moment } from "../capture/frame.js";
-import type { CaptureDecoder } from "../dissectors/capture-decoder.js";
+import type { CaptureDecoder } from "../engine/capture-decoder.js";
 import { type CaptureSource, type ChunkOptions, isLive, readChunks } from "./chunks.js";
 
 /** How long a live capture must be quiet before the decoder stops waiting for more frames. */

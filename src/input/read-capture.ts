@@ -1,9 +1,10 @@
-import { CaptureDecoder, type DecoderOptions } from "../dissectors/capture-decoder.js";
-import type { CaptureEvent } from "../dissectors/events.js";
+import { builtInProtocols } from "../dissectors/protocols.js";
+import { CaptureDecoder, type DecoderOptions } from "../engine/capture-decoder.js";
+import type { CaptureEvent } from "../engine/events.js";
 import type { CaptureSource } from "./chunks.js";
 import { feed } from "./feed.js";
 
-export interface ReadOptions extends Omit<DecoderOptions, "reuseMemory"> {
+export interface ReadOptions extends Partial<Omit<DecoderOptions, "reuseMemory">> {
   /** Ends the capture early, as if it had no more frames. */
   readonly signal?: AbortSignal;
 }
@@ -29,7 +30,7 @@ export function readCapture(
       isChunkLent ||= mayPointIntoChunk(event);
       events.push(event);
     },
-    { ...options, reuseMemory: false },
+    { ...options, protocols: options.protocols ?? builtInProtocols(), reuseMemory: false },
   );
   const named = [sources].flat().map((source) => ({ source, name: typeof source === "string" ? source : "capture" }));
   const steps = feed(decoder, named, {

@@ -1,5 +1,5 @@
 import type { FilterField } from "../analysis/filter/fields.js";
-import type { CaptureEvent } from "../dissectors/events.js";
+import type { CaptureEvent } from "../engine/events.js";
 import type { Value } from "../schema/model.js";
 import { hexText, printable } from "../schema/text.js";
 import type { ByteWriter } from "./byte-writer.js";

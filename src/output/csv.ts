@@ -1,6 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import { SlotCache } from "../analysis/slot-cache.js";
-import type { CaptureEvent, Flow, Message } from "../dissectors/events.js";
+import type { CaptureEvent, Flow, Message } from "../engine/events.js";
 import type { MessageType } from "../schema/model.js";
 import { ByteWriter, Snippet } from "./byte-writer.js";
 import { nameOf, summaryOf } from "./describe.js";

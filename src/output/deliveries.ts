@@ -1,6 +1,6 @@
 import { transferStem } from "../analysis/file-names.js";
 import { headlineOf, rangeText } from "../analysis/transfer-facts.js";
-import type { Transfer } from "../dissectors/events.js";
+import type { Transfer } from "../engine/events.js";
 import type { Saved, SaveJob, Saver } from "./saver.js";
 import type { SaverThread } from "./saver-thread.js";
 

@@ -1,7 +1,7 @@
 // The words for each event, shared by the timeline, CSV and the library.
 
 import { headlineOf, headlineText, missingText } from "../analysis/transfer-facts.js";
-import { type CaptureEvent, type Connection, counted, type LinkStatistics } from "../dissectors/events.js";
+import { type CaptureEvent, type Connection, counted, type LinkStatistics } from "../engine/events.js";
 import { printable } from "../schema/text.js";
 import { written } from "./byte-writer.js";
 import type { Style } from "./paint.js";

@@ -1,5 +1,5 @@
 // The field tree and the hex dump under a timeline line.
-import type { Message } from "../dissectors/events.js";
+import type { Message } from "../engine/events.js";
 import { hexText } from "../schema/text.js";
 import { buildTree, type FieldNode } from "../schema/tree.js";
 import type { ByteWriter } from "./byte-writer.js";

@@ -1,5 +1,5 @@
 import type { Difference } from "../analysis/compare/compare.js";
-import { counted } from "../dissectors/events.js";
+import { counted } from "../engine/events.js";
 import { printable } from "../schema/text.js";
 import type { Paint } from "./paint.js";
 import { tableLines } from "./table.js";

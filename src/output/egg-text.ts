@@ -2,7 +2,7 @@ import type { EggChange } from "../analysis/egg/diff.js";
 import type { Mission, Pilot } from "../analysis/egg/mission.js";
 import type { IniSection } from "../analysis/ini.js";
 import type { Roster } from "../analysis/roster.js";
-import { counted } from "../dissectors/events.js";
+import { counted } from "../engine/events.js";
 import { printable } from "../schema/text.js";
 import type { Paint } from "./paint.js";
 import { shortened, tableLines } from "./table.js";

@@ -1,6 +1,6 @@
 import { join, sep } from "node:path";
 import { headlineText, missingText } from "../analysis/transfer-facts.js";
-import { counted } from "../dissectors/events.js";
+import { counted } from "../engine/events.js";
 import { printable } from "../schema/text.js";
 import type { ByteWriter } from "./byte-writer.js";
 import type { Delivery } from "./deliveries.js";

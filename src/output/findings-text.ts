@@ -1,5 +1,5 @@
 import type { Entry } from "../analysis/check/report.js";
-import { counted, type Severity } from "../dissectors/events.js";
+import { counted, type Severity } from "../engine/events.js";
 import { printable } from "../schema/text.js";
 import type { Paint } from "./paint.js";
 import { tableLines } from "./table.js";

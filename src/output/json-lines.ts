@@ -1,6 +1,6 @@
 import { SlotCache } from "../analysis/slot-cache.js";
 import { headlineOf } from "../analysis/transfer-facts.js";
-import type { CaptureEvent, Connection, Finding, Flow, Message, Transfer } from "../dissectors/events.js";
+import type { CaptureEvent, Connection, Finding, Flow, Message, Transfer } from "../engine/events.js";
 import { type ByteWriter, Snippet } from "./byte-writer.js";
 import { summaryOf } from "./describe.js";
 import { jsonFieldsWriters, jsonText } from "./json-fields.js";

@@ -1,6 +1,6 @@
 import { valuesText } from "../analysis/discover/draft.js";
 import { type Layout, MIN_SAMPLES, SURE_SAMPLES } from "../analysis/discover/layouts.js";
-import { counted } from "../dissectors/events.js";
+import { counted } from "../engine/events.js";
 import type { Paint } from "./paint.js";
 import { tableLines } from "./table.js";
 

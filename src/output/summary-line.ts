@@ -1,5 +1,5 @@
 import { SlotCache } from "../analysis/slot-cache.js";
-import type { Message } from "../dissectors/events.js";
+import type { Message } from "../engine/events.js";
 import { memoize } from "../schema/generate.js";
 import type { Field, MessageType } from "../schema/model.js";
 import { isInteger } from "../schema/resolve-fields.js";

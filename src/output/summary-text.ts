@@ -5,7 +5,7 @@ import type { PodHistory } from "../analysis/summary/pod-states.js";
 import type { Summary } from "../analysis/summary/summary.js";
 import type { Pair } from "../analysis/summary/traffic.js";
 import type { Timestamp } from "../capture/frame.js";
-import { counted } from "../dissectors/events.js";
+import { counted } from "../engine/events.js";
 import { grouped } from "../schema/grouped.js";
 import { printable } from "../schema/text.js";
 import { findingHeading, tallyText } from "./findings-text.js";

@@ -1,6 +1,6 @@
 import type { Roster } from "../analysis/roster.js";
 import { SlotCache } from "../analysis/slot-cache.js";
-import type { CaptureEvent, Flow, Message } from "../dissectors/events.js";
+import type { CaptureEvent, Flow, Message } from "../engine/events.js";
 import type { MessageType } from "../schema/model.js";
 import { type ByteWriter, Snippet } from "./byte-writer.js";
 import { nameOf, styleOf, summaryOf } from "./describe.js";

@@ -4,7 +4,8 @@ import { Report } from "../../src/analysis/check/report.js";
 import { checkers } from "../../src/analysis/check/rules.js";
 import { Audience } from "../../src/analysis/observer.js";
 import { BASE_ROSTER } from "../../src/analysis/roster.js";
-import { CaptureDecoder } from "../../src/dissectors/capture-decoder.js";
+import { builtInProtocols } from "../../src/dissectors/protocols.js";
+import { CaptureDecoder } from "../../src/engine/capture-decoder.js";
 import { SYN } from "../../src/net/packet.js";
 import { samples } from "../support/decode.js";
 import { bytesOf, pcapngFile, readFrames, START_SECONDS, sliced, type TestFrame } from "../support/files.js";
@@ -27,7 +28,7 @@ import { arpFrame, u32, udpFrame } from "../support/packets.js";
 function check(capture: TestFrame[] | Uint8Array) {
   const report = new Report(BASE_ROSTER);
   const audience = new Audience(checkers(report));
-  const decoder = new CaptureDecoder(audience.onEvent, {}, audience.taps);
+  const decoder = new CaptureDecoder(audience.onEvent, { protocols: builtInProtocols() }, audience.taps);
   decoder.write(Array.isArray(capture) ? pcapngFile(capture) : capture);
   decoder.endFile("test");
   decoder.end();

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { BASE_ROSTER } from "../../src/analysis/roster.js";
 import { CaptureError } from "../../src/capture/errors.js";
-import { CaptureDecoder, type DecoderOptions } from "../../src/dissectors/capture-decoder.js";
-import type { CaptureEvent } from "../../src/dissectors/events.js";
+import { builtInProtocols } from "../../src/dissectors/protocols.js";
+import { CaptureDecoder, type DecoderOptions } from "../../src/engine/capture-decoder.js";
+import type { CaptureEvent } from "../../src/engine/events.js";
 import { ByteWriter } from "../../src/output/byte-writer.js";
 import { Csv } from "../../src/output/csv.js";
 import { sha256 } from "../../src/output/digest.js";
@@ -18,7 +19,7 @@ const TIMEOUT_MS = 60_000 + 50 * CASES;
 const trueDigests = new Set(specimens.flatMap(({ digests }) => digests));
 
 function run(chunks: Uint8Array[], onEvent: (event: CaptureEvent) => void, options: DecoderOptions = {}): void {
-  const decoder = new CaptureDecoder(onEvent, { reuseMemory: true, ...options });
+  const decoder = new CaptureDecoder(onEvent, { protocols: builtInProtocols(), reuseMemory: true, ...options });
   let failure: CaptureError | undefined;
   try {
     for (const chunk of chunks) decoder.write(chunk);

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
-import { CaptureDecoder, type DecoderOptions, type Taps } from "../../src/dissectors/capture-decoder.js";
-import type { CaptureEvent } from "../../src/dissectors/events.js";
+import { builtInProtocols } from "../../src/dissectors/protocols.js";
+import { CaptureDecoder, type DecoderOptions, type Taps } from "../../src/engine/capture-decoder.js";
+import type { CaptureEvent } from "../../src/engine/events.js";
 import { pcapngFile, type TestFrame } from "./files.js";
 
 export function ofKind<Kind extends CaptureEvent["kind"]>(events: CaptureEvent[], kind: Kind) {
@@ -8,9 +9,17 @@ export function ofKind<Kind extends CaptureEvent["kind"]>(events: CaptureEvent[]
 }
 
 /** Decodes frames, a file's bytes, or the file at a path. */
-export function decode(capture: TestFrame[] | Uint8Array | string, options: DecoderOptions = {}, taps: Taps = {}) {
+export function decode(
+  capture: TestFrame[] | Uint8Array | string,
+  options: Partial<DecoderOptions> = {},
+  taps: Taps = {},
+) {
   const events: CaptureEvent[] = [];
-  const decoder = new CaptureDecoder((event) => events.push(event), options, taps);
+  const decoder = new CaptureDecoder(
+    (event) => events.push(event),
+    { protocols: builtInProtocols(), ...options },
+    taps,
+  );
   decoder.write(
     typeof capture === "string" ? readFileSync(capture) : Array.isArray(capture) ? pcapngFile(capture) : capture,
   );

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import type { Layer, Message } from "../../src/dissectors/events.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
+import type { Layer, Message } from "../../src/engine/events.js";
 import { summaryOf } from "../../src/output/describe.js";
 import { allFields, type Field, type Value } from "../../src/schema/model.js";
 import { resolveProtocol } from "../../src/schema/resolve.js";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { counted, type Transfer } from "../../src/dissectors/events.js";
+import { counted, type Transfer } from "../../src/engine/events.js";
 import { printable } from "../../src/schema/text.js";
 import { replaysOf } from "../model/replays.js";
 import type { Loader, Session } from "../model/session.js";

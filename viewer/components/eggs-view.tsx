@@ -5,7 +5,7 @@ import { transferStem } from "../../src/analysis/file-names.js";
 import { LINE_END } from "../../src/analysis/ini.js";
 import { secondsBetween } from "../../src/analysis/observer.js";
 import { headlineOf, missingText } from "../../src/analysis/transfer-facts.js";
-import { counted, type Transfer } from "../../src/dissectors/events.js";
+import { counted, type Transfer } from "../../src/engine/events.js";
 import { pilotRows } from "../../src/output/egg-text.js";
 import { printable } from "../../src/schema/text.js";
 import type { Session } from "../model/session.js";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Message } from "../../src/dissectors/events.js";
+import type { Message } from "../../src/engine/events.js";
 import { nameOf, summaryOf } from "../../src/output/describe.js";
 import { carrierDetailsOf, type DetailNode, detailsOf } from "../../src/output/details.js";
 import { remarksOn } from "../../src/output/summary-line.js";

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { FilterError } from "../../src/analysis/filter/fields.js";
 import { compileFilter } from "../../src/analysis/filter/filter.js";
-import { counted } from "../../src/dissectors/events.js";
+import { counted } from "../../src/engine/events.js";
 import { type Row, rowAt, rowsOf } from "../model/rows.js";
 import type { Session } from "../model/session.js";
 import { EventList } from "./event-list.js";

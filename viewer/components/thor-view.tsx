@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { counted } from "../../src/dissectors/events.js";
+import { counted } from "../../src/engine/events.js";
 import { printable } from "../../src/schema/text.js";
 import { BOARD, boardOf, drawGame, PLAYER_COLORS, TILE_COLORS } from "../model/draw-game.js";
 import { type Replay, resendCounts, tickRates } from "../model/replays.js";

@@ -1,5 +1,5 @@
 import { integers, isType } from "../../src/analysis/known-messages.js";
-import type { Flow } from "../../src/dissectors/events.js";
+import type { Flow } from "../../src/engine/events.js";
 import type { Endpoint } from "../../src/net/address.js";
 import { nameOf, summaryOf } from "../../src/output/describe.js";
 import { fieldAt, isChunk } from "../../src/schema/model.js";

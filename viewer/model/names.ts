@@ -1,6 +1,6 @@
 import { integers, isType } from "../../src/analysis/known-messages.js";
 import type { Roster } from "../../src/analysis/roster.js";
-import type { CaptureEvent } from "../../src/dissectors/events.js";
+import type { CaptureEvent } from "../../src/engine/events.js";
 import { BROADCAST_NODE, type Endpoint } from "../../src/net/address.js";
 
 /** Names ends by the roster, or by the part they play: an IPX address is too long for a list. */

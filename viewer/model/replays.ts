@@ -1,6 +1,6 @@
 import { integers, isType } from "../../src/analysis/known-messages.js";
 import { BREAK_SECONDS, ticksBetween } from "../../src/analysis/tick-meter.js";
-import type { Message, Transfer } from "../../src/dissectors/events.js";
+import type { Message, Transfer } from "../../src/engine/events.js";
 import { type Session, secondsOf } from "./session.js";
 
 const TICKS_PER_RATE = 6;

@@ -1,5 +1,5 @@
 import { type Moment, momentOf } from "../../capture/frame.js";
-import type { Finding, Severity } from "../../dissectors/events.js";
+import type { Finding, Severity } from "../../engine/events.js";
 import type { Observer } from "../observer.js";
 import type { Roster } from "../roster.js";
 

@@ -1,4 +1,4 @@
-import type { Connection, Flow, Message, Transfer } from "../../dissectors/events.js";
+import type { Connection, Flow, Message, Transfer } from "../../engine/events.js";
 import { valuesAt } from "../../schema/field-values.js";
 import { type Field, type Fields, isChunk, type MessageType, withBits } from "../../schema/model.js";
 import { hexText } from "../../schema/text.js";

@@ -1,5 +1,5 @@
 import { type Moment, momentOf } from "../../capture/frame.js";
-import type { Flow, Message } from "../../dissectors/events.js";
+import type { Flow, Message } from "../../engine/events.js";
 import { valuesAt } from "../../schema/field-values.js";
 import { type Field, findPath, type MessageType } from "../../schema/model.js";
 import type { MessageHandler, Observer } from "../observer.js";

@@ -1,7 +1,7 @@
 // The names that filters and -e know, which are those of Wireshark and the plugin.
 import { closest, distance } from "fastest-levenshtein";
 import type { Timestamp } from "../../capture/frame.js";
-import type { CaptureEvent, Flow, Layer, Message, Transfer } from "../../dissectors/events.js";
+import type { CaptureEvent, Flow, Layer, Message, Transfer } from "../../engine/events.js";
 import { valuesAt } from "../../schema/field-values.js";
 import {
   type Field,

@@ -1,4 +1,4 @@
-import type { CaptureEvent } from "../../dissectors/events.js";
+import type { CaptureEvent } from "../../engine/events.js";
 import type { Value } from "../../schema/model.js";
 import { containsTest, matchesTest, numberOf, type Order, orderOf, type Test } from "./comparisons.js";
 import { type FieldCatalogue, FilterError, type FilterField } from "./fields.js";

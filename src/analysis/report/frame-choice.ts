@@ -1,5 +1,5 @@
-import type { Owner } from "../../dissectors/capture-decoder.js";
-import type { CaptureEvent, Flow } from "../../dissectors/events.js";
+import type { Owner } from "../../engine/capture-decoder.js";
+import type { CaptureEvent, Flow } from "../../engine/events.js";
 import type { Packet } from "../../net/packet.js";
 import { isChunk } from "../../schema/model.js";
 import type { Filter } from "../filter/filter.js";

@@ -1,5 +1,5 @@
 import type { Moment } from "../../capture/frame.js";
-import type { Connection, Flow, Message } from "../../dissectors/events.js";
+import type { Connection, Flow, Message } from "../../engine/events.js";
 import type { MessageType } from "../../schema/model.js";
 import { BoundedMap } from "../bounded-map.js";
 import { integers, isType } from "../known-messages.js";

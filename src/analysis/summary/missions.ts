@@ -1,5 +1,5 @@
 import type { Moment } from "../../capture/frame.js";
-import type { Transfer } from "../../dissectors/events.js";
+import type { Transfer } from "../../engine/events.js";
 import { readMission, settingValue } from "../egg/mission.js";
 import { type Observer, secondsBetween } from "../observer.js";
 import { headlineOf } from "../transfer-facts.js";

@@ -1,5 +1,5 @@
 import type { Moment } from "../../capture/frame.js";
-import type { Flow } from "../../dissectors/events.js";
+import type { Flow } from "../../engine/events.js";
 import { fieldAt, type MessageType } from "../../schema/model.js";
 import { BoundedMap } from "../bounded-map.js";
 import { integers, isType } from "../known-messages.js";

@@ -1,5 +1,5 @@
 import type { Moment } from "../../capture/frame.js";
-import type { CaptureFacts } from "../../dissectors/capture-decoder.js";
+import type { CaptureFacts } from "../../engine/capture-decoder.js";
 import { BROADCAST_NODE } from "../../net/address.js";
 import { type Entry, Report } from "../check/report.js";
 import { checkers } from "../check/rules.js";

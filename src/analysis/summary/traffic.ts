@@ -1,4 +1,4 @@
-import type { Connection, Flow } from "../../dissectors/events.js";
+import type { Connection, Flow } from "../../engine/events.js";
 import type { Endpoint } from "../../net/address.js";
 import type { MessageType } from "../../schema/model.js";
 import { BoundedMap } from "../bounded-map.js";

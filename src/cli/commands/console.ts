@@ -1,10 +1,10 @@
 import { isCapture } from "../../capture/is-capture.js";
-import type { CaptureEvent, Message } from "../../dissectors/events.js";
 import { l4 } from "../../dissectors/l4/schema.js";
+import type { CaptureEvent, Message } from "../../engine/events.js";
+import { visitPod } from "../../live/console.js";
+import { L4Messages } from "../../live/l4-messages.js";
 import { summaryOf } from "../../output/describe.js";
 import type { Fields, Protocol } from "../../schema/model.js";
-import { visitPod } from "../../stand-ins/console.js";
-import { L4Messages } from "../../stand-ins/l4-messages.js";
 import { readCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
 import { Output } from "../output.js";

@@ -1,5 +1,5 @@
-import type { CaptureFacts } from "../../dissectors/capture-decoder.js";
-import type { CaptureEvent } from "../../dissectors/events.js";
+import type { CaptureFacts } from "../../engine/capture-decoder.js";
+import type { CaptureEvent } from "../../engine/events.js";
 import { noProtocolsText, readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
 import { compileSelection, filterOption } from "../filtering.js";

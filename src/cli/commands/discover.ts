@@ -3,7 +3,7 @@ import { draftOf } from "../../analysis/discover/draft.js";
 import { Groups, MAX_GROUPS } from "../../analysis/discover/groups.js";
 import { layoutOf } from "../../analysis/discover/layouts.js";
 import { Audience } from "../../analysis/observer.js";
-import { counted } from "../../dissectors/events.js";
+import { counted } from "../../engine/events.js";
 import { jsonLines } from "../../output/json-fields.js";
 import { layoutsText } from "../../output/layouts-text.js";
 import { schemaFileText } from "../../schema/file.js";

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { missingText } from "../../analysis/transfer-facts.js";
-import type { Taps } from "../../dissectors/capture-decoder.js";
-import { trafficText } from "../../dissectors/capture-decoder.js";
-import { type CaptureEvent, counted, type Finding } from "../../dissectors/events.js";
+import type { Taps } from "../../engine/capture-decoder.js";
+import { trafficText } from "../../engine/capture-decoder.js";
+import { type CaptureEvent, counted, type Finding } from "../../engine/events.js";
 import { Deliveries } from "../../output/deliveries.js";
 import { ExtractListing } from "../../output/extract-listing.js";
 import { Saver } from "../../output/saver.js";

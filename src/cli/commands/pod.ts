@@ -1,13 +1,13 @@
 import { createServer } from "node:net";
 import { join } from "node:path";
-import type { Transfer } from "../../dissectors/events.js";
 import { l4 } from "../../dissectors/l4/schema.js";
+import type { Transfer } from "../../engine/events.js";
+import { addressText } from "../../live/ip-packets.js";
+import { L4Messages } from "../../live/l4-messages.js";
+import { servePod } from "../../live/pod.js";
 import { Deliveries } from "../../output/deliveries.js";
 import { sha256 } from "../../output/digest.js";
 import { Saver } from "../../output/saver.js";
-import { addressText } from "../../stand-ins/ip-packets.js";
-import { L4Messages } from "../../stand-ins/l4-messages.js";
-import { servePod } from "../../stand-ins/pod.js";
 import { defineCommand } from "../command.js";
 import { protocolsOf } from "../protocols.js";
 import { aborted, listen, listenOption, standInOptions, withWiretap } from "../stand-in.js";

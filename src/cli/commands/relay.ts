@@ -1,8 +1,8 @@
 import { createSocket } from "node:dgram";
 import { ipx } from "../../dissectors/ipx/schema.js";
+import { addressText } from "../../live/ip-packets.js";
+import { serveRelay } from "../../live/relay.js";
 import type { Protocol } from "../../schema/model.js";
-import { addressText } from "../../stand-ins/ip-packets.js";
-import { serveRelay } from "../../stand-ins/relay.js";
 import { defineCommand } from "../command.js";
 import { protocolsOf } from "../protocols.js";
 import { aborted, listen, listenOption, positive, standInOptions, withWiretap } from "../stand-in.js";

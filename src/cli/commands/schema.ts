@@ -1,7 +1,7 @@
 import { PluginError } from "../../../wireshark-lua-gen/field-kinds.js";
 import { generatePlugin } from "../../../wireshark-lua-gen/generate.js";
-import { counted } from "../../dissectors/events.js";
 import { BUILT_IN_SCHEMAS } from "../../dissectors/protocols.js";
+import { counted } from "../../engine/events.js";
 import { schemaFileText } from "../../schema/file.js";
 import { FORMAT_VERSION } from "../../schema/file-format.js";
 import { jsonSchemaText } from "../../schema/json-schema.js";

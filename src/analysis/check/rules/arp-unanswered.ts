@@ -1,4 +1,4 @@
-import { counted, type Flow, type Severity } from "../../../dissectors/events.js";
+import { counted, type Flow, type Severity } from "../../../engine/events.js";
 import { BoundedMap } from "../../bounded-map.js";
 import { isType } from "../../known-messages.js";
 import { secondsBetween } from "../../observer.js";

@@ -1,4 +1,4 @@
-import { counted } from "../../../dissectors/events.js";
+import { counted } from "../../../engine/events.js";
 import type { Endpoint } from "../../../net/address.js";
 import { BoundedMap } from "../../bounded-map.js";
 import { secondsBetween } from "../../observer.js";

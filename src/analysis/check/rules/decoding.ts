@@ -1,4 +1,4 @@
-import { counted } from "../../../dissectors/events.js";
+import { counted } from "../../../engine/events.js";
 import { missingText } from "../../transfer-facts.js";
 import { Places, type Rule } from "../report.js";
 

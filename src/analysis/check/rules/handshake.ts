@@ -1,6 +1,6 @@
-import { type Connection, counted, type Flow } from "../../../dissectors/events.js";
 import { netchan } from "../../../dissectors/netchan/schema.js";
-import { swapBytes } from "../../../dissectors/payload-router.js";
+import { swapBytes } from "../../../engine/datagram/payload-router.js";
+import { type Connection, counted, type Flow } from "../../../engine/events.js";
 import { BoundedMap } from "../../bounded-map.js";
 import type { Rule } from "../report.js";
 

@@ -1,4 +1,4 @@
-import { counted, type Flow } from "../../../dissectors/events.js";
+import { counted, type Flow } from "../../../engine/events.js";
 import { BoundedMap } from "../../bounded-map.js";
 import { isType } from "../../known-messages.js";
 import { SlotCache } from "../../slot-cache.js";

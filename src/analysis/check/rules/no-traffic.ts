@@ -1,4 +1,4 @@
-import { trafficText } from "../../../dissectors/capture-decoder.js";
+import { trafficText } from "../../../engine/capture-decoder.js";
 import type { Rule } from "../report.js";
 
 /** Must finish last: where another finding explains the silence, this one is only a note. */

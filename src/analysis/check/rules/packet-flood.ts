@@ -1,5 +1,5 @@
 import type { Timestamp } from "../../../capture/frame.js";
-import type { Flow } from "../../../dissectors/events.js";
+import type { Flow } from "../../../engine/events.js";
 import { SlotCache } from "../../slot-cache.js";
 import type { Rule } from "../report.js";
 

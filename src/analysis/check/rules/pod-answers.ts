@@ -1,6 +1,6 @@
 // Two findings share one view of each pod, because a wrong answer and no answer exclude each other.
 import { type Moment, momentOf } from "../../../capture/frame.js";
-import { counted, type Message } from "../../../dissectors/events.js";
+import { counted, type Message } from "../../../engine/events.js";
 import type { Endpoint } from "../../../net/address.js";
 import { type Fields, type MessageType, messageType } from "../../../schema/model.js";
 import { buildTree, fieldsOf } from "../../../schema/tree.js";

@@ -1,5 +1,5 @@
 import { type Moment, momentOf } from "../../../capture/frame.js";
-import { counted, type Flow } from "../../../dissectors/events.js";
+import { counted, type Flow } from "../../../engine/events.js";
 import { integers, isType } from "../../known-messages.js";
 import { type MessageHandler, secondsBetween } from "../../observer.js";
 import { Places, type Rule } from "../report.js";

@@ -1,5 +1,5 @@
-import type { LinkView } from "../../../dissectors/datagram.js";
-import { counted } from "../../../dissectors/events.js";
+import type { LinkView } from "../../../engine/datagram/datagram.js";
+import { counted } from "../../../engine/events.js";
 import { BoundedMap } from "../../bounded-map.js";
 import { Places, type Rule } from "../report.js";
 

@@ -1,4 +1,4 @@
-import type { Flow } from "../../../dissectors/events.js";
+import type { Flow } from "../../../engine/events.js";
 import { isType } from "../../known-messages.js";
 import type { MessageHandler } from "../../observer.js";
 import { SlotCache } from "../../slot-cache.js";

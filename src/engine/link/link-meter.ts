@@ -1,5 +1,5 @@
 import type { Moment, Timestamp } from "../../capture/frame.js";
-import type { LinkView } from "../datagram.js";
+import type { LinkView } from "../datagram/datagram.js";
 import type { Flow, LinkStatistics } from "../events.js";
 
 const MAX_IN_FLIGHT = 64;

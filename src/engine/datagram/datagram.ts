@@ -1,9 +1,9 @@
-import { type Moment, momentOf } from "../capture/frame.js";
-import type { Clock, Waiter } from "../reassembly/clock.js";
-import type { Codec } from "../schema/codec.js";
-import type { MessageType, Protocol } from "../schema/model.js";
-import type { Emit, Flow, Layer, Message } from "./events.js";
-import { detachLayer, markCutOff, readMessage } from "./message.js";
+import { type Moment, momentOf } from "../../capture/frame.js";
+import type { Clock, Waiter } from "../../reassembly/clock.js";
+import type { Codec } from "../../schema/codec.js";
+import type { MessageType, Protocol } from "../../schema/model.js";
+import type { Emit, Flow, Layer, Message } from "../events.js";
+import { detachLayer, markCutOff, readMessage } from "../message.js";
 
 /** A payload of UDP, of IPX or of a netchan record: `bytes[start .. end]`. */
 export interface Datagram {

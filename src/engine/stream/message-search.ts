@@ -1,6 +1,6 @@
-import type { Moment } from "../capture/frame.js";
-import type { StreamBuffer } from "../reassembly/stream-buffer.js";
-import { type Codec, DISTINCTIVE } from "../schema/codec.js";
+import type { Moment } from "../../capture/frame.js";
+import type { StreamBuffer } from "../../reassembly/stream-buffer.js";
+import { type Codec, DISTINCTIVE } from "../../schema/codec.js";
 
 /**
  * Evidence needed where the protocol is expected, and where only the content speaks for it. To that of its headers, a

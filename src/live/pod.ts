@@ -1,5 +1,5 @@
 import type { Server } from "node:net";
-import type { CaptureEvent, Transfer } from "../dissectors/events.js";
+import type { CaptureEvent, Transfer } from "../engine/events.js";
 import type { Fields } from "../schema/model.js";
 import type { L4Messages } from "./l4-messages.js";
 import { TappedSocket } from "./tapped-socket.js";

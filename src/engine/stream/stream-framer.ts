@@ -1,12 +1,12 @@
-import { type Moment, momentOf } from "../capture/frame.js";
-import { copyOf } from "../reassembly/byte-pool.js";
-import type { StreamBuffer } from "../reassembly/stream-buffer.js";
-import type { GapCause, StreamReader } from "../reassembly/tcp-stream.js";
-import type { Codec } from "../schema/codec.js";
-import type { MessageType } from "../schema/model.js";
+import { type Moment, momentOf } from "../../capture/frame.js";
+import { copyOf } from "../../reassembly/byte-pool.js";
+import type { StreamBuffer } from "../../reassembly/stream-buffer.js";
+import type { GapCause, StreamReader } from "../../reassembly/tcp-stream.js";
+import type { Codec } from "../../schema/codec.js";
+import type { MessageType } from "../../schema/model.js";
+import { counted, type Emit, type Flow, findingAt, type Message } from "../events.js";
+import { markCutOff, readMessage } from "../message.js";
 import { wrongByteOrder } from "./byte-order.js";
-import { counted, type Emit, type Flow, findingAt, type Message } from "./events.js";
-import { markCutOff, readMessage } from "./message.js";
 import { MessageSearch } from "./message-search.js";
 import {
   CONFLICT,

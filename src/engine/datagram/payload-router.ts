@@ -1,9 +1,9 @@
-import { codecOf } from "../schema/codec.js";
-import type { Protocol } from "../schema/model.js";
+import { codecOf } from "../../schema/codec.js";
+import type { Protocol } from "../../schema/model.js";
+import type { Message } from "../events.js";
+import type { LinkDissector } from "../link/dissector.js";
 import type { Conversation } from "./conversations.js";
 import { type Datagram, type DatagramContext, messageIn } from "./datagram.js";
-import type { Message } from "./events.js";
-import type { LinkDissector } from "./netchan/dissector.js";
 
 export const swapBytes = (socket: number): number => ((socket & 0xff) << 8) | (socket >> 8);
 

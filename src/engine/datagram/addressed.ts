@@ -3,10 +3,10 @@ import type { Packet } from "../../net/packet.js";
 import { type Codec, codecOf, type FieldReader, readerOf } from "../../schema/codec.js";
 import { type Field, fieldAt, type MessageType, type Protocol } from "../../schema/model.js";
 import type { AddressingSchema } from "../../schema/types.js";
-import { type Conversation, Conversations } from "../conversations.js";
-import { type Datagram, type DatagramContext, messageIn } from "../datagram.js";
 import { counted, Flow, type Message } from "../events.js";
-import type { PayloadRouter } from "../payload-router.js";
+import { type Conversation, Conversations } from "./conversations.js";
+import { type Datagram, type DatagramContext, messageIn } from "./datagram.js";
+import type { PayloadRouter } from "./payload-router.js";
 
 /** Where one of the header's two addresses lies. */
 class AddressLayout {

@@ -1,7 +1,7 @@
 import { type Moment, momentOf } from "../../capture/frame.js";
 import { GoBackN, type OrderedSink } from "../../reassembly/go-back-n.js";
 import type { MessageType } from "../../schema/model.js";
-import { type Datagram, type DatagramContext, detachDatagram, emitMessage, messageIn } from "../datagram.js";
+import { type Datagram, type DatagramContext, detachDatagram, emitMessage, messageIn } from "../datagram/datagram.js";
 import { counted, type Flow, findingAt, type Layer, type Message } from "../events.js";
 import type { LinkLayout } from "./layout.js";
 import { LinkMeter } from "./link-meter.js";

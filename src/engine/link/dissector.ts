@@ -1,6 +1,6 @@
 import type { Protocol } from "../../schema/model.js";
-import type { Conversation } from "../conversations.js";
-import { type Datagram, type DatagramContext, messageIn } from "../datagram.js";
+import type { Conversation } from "../datagram/conversations.js";
+import { type Datagram, type DatagramContext, messageIn } from "../datagram/datagram.js";
 import type { Message } from "../events.js";
 import { LinkLayout } from "./layout.js";
 import { Link } from "./link.js";

@@ -9,19 +9,18 @@ import { StreamMemory } from "../reassembly/stream-buffer.js";
 import { TcpAssembler } from "../reassembly/tcp.js";
 import type { TcpConnection } from "../reassembly/tcp-connection.js";
 import type { Protocol } from "../schema/model.js";
-import type { DatagramContext, DatagramTaps } from "./datagram.js";
-import { DatagramDissector } from "./datagram-dissector.js";
+import type { DatagramContext, DatagramTaps } from "./datagram/datagram.js";
+import { DatagramDissector } from "./datagram/datagram-dissector.js";
 import { type CaptureEvent, counted, type Emit, findingAt } from "./events.js";
 import { FrameOrder } from "./frame-order.js";
-import { builtInProtocols } from "./protocols.js";
-import { tcpDissector } from "./tcp-dissector.js";
+import { tcpDissector } from "./stream/tcp-dissector.js";
 import { TransferTracker } from "./transfers.js";
 
 const FRAMES_BETWEEN_EXPIRIES = 64;
 const MAX_KINDS_OF_TRAFFIC = 64;
 
 export interface DecoderOptions {
-  readonly protocols?: readonly Protocol[];
+  readonly protocols: readonly Protocol[];
   /** Adds an event for every packet. */
   readonly frames?: boolean;
   /** Gives a datagram message each time it is seen: at every relay hop, and when it is resent. */
@@ -86,7 +85,7 @@ export class CaptureDecoder implements CaptureFacts {
   private nextExpiry = 0;
   private lastTime: Moment["time"] = null;
 
-  constructor(onEvent: (event: CaptureEvent) => void, options: DecoderOptions = {}, taps: Taps = {}) {
+  constructor(onEvent: (event: CaptureEvent) => void, options: DecoderOptions, taps: Taps = {}) {
     const transfers = new TransferTracker(onEvent, options.reuseMemory ?? false);
     this.order = new FrameOrder(this.waiters, (event) => transfers.push(event));
     this.emitsFrames = options.frames ?? false;
@@ -94,7 +93,7 @@ export class CaptureDecoder implements CaptureFacts {
       this.hasEvents = true;
       this.order.push(event);
     };
-    const protocols = options.protocols ?? builtInProtocols();
+    const { protocols } = options;
     const assemble = (accept: (connection: TcpConnection) => void): TcpAssembler =>
       new TcpAssembler({ clock: this.clock, waiters: this.waiters, memory: new StreamMemory() }, accept);
     this.assemblers = [tcpDissector(protocols, emit, !options.reuseMemory), ...(taps.tcp ? [taps.tcp] : [])].map(

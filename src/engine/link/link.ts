@@ -1,7 +1,7 @@
 import { type Moment, momentOf } from "../../capture/frame.js";
 import type { Age, Waiter } from "../../reassembly/clock.js";
 import type { MessageType } from "../../schema/model.js";
-import type { Datagram, DatagramContext } from "../datagram.js";
+import type { Datagram, DatagramContext } from "../datagram/datagram.js";
 import { type Connection, type ConnectionFacts, connectionEvent, Flow } from "../events.js";
 import type { LinkLayout } from "./layout.js";
 import { LinkDirection, type LinkShared } from "./link-direction.js";

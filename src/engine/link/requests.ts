@@ -1,6 +1,6 @@
 import { momentOf } from "../../capture/frame.js";
 import type { Age, Waiter } from "../../reassembly/clock.js";
-import { type DatagramContext, emitMessage } from "../datagram.js";
+import { type DatagramContext, emitMessage } from "../datagram/datagram.js";
 import { connectionEvent, type Message } from "../events.js";
 import { detach } from "../message.js";
 

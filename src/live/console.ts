@@ -1,5 +1,5 @@
 import { connect } from "node:net";
-import type { CaptureEvent, Message } from "../dissectors/events.js";
+import type { CaptureEvent, Message } from "../engine/events.js";
 import type { Fields } from "../schema/model.js";
 import { type Address, addressText } from "./ip-packets.js";
 import type { L4Messages } from "./l4-messages.js";

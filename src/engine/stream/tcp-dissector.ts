@@ -1,8 +1,8 @@
-import type { Moment } from "../capture/frame.js";
-import type { TcpConnection, TcpListener, TcpState } from "../reassembly/tcp-connection.js";
-import { type Codec, codecOf } from "../schema/codec.js";
-import type { Protocol } from "../schema/model.js";
-import { connectionEvent, type Emit, Flow, type RawEvent } from "./events.js";
+import type { Moment } from "../../capture/frame.js";
+import type { TcpConnection, TcpListener, TcpState } from "../../reassembly/tcp-connection.js";
+import { type Codec, codecOf } from "../../schema/codec.js";
+import type { Protocol } from "../../schema/model.js";
+import { connectionEvent, type Emit, Flow, type RawEvent } from "../events.js";
 import { type Conversation, StreamFramer } from "./stream-framer.js";
 
 const MAX_EARLY_EVENTS = 64;

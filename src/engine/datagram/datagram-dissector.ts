@@ -1,11 +1,11 @@
-import { ipEndpoint } from "../net/address.js";
-import type { Packet } from "../net/packet.js";
-import type { Protocol } from "../schema/model.js";
+import { ipEndpoint } from "../../net/address.js";
+import type { Packet } from "../../net/packet.js";
+import type { Protocol } from "../../schema/model.js";
+import { Flow } from "../events.js";
+import { LinkDissector } from "../link/dissector.js";
+import { IpxDissector } from "./addressed.js";
 import { type Conversation, Conversations } from "./conversations.js";
 import type { Datagram, DatagramContext } from "./datagram.js";
-import { Flow } from "./events.js";
-import { IpxDissector } from "./ipx/dissector.js";
-import { LinkDissector } from "./netchan/dissector.js";
 import { PayloadRouter } from "./payload-router.js";
 
 const EXPIRY_SECONDS = 1;

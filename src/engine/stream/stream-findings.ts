@@ -1,6 +1,6 @@
 // What can go wrong with the bytes of a TCP stream, in the user's terms.
-import type { GapCause } from "../reassembly/tcp-stream.js";
-import { counted, type Finding } from "./events.js";
+import type { GapCause } from "../../reassembly/tcp-stream.js";
+import { counted, type Finding } from "../events.js";
 
 export type StreamFinding = Pick<Finding, "code" | "severity" | "text" | "hint" | "lostBytes">;
 

@@ -1,7 +1,7 @@
 import { type Codec, codecOf, type FieldReader, readerOf } from "../../schema/codec.js";
 import { type MessageType, messageType, type Protocol } from "../../schema/model.js";
 import type { LinkSchema } from "../../schema/types.js";
-import type { Datagram } from "../datagram.js";
+import type { Datagram } from "../datagram/datagram.js";
 
 /** The parts of a link protocol that ordering needs, found through its schema. */
 export class LinkLayout {

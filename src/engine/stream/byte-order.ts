@@ -1,5 +1,5 @@
-import { type Codec, codecOf, DISTINCTIVE } from "../schema/codec.js";
-import { swappedProtocol } from "../schema/resolve.js";
+import { type Codec, codecOf, DISTINCTIVE } from "../../schema/codec.js";
+import { swappedProtocol } from "../../schema/resolve.js";
 import type { StreamFinding } from "./stream-findings.js";
 
 /**

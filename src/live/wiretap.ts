@@ -1,7 +1,7 @@
 import { Timestamp } from "../capture/frame.js";
 import { interfaceBlock, packetBlock, sectionBlock } from "../capture/pcapng-writer.js";
-import { CaptureDecoder } from "../dissectors/capture-decoder.js";
-import type { CaptureEvent } from "../dissectors/events.js";
+import { CaptureDecoder } from "../engine/capture-decoder.js";
+import type { CaptureEvent } from "../engine/events.js";
 import type { Protocol } from "../schema/model.js";
 import { LINK_TYPE_RAW_IP } from "./ip-packets.js";
 

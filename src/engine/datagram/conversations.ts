@@ -1,8 +1,8 @@
-import { FlowKey, FlowTable } from "../net/flow-table.js";
-import { CopyFilter } from "../reassembly/copy-filter.js";
-import type { Protocol } from "../schema/model.js";
-import type { Flow } from "./events.js";
-import type { Link } from "./netchan/link.js";
+import { FlowKey, FlowTable } from "../../net/flow-table.js";
+import { CopyFilter } from "../../reassembly/copy-filter.js";
+import type { Protocol } from "../../schema/model.js";
+import type { Flow } from "../events.js";
+import type { Link } from "../link/link.js";
 
 /** Pairs of UDP or IPX ends followed at once. Past it, the longest silent are forgotten. */
 const MAX_CONVERSATIONS = 2048;
