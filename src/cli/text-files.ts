@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
-import { BASE_ROSTER, parseRoster, type Roster, RosterError } from "../analysis/roster.js";
+import type { Roster } from "../analysis/roster.js";
+import { BASE_ROSTER, parseRoster, RosterError } from "../dissectors/l4/roster.js";
 import { MAX_TRANSFER_SIZE } from "../engine/transfers.js";
 import { attempt, UsageError } from "./status.js";
 

@@ -1,7 +1,7 @@
-import type { EggChange } from "../analysis/egg/diff.js";
-import type { Mission, Pilot } from "../analysis/egg/mission.js";
 import type { IniSection } from "../analysis/ini.js";
 import type { Roster } from "../analysis/roster.js";
+import type { EggChange } from "../dissectors/l4/egg/diff.js";
+import type { Mission, Pilot } from "../dissectors/l4/egg/mission.js";
 import { counted } from "../engine/events.js";
 import { printable } from "../schema/text.js";
 import type { Paint } from "./paint.js";

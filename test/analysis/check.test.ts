@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { Report } from "../../src/analysis/check/report.js";
 import { checkers } from "../../src/analysis/check/rules.js";
 import { Audience } from "../../src/analysis/observer.js";
-import { BASE_ROSTER } from "../../src/analysis/roster.js";
+import { BASE_ROSTER } from "../../src/dissectors/l4/roster.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { CaptureDecoder } from "../../src/engine/capture-decoder.js";
 import { SYN } from "../../src/net/packet.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { BASE_ROSTER } from "../../src/analysis/roster.js";
 import { CaptureError } from "../../src/capture/errors.js";
+import { BASE_ROSTER } from "../../src/dissectors/l4/roster.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { CaptureDecoder, type DecoderOptions } from "../../src/engine/capture-decoder.js";
 import type { CaptureEvent } from "../../src/engine/events.js";

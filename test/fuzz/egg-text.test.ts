@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { diffEggs } from "../../src/analysis/egg/diff.js";
-import { missionOf } from "../../src/analysis/egg/mission.js";
 import { findValues, parseIni } from "../../src/analysis/ini.js";
-import { BASE_ROSTER, parseRoster, RosterError } from "../../src/analysis/roster.js";
+import { diffEggs } from "../../src/dissectors/l4/egg/diff.js";
+import { missionOf } from "../../src/dissectors/l4/egg/mission.js";
+import { BASE_ROSTER, parseRoster, RosterError } from "../../src/dissectors/l4/roster.js";
 import { decodeTextFile } from "../../src/input/text-file.js";
 import { changesText, missionText, wholeEggText } from "../../src/output/egg-text.js";
 import { noPaint } from "../../src/output/paint.js";

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { eggText, readMission } from "../../src/analysis/egg/mission.js";
 import { transferStem } from "../../src/analysis/file-names.js";
 import { LINE_END } from "../../src/analysis/ini.js";
 import { secondsBetween } from "../../src/analysis/observer.js";
 import { headlineOf, missingText } from "../../src/analysis/transfer-facts.js";
+import { eggText, readMission } from "../../src/dissectors/l4/egg/mission.js";
 import { counted, type Transfer } from "../../src/engine/events.js";
 import { pilotRows } from "../../src/output/egg-text.js";
 import { printable } from "../../src/schema/text.js";

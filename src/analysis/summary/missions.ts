@@ -1,6 +1,6 @@
 import type { Moment } from "../../capture/frame.js";
+import { readMission, settingValue } from "../../dissectors/l4/egg/mission.js";
 import type { Transfer } from "../../engine/events.js";
-import { readMission, settingValue } from "../egg/mission.js";
 import { type Observer, secondsBetween } from "../observer.js";
 import { headlineOf } from "../transfer-facts.js";
 

@@ -1,7 +1,7 @@
-import { diffEggs, lineEndsOf } from "../../analysis/egg/diff.js";
-import { missionOf } from "../../analysis/egg/mission.js";
 import { type IniSection, parseIni } from "../../analysis/ini.js";
 import { isCapture } from "../../capture/is-capture.js";
+import { diffEggs, lineEndsOf } from "../../dissectors/l4/egg/diff.js";
+import { missionOf } from "../../dissectors/l4/egg/mission.js";
 import { sha256 } from "../../output/digest.js";
 import { changesText, missionText, wholeEggText } from "../../output/egg-text.js";
 import { jsonText } from "../../output/json-fields.js";

@@ -1,6 +1,6 @@
-import { l4 } from "../../dissectors/l4/schema.js";
-import { decodeText } from "../../schema/text.js";
-import { encodingOf, type IniSection, parseIni } from "../ini.js";
+import { encodingOf, type IniSection, parseIni } from "../../../analysis/ini.js";
+import { decodeText } from "../../../schema/text.js";
+import { l4 } from "../schema.js";
 
 const [{ content }] = l4.transfers;
 

@@ -1,5 +1,5 @@
-import { grouped } from "../../schema/grouped.js";
-import { type IniSection, LINE_END } from "../ini.js";
+import { type IniSection, LINE_END } from "../../../analysis/ini.js";
+import { grouped } from "../../../schema/grouped.js";
 
 export interface EggChange {
   readonly section: string | null;
