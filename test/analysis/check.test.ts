@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { Report } from "../../src/analysis/check/report.js";
 import { checkers } from "../../src/analysis/check/rules.js";
 import { Audience } from "../../src/analysis/observer.js";
+import { GAME_ANALYSES } from "../../src/dissectors/analyses.js";
 import { BASE_ROSTER } from "../../src/dissectors/l4/roster.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { CaptureDecoder } from "../../src/engine/capture-decoder.js";
@@ -27,7 +28,7 @@ import { arpFrame, u32, udpFrame } from "../support/packets.js";
 
 function check(capture: TestFrame[] | Uint8Array) {
   const report = new Report(BASE_ROSTER);
-  const audience = new Audience(checkers(report));
+  const audience = new Audience(checkers(report, GAME_ANALYSES));
   const decoder = new CaptureDecoder(audience.onEvent, { protocols: builtInProtocols() }, audience.taps);
   decoder.write(Array.isArray(capture) ? pcapngFile(capture) : capture);
   decoder.endFile("test");

@@ -26,7 +26,7 @@ test.each(FOLDERS)("%s imports only from the folders before it", (folder) => {
   expect(importsOf(folder).filter(({ target }) => later.some((each) => target.startsWith(each)))).toEqual([]);
 });
 
-test("from capture to analysis, nothing of Node's is imported", () => {
-  const portable = FOLDERS.slice(0, FOLDERS.indexOf("src/analysis/") + 1);
+test("from capture to dissectors, nothing of Node's is imported", () => {
+  const portable = FOLDERS.slice(0, FOLDERS.indexOf("src/dissectors/") + 1);
   expect(portable.flatMap(importsOf).filter(({ target }) => target.startsWith("node:"))).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { integers, isType } from "../../src/analysis/known-messages.js";
-import { BREAK_SECONDS, ticksBetween } from "../../src/analysis/tick-meter.js";
+import { BREAK_SECONDS, ticksBetween } from "../../src/dissectors/thor/tick-meter.js";
 import type { Message, Transfer } from "../../src/engine/events.js";
 import { type Session, secondsOf } from "./session.js";
 

@@ -9,6 +9,7 @@ import { CaptureError } from "../../src/capture/errors.js";
 import { type Moment, momentOf, Timestamp } from "../../src/capture/frame.js";
 import { isGzip } from "../../src/capture/gzip.js";
 import { CaptureReader } from "../../src/capture/reader.js";
+import { GAME_ANALYSES } from "../../src/dissectors/analyses.js";
 import { CaptureDecoder } from "../../src/engine/capture-decoder.js";
 import type { LinkView } from "../../src/engine/datagram/datagram.js";
 import { type CaptureEvent, counted, type Flow } from "../../src/engine/events.js";
@@ -98,7 +99,7 @@ export class Loader {
   async dropped(file: File): Promise<Session> {
     const { events, resends, link } = gathering();
     const report = new Report(this.roster);
-    const audience = new Audience([...checkers(report), { link }]);
+    const audience = new Audience([...checkers(report, GAME_ANALYSES), { link }]);
     const onEvent = (event: CaptureEvent): void => {
       audience.onEvent(event);
       // A copy, so that a message does not keep the unrelated traffic around it in memory.

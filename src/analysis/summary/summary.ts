@@ -3,11 +3,10 @@ import type { CaptureFacts } from "../../engine/capture-decoder.js";
 import { BROADCAST_NODE } from "../../net/address.js";
 import { type Entry, Report } from "../check/report.js";
 import { checkers } from "../check/rules.js";
+import type { GameAnalysis } from "../game-analysis.js";
 import { Audience } from "../observer.js";
 import type { Roster } from "../roster.js";
-import { type Match, Matches } from "./matches.js";
-import { type MissionSummary, Missions } from "./missions.js";
-import { type PodHistory, PodStates } from "./pod-states.js";
+import type { SummaryPart } from "./part.js";
 import { type Host, type MessageCount, type Pair, Traffic } from "./traffic.js";
 
 export interface Summary {
@@ -18,13 +17,20 @@ export interface Summary {
   readonly traffic: Readonly<Record<string, number>>;
   readonly hosts: readonly Host[];
   readonly connections: readonly Pair[];
-  readonly pods: readonly PodHistory[];
-  readonly missions: readonly MissionSummary[];
-  readonly matches: readonly Match[];
-  /** Missions and matches past the limit of those kept. */
-  readonly omitted: { readonly missions: number; readonly matches: number };
+  readonly parts: readonly SummaryPart[];
   readonly messages: readonly MessageCount[];
   readonly findings: readonly Entry[];
+}
+
+/** The summary as JSON has it: each game's list under its own key. */
+export function summaryRecord({ parts, messages, findings, ...general }: Summary): object {
+  return {
+    ...general,
+    ...Object.fromEntries(parts.map(({ key, list }) => [key, list])),
+    omitted: Object.fromEntries(parts.map(({ key, omitted }) => [key, omitted])),
+    messages,
+    findings,
+  };
 }
 
 /** Gathers a session's summary. Give a decoder the audience's `onEvent` and `taps`. */
@@ -32,21 +38,18 @@ export class Summariser {
   readonly audience: Audience;
   private readonly report: Report;
   private readonly traffic: Traffic;
-  private readonly pods: PodStates;
-  private readonly missions: Missions;
-  private readonly matches = new Matches();
+  private readonly parts: readonly SummaryPart[];
 
-  constructor(roster: Roster) {
+  constructor(roster: Roster, games: readonly GameAnalysis[]) {
     this.report = new Report(roster);
     this.traffic = new Traffic(roster);
-    this.pods = new PodStates(roster);
-    this.missions = new Missions();
-    this.audience = new Audience([this.traffic, this.pods, this.missions, this.matches, ...checkers(this.report)]);
+    this.parts = games.flatMap(({ summaryParts }) => summaryParts?.(roster) ?? []);
+    this.audience = new Audience([this.traffic, ...this.parts, ...checkers(this.report, games)]);
   }
 
   finish(capture: CaptureFacts): Summary {
     this.audience.finish(capture);
-    const { traffic, missions, matches } = this;
+    const { traffic, parts } = this;
     return {
       kind: "summary",
       frames: capture.traffic.reduce((sum, [, frames]) => sum + frames, 0),
@@ -55,10 +58,7 @@ export class Summariser {
       traffic: Object.fromEntries(capture.traffic),
       hosts: [...traffic.hosts.values()].filter(({ address }) => address !== BROADCAST_NODE),
       connections: [...traffic.pairs.values()],
-      pods: [...this.pods.histories.values()],
-      missions: missions.list,
-      matches: matches.list,
-      omitted: { missions: missions.omitted, matches: matches.omitted },
+      parts,
       messages: traffic.counts,
       findings: this.report.entries,
     };

@@ -1,6 +1,7 @@
 import { Report } from "../../analysis/check/report.js";
 import { checkers } from "../../analysis/check/rules.js";
 import { Audience } from "../../analysis/observer.js";
+import { GAME_ANALYSES } from "../../dissectors/analyses.js";
 import { findingsText } from "../../output/findings-text.js";
 import { jsonLines } from "../../output/json-fields.js";
 import { readCaptures, withCaptures } from "../captures.js";
@@ -21,7 +22,7 @@ export default defineCommand({
   async handler(argv): Promise<void> {
     const output = new Output(argv.output);
     const report = new Report(await loadRoster(argv.roster));
-    const audience = new Audience(checkers(report));
+    const audience = new Audience(checkers(report, GAME_ANALYSES));
     audience.finish(
       await readCaptures(argv, {
         onEvent: audience.onEvent,

@@ -8,6 +8,7 @@ import { Audience } from "../../analysis/observer.js";
 import { Excerpt } from "../../analysis/report/excerpt.js";
 import { FrameChoice } from "../../analysis/report/frame-choice.js";
 import { MAX_PAGE_BYTES, MAX_PAGE_MESSAGES, type PageData } from "../../analysis/report/page-data.js";
+import { GAME_ANALYSES } from "../../dissectors/analyses.js";
 import type { CaptureFacts } from "../../engine/capture-decoder.js";
 import { type CaptureEvent, counted } from "../../engine/events.js";
 import { isLive } from "../../input/chunks.js";
@@ -88,7 +89,7 @@ export default defineCommand({
       compileSelection({ filter: filterText }, protocols, { start: () => capture?.first?.time }).filter,
     );
     const report = new Report(roster);
-    const audience = new Audience([...checkers(report), cutFileTeller]);
+    const audience = new Audience([...checkers(report, GAME_ANALYSES), cutFileTeller]);
     const spool = argv.interface || argv.follow || paths.some(isLive) ? new Spool() : undefined;
     const onEvent = (event: CaptureEvent): void => {
       audience.onEvent(event);

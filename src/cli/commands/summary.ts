@@ -1,5 +1,6 @@
 import { isLoss } from "../../analysis/check/report.js";
-import { Summariser } from "../../analysis/summary/summary.js";
+import { Summariser, summaryRecord } from "../../analysis/summary/summary.js";
+import { GAME_ANALYSES } from "../../dissectors/analyses.js";
 import { jsonText } from "../../output/json-fields.js";
 import { SummaryText } from "../../output/summary-text.js";
 import { readCaptures, withCaptures } from "../captures.js";
@@ -20,7 +21,7 @@ export default defineCommand({
   async handler(argv): Promise<void> {
     const output = new Output(argv.output);
     const roster = await loadRoster(argv.roster);
-    const summariser = new Summariser(roster);
+    const summariser = new Summariser(roster, GAME_ANALYSES);
     const { onEvent, taps } = summariser.audience;
     const summary = summariser.finish(
       await readCaptures(argv, { onEvent, taps, protocols: await protocolsOf(argv, {}), output }),
@@ -28,7 +29,7 @@ export default defineCommand({
     if (summary.findings.some(isLoss)) raiseStatus(EXIT.notWhole);
     output.finish(
       argv.format === "json"
-        ? `${jsonText(summary)}\n`
+        ? `${jsonText(summaryRecord(summary))}\n`
         : new SummaryText(roster, await output.paint(argv.color)).of(summary),
     );
   },

@@ -11,7 +11,7 @@ export const noKnownTraffic: Rule = (report) => ({
       severity: isExplained ? "note" : "warning",
       subject: "capture",
       text: `none of podwire's protocols is in the capture's ${trafficText(capture)}`,
-      hint: "Check the interface (dumpcap -D) and the capture filter. To force a protocol onto a port, use -d, such as -d udp.port==5000,netchan.",
+      hint: "Check the interface (dumpcap -D) and the capture filter. To force a protocol onto a port, use -d udp.port==PORT,PROTOCOL.",
     });
   },
 });

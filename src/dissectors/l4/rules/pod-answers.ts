@@ -1,14 +1,15 @@
 // Two findings share one view of each pod, because a wrong answer and no answer exclude each other.
+
+import { BoundedMap } from "../../../analysis/bounded-map.js";
+import { Places, type Report, type Rule } from "../../../analysis/check/report.js";
+import { integers, isType } from "../../../analysis/known-messages.js";
+import { type MessageHandler, secondsBetween } from "../../../analysis/observer.js";
+import { SlotCache } from "../../../analysis/slot-cache.js";
 import { type Moment, momentOf } from "../../../capture/frame.js";
 import { counted, type Message } from "../../../engine/events.js";
 import type { Endpoint } from "../../../net/address.js";
 import { type Fields, type MessageType, messageType } from "../../../schema/model.js";
 import { buildTree, fieldsOf } from "../../../schema/tree.js";
-import { BoundedMap } from "../../bounded-map.js";
-import { integers, isType } from "../../known-messages.js";
-import { type MessageHandler, secondsBetween } from "../../observer.js";
-import { SlotCache } from "../../slot-cache.js";
-import { Places, type Report, type Rule } from "../report.js";
 
 const MIN_UNANSWERED = 3;
 /** With fewer queries, the first must have waited this long. */

@@ -1,8 +1,10 @@
+import { secondsBetween } from "../../analysis/observer.js";
+import type { Roster } from "../../analysis/roster.js";
+import { clockText, namesText, type Row, type SummaryPart } from "../../analysis/summary/part.js";
+import { headlineOf } from "../../analysis/transfer-facts.js";
 import type { Moment } from "../../capture/frame.js";
-import { readMission, settingValue } from "../../dissectors/l4/egg/mission.js";
 import type { Transfer } from "../../engine/events.js";
-import { type Observer, secondsBetween } from "../observer.js";
-import { headlineOf } from "../transfer-facts.js";
+import { readMission, settingValue } from "./egg/mission.js";
 
 const MAX_MISSIONS_KEPT = 200;
 const MAX_DELIVERIES_KEPT = 64;
@@ -23,10 +25,36 @@ export interface MissionSummary extends Moment {
   readonly deliveries: { readonly dst: string; readonly frame: number; readonly seconds: number }[];
 }
 
-export class Missions implements Observer {
+export class Missions implements SummaryPart {
+  readonly key = "missions";
+  readonly title = "Missions";
+  readonly rowsShown = 4;
   readonly list: MissionSummary[] = [];
   omitted = 0;
   private recent: { readonly mission: MissionSummary; readonly egg: Uint8Array } | undefined = undefined;
+
+  constructor(private readonly roster: Roster) {}
+
+  rows(): Row[] {
+    return this.list.map(({ time, map, scenario, size, complete, pilots, deliveries }) => {
+      const slowest = Math.max(...deliveries.map(({ seconds }) => seconds));
+      const outcome = complete
+        ? `in ${deliveries.length > 1 ? "at most " : ""}${(slowest * 1000).toFixed(0)} ms`
+        : "incomplete";
+      const pods = namesText(
+        this.roster,
+        deliveries.map(({ dst }) => dst),
+      );
+      return {
+        cells: [
+          clockText(time),
+          `${map ?? "unknown map"}, ${scenario ?? "unknown scenario"}:`,
+          `${size} bytes to ${pods} ${outcome}`,
+        ],
+        list: pilots.map(({ address, name, vehicle }) => `${name ?? address} (${vehicle ?? "no vehicle"})`),
+      };
+    });
+  }
 
   transfer(transfer: Transfer): void {
     if (transfer.protocol !== "l4") return;

@@ -1,6 +1,6 @@
-import type { Timestamp } from "../capture/frame.js";
-import type { Message } from "../engine/events.js";
-import { integers } from "./known-messages.js";
+import { integers } from "../../analysis/known-messages.js";
+import type { Timestamp } from "../../capture/frame.js";
+import type { Message } from "../../engine/events.js";
 
 /** A longer pause or a larger jump is a break in the game, not a slow or fast tick. */
 const MAX_PAUSE_SECONDS = 5;

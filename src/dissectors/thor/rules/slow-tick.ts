@@ -1,9 +1,9 @@
+import type { Rule } from "../../../analysis/check/report.js";
+import { isType } from "../../../analysis/known-messages.js";
+import type { MessageHandler } from "../../../analysis/observer.js";
+import { SlotCache } from "../../../analysis/slot-cache.js";
 import type { Flow } from "../../../engine/events.js";
-import { isType } from "../../known-messages.js";
-import type { MessageHandler } from "../../observer.js";
-import { SlotCache } from "../../slot-cache.js";
-import { TickMeter } from "../../tick-meter.js";
-import type { Rule } from "../report.js";
+import { TickMeter } from "../tick-meter.js";
 
 const MIN_HERTZ = 4;
 const WINDOW_SECONDS = 4;

@@ -1,8 +1,8 @@
-import { netchan } from "../../../dissectors/netchan/schema.js";
+import { BoundedMap } from "../../../analysis/bounded-map.js";
+import type { Rule } from "../../../analysis/check/report.js";
 import { swapBytes } from "../../../engine/datagram/payload-router.js";
 import { type Connection, counted, type Flow } from "../../../engine/events.js";
-import { BoundedMap } from "../../bounded-map.js";
-import type { Rule } from "../report.js";
+import { netchan } from "../schema.js";
 
 /** A second of requests. With fewer, the capture may simply have stopped. */
 const MIN_REQUESTS = 4;

@@ -1,8 +1,8 @@
+import { Places, type Rule } from "../../../analysis/check/report.js";
+import { integers, isType } from "../../../analysis/known-messages.js";
+import { type MessageHandler, secondsBetween } from "../../../analysis/observer.js";
 import { type Moment, momentOf } from "../../../capture/frame.js";
 import { counted, type Flow } from "../../../engine/events.js";
-import { integers, isType } from "../../known-messages.js";
-import { type MessageHandler, secondsBetween } from "../../observer.js";
-import { Places, type Rule } from "../report.js";
 
 /** How long a pod that has sent nothing since the egg may stay silent. */
 const MAX_SILENCE_SECONDS = 5;

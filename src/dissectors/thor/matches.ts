@@ -1,14 +1,16 @@
+import { BoundedMap } from "../../analysis/bounded-map.js";
+import { integers, isType } from "../../analysis/known-messages.js";
+import { type MessageHandler, secondsBetween } from "../../analysis/observer.js";
+import { SlotCache } from "../../analysis/slot-cache.js";
+import { clockText, type Row, type SummaryPart } from "../../analysis/summary/part.js";
 import type { Moment } from "../../capture/frame.js";
-import type { Connection, Flow, Message } from "../../engine/events.js";
+import { type Connection, counted, type Flow, type Message } from "../../engine/events.js";
 import type { MessageType } from "../../schema/model.js";
-import { BoundedMap } from "../bounded-map.js";
-import { integers, isType } from "../known-messages.js";
-import { type MessageHandler, type Observer, secondsBetween } from "../observer.js";
-import { SlotCache } from "../slot-cache.js";
-import { BREAK_SECONDS, TickMeter } from "../tick-meter.js";
+import { BREAK_SECONDS, TickMeter } from "./tick-meter.js";
 
 const MAX_MATCHES_KEPT = 200;
 const MAX_CLIENTS_KEPT = 32;
+const CLIENTS_SHOWN = 4;
 
 export interface Client {
   readonly address: string;
@@ -37,13 +39,33 @@ interface Seat {
 }
 
 /** Thor matches: a host with its clients. */
-export class Matches implements Observer {
+export class Matches implements SummaryPart {
+  readonly key = "matches";
+  readonly title = "Thor matches";
+  readonly rowsShown = 3;
   readonly list: Match[] = [];
   omitted = 0;
   /** By the flow from the host. */
   private readonly seats = new Map<Flow, Seat>();
   private readonly seatAt = new SlotCache((flow: Flow): { seat?: Seat } => ({ seat: this.seats.get(flow) }));
   private readonly hosts = new BoundedMap((_: string): { latest?: Seat } => ({}));
+
+  rows(): Row[] {
+    return this.list.map(({ time, host, seconds, players, clients, resends, tickHertz }) => ({
+      cells: [
+        clockText(time),
+        `host ${host}: ${counted(players, "player")} for ${seconds.toFixed(0)} s, ${counted(resends, "resend")}${tickHertz ? `, tick ${tickHertz.toFixed(1)} Hz` : ""}`,
+      ],
+      table: clients
+        .slice(0, CLIENTS_SHOWN)
+        .map(({ address, player, resends, roundTripMs }) => [
+          player === undefined ? "player ?" : player < 0 ? "turned away" : `player ${player}`,
+          address,
+          counted(resends, "resend"),
+          roundTripMs === undefined ? "" : `round trip ${roundTripMs.toFixed(1)} ms`,
+        ]),
+    }));
+  }
 
   messages(type: MessageType): MessageHandler | undefined {
     if (isType(type, "thor", "Welcome")) {

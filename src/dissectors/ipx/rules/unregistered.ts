@@ -1,8 +1,8 @@
+import { BoundedMap } from "../../../analysis/bounded-map.js";
+import { Places, type Rule } from "../../../analysis/check/report.js";
+import { isType } from "../../../analysis/known-messages.js";
+import { SlotCache } from "../../../analysis/slot-cache.js";
 import { counted, type Flow } from "../../../engine/events.js";
-import { BoundedMap } from "../../bounded-map.js";
-import { isType } from "../../known-messages.js";
-import { SlotCache } from "../../slot-cache.js";
-import { Places, type Rule } from "../report.js";
 
 const MIN_PACKETS = 3;
 /** Enough of a flow's packets to see where they go. */

@@ -1,7 +1,7 @@
+import type { Rule } from "../../../analysis/check/report.js";
 import { readerOf } from "../../../schema/codec.js";
 import { memoize } from "../../../schema/generate.js";
 import type { MessageType } from "../../../schema/model.js";
-import type { Rule } from "../report.js";
 
 const NO_CHECKSUM = 0xffff;
 const STRICT_RELAY = "A strict relay drops such packets.";

@@ -1,0 +1,5 @@
+import type { GameAnalysis } from "../../analysis/game-analysis.js";
+import { ipxHeader } from "./rules/header.js";
+import { ipxUnregistered } from "./rules/unregistered.js";
+
+export const ipxAnalysis: GameAnalysis = { rules: [ipxHeader, ipxUnregistered] };
