@@ -15,6 +15,7 @@ import { type CaptureEvent, counted, type Emit, findingAt } from "./events.js";
 import { FrameOrder } from "./frame-order.js";
 import { tcpDissector } from "./stream/tcp-dissector.js";
 import { TransferTracker } from "./transfers.js";
+import { UndecodedCounter, type UndecodedTraffic } from "./undecoded.js";
 
 const FRAMES_BETWEEN_EXPIRIES = 64;
 const MAX_KINDS_OF_TRAFFIC = 64;
@@ -54,6 +55,8 @@ export interface CaptureFacts {
   readonly sliced: (Moment & Pick<Frame, "capturedLength">) | undefined;
   /** It holds one of the protocols. */
   readonly hasEvents: boolean;
+  /** The TCP and UDP packets that no protocol took. */
+  readonly undecoded: UndecodedTraffic;
 }
 
 /** "55 frames: 53 TCP, 2 ARP" */
@@ -72,6 +75,7 @@ export class CaptureDecoder implements CaptureFacts {
   /** How many frames held what. */
   private readonly counts = { TCP: 0, UDP: 0, IPX: 0, ARP: 0 };
   private readonly otherCounts = new Map<string, number>();
+  private readonly undecodedCounter = new UndecodedCounter();
   private readonly clock = new Clock();
   private readonly waiters = new Set<Waiter>();
   private readonly order: FrameOrder;
@@ -118,6 +122,10 @@ export class CaptureDecoder implements CaptureFacts {
     return [...Object.entries(this.counts), ...this.otherCounts]
       .filter(([, frames]) => frames > 0)
       .sort((a, b) => b[1] - a[1]);
+  }
+
+  get undecoded(): UndecodedTraffic {
+    return this.undecodedCounter.traffic;
   }
 
   /** Throws a CaptureError, after which the file's other bytes are of no use. */
@@ -184,7 +192,7 @@ export class CaptureDecoder implements CaptureFacts {
   }
 
   private handler(taps: Taps): PacketHandler {
-    const { counts, otherCounts, assemblers } = this;
+    const { counts, otherCounts, assemblers, undecodedCounter } = this;
     const datagrams = (): DatagramDissector => {
       this.datagrams ??= new DatagramDissector(this.datagramContext);
       return this.datagrams;
@@ -195,11 +203,13 @@ export class CaptureDecoder implements CaptureFacts {
         if (assemblers.length > 1) assemblers[1].segment(packet);
         if (packet.flags & RST) dropResetCause(packet);
         const connection = assemblers[0].segment(packet);
+        if (connection && !connection.listener?.isWanted) undecodedCounter.count(packet, "tcp", connection.listener);
         if (taps.owner && connection?.listener) taps.owner(packet, connection.listener);
       },
       udp(packet: Packet): void {
         counts.UDP++;
         const conversation = datagrams().udp(packet);
+        if (!conversation?.isWanted) undecodedCounter.count(packet, "udp", conversation);
         if (taps.owner && conversation) taps.owner(packet, conversation);
       },
       ipx(packet: Packet): void {
