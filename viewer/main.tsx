@@ -1,6 +1,6 @@
 import { render } from "preact";
 import { PAGE_CAPTURE_ID, PAGE_DATA_ID } from "../src/analysis/report/page-data.js";
-import { App } from "./components/app.js";
+import { App } from "./app.js";
 import { Loader } from "./model/session.js";
 import "./styles/base.css";
 import "./styles/session.css";

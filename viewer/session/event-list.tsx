@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { nameOf, styleOf, summaryOf } from "../../src/output/describe.js";
-import type { Row } from "../model/rows.js";
 import { type Session, secondsOf } from "../model/session.js";
+import type { Row } from "./rows.js";
 
 const ROW_HEIGHT = 24;
 const SPARE_ROWS = 10;

@@ -1,4 +1,4 @@
-import { thor } from "../../src/dissectors/thor/schema.js";
+import { thor } from "../../../src/dissectors/thor/schema.js";
 import type { Entity, GameState, Replay } from "./replays.js";
 
 const [{ content: GRID, total: TILES }] = thor.transfers;

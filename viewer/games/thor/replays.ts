@@ -1,7 +1,7 @@
-import { integers, isType } from "../../src/analysis/known-messages.js";
-import { BREAK_SECONDS, ticksBetween } from "../../src/dissectors/thor/tick-meter.js";
-import type { Message, Transfer } from "../../src/engine/events.js";
-import { type Session, secondsOf } from "./session.js";
+import { integers, isType } from "../../../src/analysis/known-messages.js";
+import { BREAK_SECONDS, ticksBetween } from "../../../src/dissectors/thor/tick-meter.js";
+import type { Message, Transfer } from "../../../src/engine/events.js";
+import { type Session, secondsOf } from "../../model/session.js";
 
 const TICKS_PER_RATE = 6;
 

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Point } from "../model/replays.js";
-import { ticksOf } from "./lanes.js";
+import type { Point } from "../games/thor/replays.js";
+import { ticksOf } from "../session/lanes.js";
 
 const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [400, 96, 28, 8, 18];
 

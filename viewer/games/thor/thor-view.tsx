@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { counted } from "../../src/engine/events.js";
-import { printable } from "../../src/schema/text.js";
-import { BOARD, boardOf, drawGame, PLAYER_COLORS, TILE_COLORS } from "../model/draw-game.js";
-import { type Replay, resendCounts, tickRates } from "../model/replays.js";
-import type { Session } from "../model/session.js";
-import { download } from "./eggs-view.js";
-import { Plot } from "./plot.js";
+import { counted } from "../../../src/engine/events.js";
+import { printable } from "../../../src/schema/text.js";
+import type { Session } from "../../model/session.js";
+import { Plot } from "../../widgets/chart.js";
+import { download } from "../l4/eggs-view.js";
+import { BOARD, boardOf, drawGame, PLAYER_COLORS, TILE_COLORS } from "./draw-game.js";
+import { type Replay, resendCounts, tickRates } from "./replays.js";
 
 const CHAT_LINES = 50;
 /** A pause in the game is played as no longer than this. */

@@ -1,15 +1,15 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { transferStem } from "../../src/analysis/file-names.js";
-import { LINE_END } from "../../src/analysis/ini.js";
-import { secondsBetween } from "../../src/analysis/observer.js";
-import { headlineOf, missingText } from "../../src/analysis/transfer-facts.js";
-import { eggText, readMission } from "../../src/dissectors/l4/egg/mission.js";
-import { counted, type Transfer } from "../../src/engine/events.js";
-import { pilotRows } from "../../src/output/egg-text.js";
-import { printable } from "../../src/schema/text.js";
-import type { Session } from "../model/session.js";
-import { Table } from "./table.js";
+import { transferStem } from "../../../src/analysis/file-names.js";
+import { LINE_END } from "../../../src/analysis/ini.js";
+import { secondsBetween } from "../../../src/analysis/observer.js";
+import { headlineOf, missingText } from "../../../src/analysis/transfer-facts.js";
+import { eggText, readMission } from "../../../src/dissectors/l4/egg/mission.js";
+import { counted, type Transfer } from "../../../src/engine/events.js";
+import { pilotRows } from "../../../src/output/egg-text.js";
+import { printable } from "../../../src/schema/text.js";
+import type { Session } from "../../model/session.js";
+import { Table } from "../../widgets/table.js";
 
 const MAX_LISTED = 1000;
 const MAX_CHUNKS_DRAWN = 200;

@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { counted, type Transfer } from "../../src/engine/events.js";
-import { printable } from "../../src/schema/text.js";
-import { replaysOf } from "../model/replays.js";
-import type { Loader, Session } from "../model/session.js";
-import { EggsView } from "./eggs-view.js";
-import { SessionView } from "./session-view.js";
-import { ThorView } from "./thor-view.js";
+import { counted, type Transfer } from "../src/engine/events.js";
+import { printable } from "../src/schema/text.js";
+import { EggsView } from "./games/l4/eggs-view.js";
+import { replaysOf } from "./games/thor/replays.js";
+import { ThorView } from "./games/thor/thor-view.js";
+import type { Loader, Session } from "./model/session.js";
+import { SessionView } from "./session/session-view.js";
 
 function Tabs({ session, children }: { session: Session; children: JSX.Element[] }): JSX.Element {
   const [tab, setTab] = useState("Session");

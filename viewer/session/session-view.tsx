@@ -3,12 +3,12 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { FilterError } from "../../src/analysis/filter/fields.js";
 import { compileFilter } from "../../src/analysis/filter/filter.js";
 import { counted } from "../../src/engine/events.js";
-import { type Row, rowAt, rowsOf } from "../model/rows.js";
 import type { Session } from "../model/session.js";
 import { EventList } from "./event-list.js";
 import { Findings } from "./findings.js";
 import { Inspector } from "./inspector.js";
 import { Lanes } from "./lanes.js";
+import { type Row, rowAt, rowsOf } from "./rows.js";
 
 const TYPING_PAUSE_MS = 200;
 

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { PageFinding } from "../../src/analysis/report/page-data.js";
 import { printable } from "../../src/schema/text.js";
-import { Table } from "./table.js";
+import { Table } from "../widgets/table.js";
 
 const SIGNS = { error: "✕", warning: "▲", note: "i" };
 

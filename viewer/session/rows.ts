@@ -1,5 +1,5 @@
 import { Folding, type Run } from "../../src/output/folding.js";
-import type { ShownEvent } from "./session.js";
+import type { ShownEvent } from "../model/session.js";
 
 /** A line of the timeline: one event, or a run of routine ones of which it is the first. */
 export interface Row {
