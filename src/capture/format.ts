@@ -6,6 +6,8 @@ export const MAX_PACKET_LENGTH = 1024 * 1024;
 /** Where frames go. It outlives a file, so that numbers go on. */
 export interface FrameSink {
   lastNumber: number;
+  /** Packets that the capturing program says it dropped. */
+  dropped: number;
   readonly onFrame: (frame: Frame) => void;
 }
 

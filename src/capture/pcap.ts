@@ -3,6 +3,7 @@ import { type Format, type FrameSink, MAX_PACKET_LENGTH } from "./format.js";
 import { Timestamp } from "./frame.js";
 
 const FILE_HEADER_LENGTH = 24;
+const FCS_IS_DECLARED = 1 << 26;
 
 export interface PcapVariant {
   readonly ticksPerSecond: number;
@@ -19,6 +20,7 @@ export const PCAP_VARIANTS: ReadonlyMap<number, PcapVariant> = new Map([
 export class PcapFormat implements Format {
   needed = FILE_HEADER_LENGTH;
   private linkType: number | undefined = undefined;
+  private fcsLength = 0;
 
   constructor(
     private readonly sink: FrameSink,
@@ -33,7 +35,7 @@ export class PcapFormat implements Format {
       this.linkType = this.readLinkType(view, at);
       at += FILE_HEADER_LENGTH;
     }
-    const { sink, littleEndian, linkType } = this;
+    const { sink, littleEndian, linkType, fcsLength } = this;
     const { ticksPerSecond, recordHeaderLength } = this.variant;
     const nanosPerTick = (1e9 / ticksPerSecond) | 0;
     while (end - at >= recordHeaderLength) {
@@ -53,12 +55,13 @@ export class PcapFormat implements Format {
         seconds += Math.floor(ticks / ticksPerSecond);
         ticks %= ticksPerSecond;
       }
+      const fcsStart = Math.max(0, wireLength - fcsLength);
       sink.onFrame({
         kind: "frame",
         frame: ++sink.lastNumber,
         time: new Timestamp(seconds, ticks * nanosPerTick),
-        capturedLength,
-        wireLength,
+        capturedLength: fcsLength ? Math.min(capturedLength, fcsStart) : capturedLength,
+        wireLength: fcsLength ? fcsStart : wireLength,
         linkType,
         interfaceId: 0,
         bytes,
@@ -74,7 +77,9 @@ export class PcapFormat implements Format {
   private readLinkType(view: DataView, at: number): number {
     const version = view.getUint16(at + 4, this.littleEndian);
     if (version !== 2) throw unreadable(`pcap version ${version} is not supported`);
-    // The upper bits describe the frame check sequence.
-    return view.getUint32(at + 20, this.littleEndian) & 0xffff;
+    const word = view.getUint32(at + 20, this.littleEndian);
+    // The top four bits give the length of the frame check sequence, in 16-bit words.
+    if (word & FCS_IS_DECLARED) this.fcsLength = 2 * (word >>> 28);
+    return word & 0xffff;
   }
 }

@@ -10,8 +10,13 @@ export class CaptureReader {
   private failed = false;
 
   constructor(onFrame: (frame: Frame) => void) {
-    this.sink = { lastNumber: 0, onFrame };
+    this.sink = { lastNumber: 0, dropped: 0, onFrame };
     this.file = new FileReader(this.sink);
+  }
+
+  /** How many packets the files so far record as dropped by the program that captured them. */
+  get dropped(): number {
+    return this.sink.dropped;
   }
 
   /** Throws CaptureError, after delivering every frame before the fault. The rest of that file is then ignored. */

@@ -53,6 +53,8 @@ export interface CaptureFacts {
   readonly last: Moment;
   /** The first frame that was cut short by a snap length. */
   readonly sliced: (Moment & Pick<Frame, "capturedLength">) | undefined;
+  /** Packets that the capturing program says it dropped. */
+  readonly dropped: number;
   /** It holds one of the protocols. */
   readonly hasEvents: boolean;
   /** The TCP and UDP packets that no protocol took. */
@@ -116,6 +118,10 @@ export class CaptureDecoder implements CaptureFacts {
 
   get last(): Moment {
     return { frame: this.clock.frame, time: this.lastTime };
+  }
+
+  get dropped(): number {
+    return this.reader.dropped;
   }
 
   get traffic(): [what: string, frames: number][] {

@@ -1,5 +1,6 @@
+import { unreadLinkName, unreadPppName } from "./link-names.js";
 import type { Packet } from "./packet.js";
-import { setWireLength, shortHeader, wireLengthOf } from "./payload.js";
+import { damagedHeader, setWireLength, shortHeader, wireLengthOf } from "./payload.js";
 
 export const ETHER_TYPE_IPV4 = 0x0800;
 export const ETHER_TYPE_ARP = 0x0806;
@@ -8,17 +9,25 @@ export const ETHER_TYPE_IPV6 = 0x86dd;
 const ETHER_TYPE_VLAN = 0x8100;
 const ETHER_TYPE_OUTER_VLAN = 0x88a8;
 const ETHER_TYPE_OLD_OUTER_VLAN = 0x9100;
+const ETHER_TYPE_PPPOE_SESSION = 0x8864;
 const MAX_802_3_LENGTH = 1500;
 
 const LINK_NULL = 0;
 const LINK_ETHERNET = 1;
+const LINK_PPP = 9;
 const LINK_OLD_RAW = 12;
 const LINK_OPENBSD_RAW = 14;
+const LINK_PPP_SERIAL = 50;
+const LINK_PPPOE = 51;
 const LINK_RAW = 101;
 const LINK_LOOP = 108;
 const LINK_COOKED = 113;
+/** Meant for private use, and taken by macOS for PKTAP. */
+const LINK_APPLE_PKTAP = 149;
+const LINK_PPP_WITH_DIRECTION = 204;
 const LINK_IPV4 = 228;
 const LINK_IPV6 = 229;
+const LINK_PKTAP = 258;
 const LINK_COOKED_V2 = 276;
 
 const COOKED_RAW_802_3 = 1;
@@ -31,6 +40,15 @@ const LLC_UNNUMBERED_INFORMATION = 3;
 const OUI_BRIDGE_TUNNEL = 0xf8;
 const IPX_NO_CHECKSUM = 0xffff;
 
+const PPP_ADDRESS_AND_CONTROL = 0xff03;
+const PPP_IPV4 = 0x21;
+const PPP_IPX = 0x2b;
+const PPP_IPV6 = 0x57;
+const FIRST_PPP_CONTROL_PROTOCOL = 0x8000;
+
+const PKTAP_MIN_LENGTH = 108;
+const PKTAP_PACKET = 1;
+
 const FAMILY_IPV4 = 2;
 /** IPX on the BSDs, IPv6 on Windows. */
 const FAMILY_IPX_OR_IPV6 = 23;
@@ -39,10 +57,17 @@ const FAMILIES_IPV6: readonly number[] = [10, 24, 28, 30];
 /** The EtherType of the payload, or a name for a frame that has none. */
 export type LinkPayload = number | string;
 
-/** Steps over the link headers, and sets `tap`. */
+/** Steps over the link headers, and sets `tap` and, for IPX, `framing`. */
 export function readLink(packet: Packet): LinkPayload {
   const { linkType, interfaceId } = packet.frame;
   packet.tap = interfaceId;
+  packet.framing = undefined;
+  return linkType === LINK_PKTAP || linkType === LINK_APPLE_PKTAP
+    ? readPktap(packet)
+    : readLinkOfType(packet, linkType);
+}
+
+function readLinkOfType(packet: Packet, linkType: number): LinkPayload {
   switch (linkType) {
     case LINK_ETHERNET:
       return readEthernet(packet);
@@ -59,8 +84,16 @@ export function readLink(packet: Packet): LinkPayload {
     case LINK_IPV4:
     case LINK_IPV6:
       return startsAsIpv6(packet) ? ETHER_TYPE_IPV6 : ETHER_TYPE_IPV4;
+    case LINK_PPP:
+    case LINK_PPP_SERIAL:
+      return readPpp(packet);
+    case LINK_PPP_WITH_DIRECTION:
+      if (packet.start < packet.end) packet.start++;
+      return readPpp(packet);
+    case LINK_PPPOE:
+      return readPppoe(packet);
     default:
-      return `link type ${linkType}`;
+      return unreadLinkName(linkType);
   }
 }
 
@@ -88,17 +121,30 @@ function followType(packet: Packet, type: number): LinkPayload {
     type = packet.view.getUint16(packet.start + 2);
     packet.start += 4;
   }
-  if (type > MAX_802_3_LENGTH) return type;
-  if (type < wireLengthOf(packet)) setWireLength(packet, type);
-  return read8023Payload(packet);
+  if (type <= MAX_802_3_LENGTH) return read8023(packet, type);
+  if (type === ETHER_TYPE_IPX) packet.framing = "Ethernet II";
+  return type === ETHER_TYPE_PPPOE_SESSION ? readPppoe(packet) : type;
+}
+
+/** The headers are read before `length` applies, so that a packet with too short a length is still known and reported. */
+function read8023(packet: Packet, length: number): LinkPayload {
+  const end = packet.start + length;
+  const payload = read8023Payload(packet);
+  const payloadLength = Math.max(0, end - packet.start);
+  if (payloadLength < wireLengthOf(packet)) setWireLength(packet, payloadLength);
+  return payload;
 }
 
 /** Novell's raw framing, or 802.2 with or without SNAP. */
 function read8023Payload(packet: Packet): LinkPayload {
   const { bytes, view, start, end } = packet;
   if (end - start < 3) return shortHeader(packet, "802.2");
-  if (view.getUint16(start) === IPX_NO_CHECKSUM) return ETHER_TYPE_IPX;
+  if (view.getUint16(start) === IPX_NO_CHECKSUM) {
+    packet.framing = "raw 802.3";
+    return ETHER_TYPE_IPX;
+  }
   const sap = bytes[start];
+  packet.framing = sap === SAP_SNAP ? "SNAP" : "802.2";
   packet.start += 3;
   if (bytes[start + 2] === LLC_UNNUMBERED_INFORMATION) {
     if (sap === SAP_IPX) return ETHER_TYPE_IPX;
@@ -114,6 +160,45 @@ function readSnap(packet: Packet): LinkPayload {
   const organisation = view.getUint32(start) >>> 8;
   packet.start += 5;
   return organisation === 0 || organisation === OUI_BRIDGE_TUNNEL ? view.getUint16(start + 3) : "vendor SNAP";
+}
+
+function readPppoe(packet: Packet): LinkPayload {
+  if (packet.end - packet.start < 6) return shortHeader(packet, "PPPoE");
+  const [code, length] = [packet.bytes[packet.start + 1], packet.view.getUint16(packet.start + 4)];
+  if (code !== 0) return "PPPoE discovery";
+  packet.start += 6;
+  if (length < wireLengthOf(packet)) setWireLength(packet, length);
+  return readPpp(packet);
+}
+
+/** The two ends may agree to leave out the address and control bytes, and a protocol's leading zero (RFC 1661). */
+function readPpp(packet: Packet): LinkPayload {
+  const { bytes, view, end } = packet;
+  if (end - packet.start >= 2 && view.getUint16(packet.start) === PPP_ADDRESS_AND_CONTROL) packet.start += 2;
+  if (end - packet.start < 2) return shortHeader(packet, "PPP");
+  const isShortened = (bytes[packet.start] & 1) === 1;
+  const protocol = isShortened ? bytes[packet.start] : view.getUint16(packet.start);
+  packet.start += isShortened ? 1 : 2;
+  if (protocol === PPP_IPV4) return ETHER_TYPE_IPV4;
+  if (protocol === PPP_IPV6) return ETHER_TYPE_IPV6;
+  if (protocol === PPP_IPX) return ETHER_TYPE_IPX;
+  if (protocol >= FIRST_PPP_CONTROL_PROTOCOL) return "PPP control";
+  return unreadPppName(protocol) ?? `PPP protocol 0x${protocol.toString(16).padStart(4, "0")}`;
+}
+
+/** macOS puts this header, which names the interface and its link type, before each frame of `-i pktap` or `-i any`. */
+function readPktap(packet: Packet): LinkPayload {
+  const { view, start, end, frame } = packet;
+  const length = end - start >= PKTAP_MIN_LENGTH ? view.getUint32(start, true) : 0;
+  if (length < PKTAP_MIN_LENGTH || length > end - start || view.getUint32(start + 4, true) !== PKTAP_PACKET) {
+    if (frame.linkType === LINK_APPLE_PKTAP) return unreadLinkName(frame.linkType);
+    return length === 0 ? shortHeader(packet, "PKTAP") : damagedHeader("PKTAP");
+  }
+  // The start of the interface's name, and the flags that give the direction.
+  for (let at = start + 12; at < start + 24; at += 4) packet.tap = mix(packet.tap, view.getInt32(at));
+  packet.tap = mix(packet.tap, packet.bytes[start + 36] & 3);
+  packet.start += length;
+  return readLinkOfType(packet, view.getUint32(start + 8, true));
 }
 
 function readLoopback(packet: Packet): LinkPayload {

@@ -24,6 +24,8 @@ export class Packet {
   missing = 0;
   /** Differs between places where one packet can be captured: interface, link addresses, VLAN, cooked direction. */
   tap = 0;
+  /** How IPX straight on an Ethernet is framed. It means nothing for other packets. */
+  framing: "Ethernet II" | "802.2" | "SNAP" | "raw 802.3" | undefined = undefined;
   /** 4 or 16; 0 for IPX straight on the link. */
   addressSize = 0;
   sourceAt = 0;
@@ -52,6 +54,6 @@ export interface PacketHandler {
   /** IPX straight on the link; the payload is the IPX packet and may end in padding. */
   ipx(packet: Packet): void;
   arp(arp: Arp): void;
-  /** Anything else, named for a person: "ICMP", "EtherType 0x88cc", "link type 105", "damaged IPv4 header". */
+  /** Anything else, named for a person: "ICMP", "EtherType 0x88cc", "802.11", "damaged IPv4 header". */
   other(what: string, frame: Frame): void;
 }

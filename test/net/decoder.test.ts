@@ -145,7 +145,7 @@ describe("PacketDecoder", () => {
     ["IP protocol 89", 1, ipFrame(89, payload)],
     ["EtherType 0x88cc", 1, ethernet(0x88cc, payload)],
     ["802.2 SAP 0x42", 1, ieee8023(llc(0x42, payload))],
-    ["link type 105", 105, v4],
+    ["802.11", 105, v4],
     ["damaged IPv4 header", 1, tcpFrame({ ipLength: 19 })],
     ["damaged IPv6 header", 1, ethernet(ETHER_TYPE.ipv6, v4)],
     ["damaged TCP header", 1, tcpFrame({ tcpOptions: pattern(8), ipLength: 44 })],
