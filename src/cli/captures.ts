@@ -143,6 +143,7 @@ export function readCaptures(argv: CaptureArguments, reading: Reading): Promise<
       progress?.stop();
     }
     if (signal.aborted && !live) {
+      output.isCutShort = true;
       tell("interrupted before the end of the capture");
       raiseStatus(EXIT.notWhole);
     }

@@ -1,12 +1,11 @@
-import { closeSync, existsSync, fstatSync, openSync, readSync, statSync, writeSync } from "node:fs";
-import { HEAD_SIZE, isCapture } from "../capture/is-capture.js";
+import { fstatSync, writeSync } from "node:fs";
 import { ByteWriter } from "../output/byte-writer.js";
-import { withFile } from "../output/folder.js";
 import { noPaint, type Paint } from "../output/paint.js";
-import { attempt, ClosedPipe, UsageError } from "./status.js";
+import type { FileKind } from "./kept-files.js";
+import { OutputFile } from "./output-file.js";
+import { attempt, ClosedPipe, EXIT, tell } from "./status.js";
 
 const STDOUT = 1;
-const KEPT_FILE = /\.(egg|map|partial|ya?ml|ini)$/i;
 const STREAMS = ["stdin", "stdout", "stderr"] as const;
 
 export const colorOption = {
@@ -48,47 +47,36 @@ function writeBlocking(fd: number, bytes: Uint8Array): void {
   }
 }
 
-function holdsCapture(path: string): boolean {
-  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
-  const head = new Uint8Array(HEAD_SIZE);
-  return isCapture(
-    head.subarray(
-      0,
-      withFile(path, "r", (fd) => readSync(fd, head)),
-    ),
-  );
+export interface OutputOptions {
+  /** What the file of `-o` holds, if it is not text. */
+  readonly kind?: FileKind;
+  /** A new file can be read while it is written. */
+  readonly grows?: boolean;
 }
 
-/** Captures, eggs, schemas and rosters cannot be made again, so a slip on the command line must not cost one. */
-function refuseToOverwrite(path: string): void {
-  const isKept = KEPT_FILE.test(path) && existsSync(path);
-  if (!isKept && !attempt(`write ${path}`, () => holdsCapture(path))) return;
-  throw new UsageError(
-    `${path} ${isKept ? "exists" : "is a capture"}, and will not be overwritten; choose another name`,
-  );
-}
-
-/** Standard output, or the file of `-o`. The file is not touched until there is something to put in it. */
+/** Standard output, or the file of `-o`. */
 export class Output {
   readonly writer: ByteWriter;
   readonly isTerminal: boolean;
-  private fd: number | undefined = undefined;
+  /** The command was interrupted, so this output must not take the place of an older file. */
+  isCutShort = false;
+  private readonly file: OutputFile | undefined;
   private isGone = false;
 
   /** With `outlivesReader`, a closed pipe only ends the writing. */
   constructor(
-    private readonly path?: string,
+    path?: string,
     private readonly outlivesReader = false,
+    { kind, grows }: OutputOptions = {},
   ) {
-    if (path === "-") this.path = undefined;
-    if (this.path !== undefined) refuseToOverwrite(this.path);
-    this.isTerminal = this.path === undefined && isTerminal(STDOUT);
+    this.file = path === undefined || path === "-" ? undefined : new OutputFile(path, kind, grows);
+    this.isTerminal = !this.file && isTerminal(STDOUT);
     this.writer = new ByteWriter((bytes) => this.write(bytes));
   }
 
   async paint(color: ColorChoice): Promise<Paint> {
     const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
-    const isForced = Boolean(FORCE_COLOR) && FORCE_COLOR !== "0" && this.path === undefined;
+    const isForced = Boolean(FORCE_COLOR) && FORCE_COLOR !== "0" && !this.file;
     const isWanted =
       color === "auto" ? !NO_COLOR && (isForced || (this.isTerminal && TERM !== "dumb")) : color === "always";
     return isWanted ? (await import("./colors.js")).paint : noPaint;
@@ -98,21 +86,23 @@ export class Output {
   finish(text = ""): void {
     this.writer.text(text);
     this.writer.flush();
-    if (this.path !== undefined && (this.fd !== undefined || process.exitCode !== 2)) closeSync(this.open());
+    const { file } = this;
+    if (!file) return;
+    const hasFailed = process.exitCode === EXIT.unusable;
+    if ((hasFailed || this.isCutShort) && file.isReplacing) {
+      file.discard();
+      tell(`${file.path} is left as it was, because the new result is not whole`);
+    } else if (file.isOpen || !hasFailed) file.finish();
   }
 
-  private open(): number {
-    const { path } = this;
-    this.fd ??= path === undefined ? STDOUT : attempt(`write ${path}`, () => openSync(path, "w"));
-    return this.fd;
-  }
-
-  private write(bytes: Uint8Array): void {
+  /** Writes bytes as they are, past the writer. */
+  write(bytes: Uint8Array): void {
     if (this.isGone) return;
     try {
+      if (this.file) this.file.write(bytes);
       // A Windows console shows UTF-8 only if it comes through the stream.
-      if (this.isTerminal) process.stdout.write(Buffer.from(bytes));
-      else attempt(`write ${this.path ?? "to standard output"}`, () => writeBlocking(this.open(), bytes));
+      else if (this.isTerminal) process.stdout.write(Buffer.from(bytes));
+      else attempt("write to standard output", () => writeBlocking(STDOUT, bytes));
     } catch (error) {
       this.isGone = true;
       if (!(error instanceof ClosedPipe && this.outlivesReader)) throw error;

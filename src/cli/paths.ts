@@ -26,6 +26,18 @@ function statOf(path: string): Stats | undefined {
   }
 }
 
+/** Node would make a file of that name, which Explorer cannot delete. */
+export function isNullDevice(path: string): boolean {
+  return process.platform === "win32" && /(^|[\\/])nul:?$/i.test(path);
+}
+
+/** A device, a pipe or a name for an open descriptor, which has no content to keep and cannot be renamed. */
+export function isStream(path: string): boolean {
+  if (isWindowsPipe(path) || isNullDevice(path) || /^\/dev\/(stdout|stderr|fd\/\d+)$/.test(path)) return true;
+  const stats = statOf(path);
+  return stats !== undefined && !stats.isFile() && !stats.isDirectory();
+}
+
 /** A word that is no file is often part of another argument, and the result without it would mislead. */
 export function refuseMissing(paths: readonly string[]): void {
   for (const [index, path] of paths.entries()) {

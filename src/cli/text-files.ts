@@ -30,8 +30,3 @@ export async function loadRoster(path: string | undefined): Promise<Roster> {
     throw error instanceof RosterError ? new UsageError(`${path}: ${error.message}`) : error;
   }
 }
-
-export function holdsOtherText(path: string, text: string): boolean {
-  const size = attempt(`read ${path}`, () => statSync(path, { throwIfNoEntry: false })?.size);
-  return Boolean(size) && (size !== Buffer.byteLength(text) || readFileSync(path, "utf8") !== text);
-}

@@ -4,9 +4,10 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { hasProgram, listening, scratch, soon } from "../support/cli.js";
+import { listening, scratch, soon } from "../support/cli.js";
 import { decode } from "../support/decode.js";
 import { BROADCAST, ipxPacket } from "../support/netchan.js";
+import { hasProgram } from "../support/programs.js";
 
 const NOBODY = "00:00:00:00:00:00";
 
@@ -51,7 +52,7 @@ test("drops a client that answers no ping", async () => {
   expect(quiet.heard.length).toBeGreaterThan(1);
 });
 
-test.skipIf(!hasProgram("dosbox", "-version"))("serves the real DOSBox, and keeps it while it is idle", async () => {
+test.skipIf(!hasProgram("dosbox"))("serves the real DOSBox, and keeps it while it is idle", async () => {
   const folder = scratch();
   const record = join(folder, "dosbox.pcapng");
   const { address, run } = await listening(["relay", "--record", record, "--idle-timeout", "2"]);

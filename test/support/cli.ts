@@ -51,10 +51,6 @@ export function scratchFile(name: string, content: Uint8Array | string) {
   return path;
 }
 
-export function hasProgram(name: string, flag = "--version") {
-  return !spawnSync(name, [flag]).error;
-}
-
 export const soon = (check: () => void) => vi.waitFor(check, { timeout: 20_000, interval: 20 });
 
 /** Starts a stand-in on a free loopback port. */

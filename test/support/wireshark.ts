@@ -3,7 +3,8 @@ import { writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
-import { hasProgram, scratch } from "./cli.js";
+import { scratch } from "./cli.js";
+import { hasProgram } from "./programs.js";
 
 /** A frame's Info column, and the values of the fields that were asked for. */
 export interface Dissected {

@@ -6,12 +6,13 @@ import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { resolveProtocol } from "../../src/schema/resolve.js";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
 import { installPath } from "../../wireshark-lua-gen/install.js";
-import { hasProgram, podwire, scratch, scratchFile } from "../support/cli.js";
+import { podwire, scratch, scratchFile } from "../support/cli.js";
 import { decode, ofKind } from "../support/decode.js";
 import { pcapngFile, sliced, type TestFrame } from "../support/files.js";
 import { CONSOLE, eggChunks, l4Message, makeEgg, POD, query, response, Wire } from "../support/l4.js";
 import { CLIENT, chat, gameState, HOST, Match, netchanPacket, reliable, unreliable } from "../support/netchan.js";
 import { concat, ethernet, ipFrame, pattern, UDP } from "../support/packets.js";
+import { hasProgram } from "../support/programs.js";
 import { bytesIn, column, framesWith, hasTshark, runTshark, WIRESHARKS } from "../support/wireshark.js";
 
 const plugin = generatePlugin(builtInProtocols());

@@ -44,7 +44,7 @@ export default defineCommand({
   async handler(argv): Promise<void> {
     if (argv.format !== "text" && (argv.tree || argv.hex || argv.fold))
       throw new UsageError("-V, -x and --fold go with --format text");
-    const output = new Output(argv.output);
+    const output = new Output(argv.output, false, { grows: true });
     const protocols = await protocolsOf(argv, argv.format === "json" || argv.field ? undefined : argv);
     let capture: CaptureFacts | undefined;
     const selection = compileSelection(argv, protocols, { start: () => capture?.first?.time });

@@ -1,4 +1,3 @@
-import { writeFileSync } from "node:fs";
 import { draftOf } from "../../analysis/discover/draft.js";
 import { Groups, MAX_GROUPS } from "../../analysis/discover/groups.js";
 import { layoutOf } from "../../analysis/discover/layouts.js";
@@ -10,9 +9,9 @@ import { schemaFileText } from "../../schema/file.js";
 import { cutFileTeller, noProtocolsText, readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
 import { Output, reportOptions } from "../output.js";
+import { saveFile } from "../output-file.js";
 import { protocolsOf } from "../protocols.js";
-import { attempt, EXIT, raiseStatus, tell, UsageError } from "../status.js";
-import { holdsOtherText } from "../text-files.js";
+import { EXIT, raiseStatus, tell } from "../status.js";
 
 const HEADING = `Drafted by podwire discover. Everything here is inferred from traffic, not known.
 Rename the messages and fields as you learn what they are, and use the file with --schema.`;
@@ -52,10 +51,7 @@ export default defineCommand({
     if (draft === undefined) return;
     if (found.length === 0) return tell(`there is nothing to draft, so ${draft} is not written`);
     const text = schemaFileText(draftOf(found, protocols), HEADING);
-    // A draft is made to be edited, and those edits are the user's work.
-    if (holdsOtherText(draft, text))
-      throw new UsageError(`${draft} exists with other content, and is left alone; choose another name for the draft`);
-    attempt(`write ${draft}`, () => writeFileSync(draft, text));
+    saveFile(draft, text, "schema");
     tell(`wrote ${draft}, with ${counted(found.length, "message")}`);
   },
 });
