@@ -45,7 +45,7 @@ interface Interface {
 }
 
 /** The length of a block's fixed fields; 0 for a type that is skipped. */
-function fixedLengthOf(type: number): number {
+function fixedLengthOf(type: number, length: number): number {
   switch (type) {
     case ENHANCED_PACKET:
     case OBSOLETE_PACKET:
@@ -55,7 +55,8 @@ function fixedLengthOf(type: number): number {
     case INTERFACE_DESCRIPTION:
       return 20;
     case INTERFACE_STATISTICS:
-      return 24;
+      // No frame depends on it, so one of an impossible size need not end the reading.
+      return length >= 24 && length <= MAX_BLOCK_LENGTH ? 24 : 0;
     case SECTION_HEADER:
       return 28;
     default:
@@ -87,7 +88,7 @@ export class PcapngFormat implements Format {
       const type = view.getInt32(at, this.littleEndian);
       if (type === SECTION_HEADER) this.readByteOrder(view, at, offset);
       const length = view.getUint32(at + 4, this.littleEndian);
-      const fixedLength = fixedLengthOf(type);
+      const fixedLength = fixedLengthOf(type, length);
       const possible = fixedLength ? length >= fixedLength && length <= MAX_BLOCK_LENGTH : length >= EMPTY_BLOCK_LENGTH;
       if (!possible || length & 3) throw damaged(offset, `a block claims ${length} bytes`);
 

@@ -53,7 +53,7 @@ export function withCaptures<Options>(yargs: Argv<Options>): Argv<Options & Capt
   return described.group(Object.keys(captureOptions), "Input:") as unknown as Argv<Options & CaptureArguments>;
 }
 
-export interface Reading extends Omit<DecoderOptions, "reuseMemory"> {
+export interface Reading extends Omit<DecoderOptions, "lendsBytes"> {
   /** An event's bytes are valid only until this returns. */
   readonly onEvent: (event: CaptureEvent) => void;
   readonly taps?: Taps;
@@ -118,7 +118,7 @@ export function readCaptures(argv: CaptureArguments, reading: Reading): Promise<
     const progress = showsProgress
       ? new (await import("./progress.js")).Progress(sources.map(({ name }) => name))
       : undefined;
-    const decoder = new CaptureDecoder(onEvent, { ...reading, reuseMemory: true }, taps);
+    const decoder = new CaptureDecoder(onEvent, { ...reading, lendsBytes: true }, taps);
     reading.onStart?.(decoder);
     const steps = feed(decoder, sources, {
       mayOverwrite: () => true,

@@ -27,7 +27,7 @@ export interface DecoderOptions {
   /** Gives a datagram message each time it is seen: at every relay hop, and when it is resent. */
   readonly hops?: boolean;
   /** Faster, but an event's bytes are valid only until the callback returns. */
-  readonly reuseMemory?: boolean;
+  readonly lendsBytes?: boolean;
 }
 
 /** A conversation that carries one of the protocols, or may yet turn out to. */
@@ -92,7 +92,7 @@ export class CaptureDecoder implements CaptureFacts {
   private lastTime: Moment["time"] = null;
 
   constructor(onEvent: (event: CaptureEvent) => void, options: DecoderOptions, taps: Taps = {}) {
-    const transfers = new TransferTracker(onEvent, options.reuseMemory ?? false);
+    const transfers = new TransferTracker(onEvent, options.lendsBytes ?? false);
     this.order = new FrameOrder(this.waiters, (event) => transfers.push(event));
     this.emitsFrames = options.frames ?? false;
     const emit: Emit = (event) => {
@@ -102,7 +102,7 @@ export class CaptureDecoder implements CaptureFacts {
     const { protocols } = options;
     const assemble = (accept: (connection: TcpConnection) => void): TcpAssembler =>
       new TcpAssembler({ clock: this.clock, waiters: this.waiters, memory: new StreamMemory() }, accept);
-    this.assemblers = [tcpDissector(protocols, emit, !options.reuseMemory), ...(taps.tcp ? [taps.tcp] : [])].map(
+    this.assemblers = [tcpDissector(protocols, emit, !options.lendsBytes), ...(taps.tcp ? [taps.tcp] : [])].map(
       assemble,
     );
     this.datagramContext = {

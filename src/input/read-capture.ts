@@ -4,7 +4,7 @@ import type { CaptureEvent } from "../engine/events.js";
 import type { CaptureSource } from "./chunks.js";
 import { feed } from "./feed.js";
 
-export interface ReadOptions extends Partial<Omit<DecoderOptions, "reuseMemory">> {
+export interface ReadOptions extends Partial<Omit<DecoderOptions, "lendsBytes">> {
   /** Ends the capture early, as if it had no more frames. */
   readonly signal?: AbortSignal;
 }
@@ -30,7 +30,7 @@ export function readCapture(
       isChunkLent ||= mayPointIntoChunk(event);
       events.push(event);
     },
-    { ...options, protocols: options.protocols ?? builtInProtocols(), reuseMemory: false },
+    { ...options, protocols: options.protocols ?? builtInProtocols(), lendsBytes: false },
   );
   const named = [sources].flat().map((source) => ({ source, name: typeof source === "string" ? source : "capture" }));
   const steps = feed(decoder, named, {

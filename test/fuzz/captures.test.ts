@@ -19,7 +19,7 @@ const TIMEOUT_MS = 60_000 + 50 * CASES;
 const trueDigests = new Set(specimens.flatMap(({ digests }) => digests));
 
 function run(chunks: Uint8Array[], onEvent: (event: CaptureEvent) => void, options: DecoderOptions = {}): void {
-  const decoder = new CaptureDecoder(onEvent, { protocols: builtInProtocols(), reuseMemory: true, ...options });
+  const decoder = new CaptureDecoder(onEvent, { protocols: builtInProtocols(), lendsBytes: true, ...options });
   let failure: CaptureError | undefined;
   try {
     for (const chunk of chunks) decoder.write(chunk);

@@ -112,7 +112,7 @@ export class Loader {
         );
       }
     };
-    const decoder = new CaptureDecoder(onEvent, { protocols: this.protocols, reuseMemory: true }, audience.taps);
+    const decoder = new CaptureDecoder(onEvent, { protocols: this.protocols, lendsBytes: true }, audience.taps);
     let failure: CaptureError | undefined;
     try {
       for await (const chunk of chunksOf(file)) decoder.write(chunk);
