@@ -1,43 +1,150 @@
-// The INI-like text of eggs and Console.ini: keys repeat, order matters, and a line ends with CR, LF, CRLF or NUL.
+// INI-like text: keys repeat, order matters, and a line ends with CR, LF, CRLF or NUL. A file can be 16 MiB, so it stays
+// bytes, and only the lines that are asked for become text.
 import { decodeText } from "../schema/text.js";
 import type { Encoding } from "../schema/types.js";
 
-const LINE_END_BYTES = [13, 10, 0];
 export const LINE_END = /\r\n|[\r\n\0]/g;
-const MAX_HEADLINE_LINE = 200;
+/** So much of a line is enough for a name or a setting. Longer lines hold bulk, such as bitmaps. */
+export const SHORT_LINE = 256;
+
+const [NUL, TAB, LF, CR, SPACE, OPENING_BRACKET] = [..."\0\t\n\r ["].map((character) => character.charCodeAt(0));
+const LINE_END_BYTES = [CR, LF, NUL];
+const UTF8_MARK = [0xef, 0xbb, 0xbf];
+const COMMENT = /^(?:[;#]|\/\/)/;
+const HEADING_WITH_COMMENT = /^\[(.*?)\]\s*(?:[;#]|\/\/)/;
+const HEADING = /^\[(.*)\]/s;
 
 // Node's is memchr, and ten times as fast on the long lines of bitmap data.
 const { indexOf } = ((globalThis as { Buffer?: { prototype: Uint8Array } }).Buffer ?? Uint8Array).prototype;
 
-/** Calls `visit` with each line's range until it returns true. A CRLF gives an empty line too. */
-function forEachLine(bytes: Uint8Array, visit: (start: number, end: number) => boolean): void {
-  const nextEnds = LINE_END_BYTES.map(() => -1);
-  for (let start = 0; start < bytes.length; ) {
-    let end = bytes.length;
-    for (let n = 0; n < nextEnds.length; n++) {
-      // Unsigned, "not found" is past any end.
-      if (nextEnds[n] < start) nextEnds[n] = indexOf.call(bytes, LINE_END_BYTES[n], start) >>> 0;
-      end = Math.min(end, nextEnds[n]);
-    }
-    if (visit(start, end)) return;
-    start = end + 1;
+/** The line's text is `bytes[start .. end]`, and its line end is `bytes[end .. next]`. */
+export interface IniLine {
+  readonly number: number;
+  readonly start: number;
+  readonly end: number;
+  readonly next: number;
+}
+
+/** A setting, or any other line, such as a comment. */
+export type IniEntry = { readonly key: string; readonly value: string } | { readonly text: string };
+
+export interface IniSection {
+  /** Null for what comes before the first heading. */
+  readonly name: string | null;
+  /** Its heading, if it has a name, and its last line that is not blank. */
+  readonly first: IniLine;
+  readonly last: IniLine;
+  /** The lines under the heading that are not blank, and the bytes of their text. */
+  readonly lineCount: number;
+  readonly size: number;
+}
+
+export const isComment = (text: string): boolean => COMMENT.test(text);
+export const isSpace = (byte: number): boolean => byte === SPACE || byte === TAB;
+
+/** Sections and keys are named without regard to case. */
+export function isSameName(a: string | null | undefined, b: string): boolean {
+  return a?.toLowerCase() === b.toLowerCase();
+}
+
+export function hasUtf8Mark(bytes: Uint8Array): boolean {
+  return UTF8_MARK.every((byte, at) => bytes[at] === byte);
+}
+
+export class Ini {
+  readonly encoding: Encoding;
+  private readonly start: number;
+
+  /** A byte-order mark, as Windows editors write one, overrules `encoding`. */
+  constructor(
+    readonly bytes: Uint8Array,
+    encoding: Encoding,
+  ) {
+    this.start = hasUtf8Mark(bytes) ? UTF8_MARK.length : 0;
+    this.encoding = this.start ? "utf8" : encoding;
   }
-}
 
-export type IniLine =
-  { readonly section: string } | { readonly key: string; readonly value: string } | { readonly text: string };
+  /** Every line of the file, or of a section with its heading. */
+  *lines(section?: IniSection): Generator<IniLine> {
+    const bytes = this.bytes.subarray(0, section?.last.next);
+    const nextEnds = LINE_END_BYTES.map(() => -1);
+    let number = section?.first.number ?? 1;
+    for (let start = section?.first.start ?? this.start; start < bytes.length; number++) {
+      let end = bytes.length;
+      for (let n = 0; n < nextEnds.length; n++) {
+        // Unsigned, "not found" is past any end.
+        if (nextEnds[n] < start) nextEnds[n] = indexOf.call(bytes, LINE_END_BYTES[n], start) >>> 0;
+        end = Math.min(end, nextEnds[n]);
+      }
+      const next = Math.min(bytes.length, end + (bytes[end] === CR && bytes[end + 1] === LF ? 2 : 1));
+      yield { number, start, end, next };
+      start = next;
+    }
+  }
 
-function parseLine(line: string): IniLine {
-  const text = line.trim();
-  const close = text.lastIndexOf("]");
-  if (text.startsWith("[") && close > 0) return { section: text.slice(1, close).trim() };
-  const equals = /^[;#]/.test(text) ? -1 : text.indexOf("=");
-  return equals > 0 ? { key: text.slice(0, equals).trimEnd(), value: text.slice(equals + 1).trimStart() } : { text };
-}
+  *sections(): Generator<IniSection> {
+    let section: { -readonly [Key in keyof IniSection]: IniSection[Key] } | undefined;
+    for (const line of this.lines()) {
+      if (this.isBlank(line)) continue;
+      const name = this.headingOf(line);
+      if (section && name !== undefined) yield section;
+      if (!section || name !== undefined)
+        section = { name: name ?? null, first: line, last: line, lineCount: 0, size: 0 };
+      if (name !== undefined) continue;
+      section.last = line;
+      section.lineCount++;
+      section.size += line.end - line.start;
+    }
+    if (section) yield section;
+  }
 
-/** A byte-order mark, as Windows editors write one, overrules the schema's encoding. */
-export function encodingOf(bytes: Uint8Array, declared: Encoding): Encoding {
-  return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? "utf8" : declared;
+  /** The first section of this name. */
+  section(name: string): IniSection | undefined {
+    for (const section of this.sections()) if (isSameName(section.name, name)) return section;
+    return undefined;
+  }
+
+  /** The lines under a section's heading that are not blank. Only the first `maxLength` bytes of each are read. */
+  *entries(section: IniSection, maxLength: number = Number.POSITIVE_INFINITY): Generator<[IniEntry, IniLine]> {
+    for (const line of this.lines(section)) {
+      const isHeading = section.name !== null && line.start === section.first.start;
+      if (isHeading || this.isBlank(line)) continue;
+      const text = this.textOf(line, maxLength).trim();
+      const equals = isComment(text) ? -1 : text.indexOf("=");
+      yield [
+        equals > 0 ? { key: text.slice(0, equals).trimEnd(), value: text.slice(equals + 1).trimStart() } : { text },
+        line,
+      ];
+    }
+  }
+
+  /** A section's `key=value` lines, each cut to `SHORT_LINE`. */
+  *settings(section: IniSection | undefined): Generator<{ key: string; value: string; line: IniLine }> {
+    if (!section) return;
+    for (const [entry, line] of this.entries(section, SHORT_LINE))
+      if ("key" in entry) yield { key: entry.key, value: entry.value, line };
+  }
+
+  textOf({ start, end }: IniLine, maxLength: number): string {
+    return decodeText(this.bytes, start, Math.min(end, start + maxLength), this.encoding);
+  }
+
+  /** Where the line's text starts, after any indentation. */
+  private indented({ start, end }: IniLine): number {
+    let at = start;
+    while (at < end && isSpace(this.bytes[at])) at++;
+    return at;
+  }
+
+  private isBlank(line: IniLine): boolean {
+    return this.indented(line) === line.end;
+  }
+
+  private headingOf(line: IniLine): string | undefined {
+    if (this.bytes[this.indented(line)] !== OPENING_BRACKET) return undefined;
+    const text = this.textOf(line, SHORT_LINE).trim();
+    return (HEADING_WITH_COMMENT.exec(text) ?? HEADING.exec(text))?.[1].trim();
+  }
 }
 
 /** The first value of each of `keys` in a section, without reading more of the file than that takes. */
@@ -47,38 +154,12 @@ export function findValues(
   section: string,
   keys: readonly string[],
 ): Record<string, string> {
+  const ini = new Ini(bytes, encoding);
   const found = new Map<string, string>();
-  const actual = encodingOf(bytes, encoding);
-  let isInside = false;
-  forEachLine(bytes, (start, end) => {
-    if (start === end || end - start > MAX_HEADLINE_LINE) return false;
-    const line = parseLine(decodeText(bytes, start, end, actual));
-    if ("section" in line) isInside = line.section.toLowerCase() === section.toLowerCase();
-    else if (isInside && "key" in line) {
-      const key = keys.find((each) => each.toLowerCase() === line.key.toLowerCase());
-      if (key && !found.has(key)) found.set(key, line.value);
-    }
-    return found.size === keys.length;
-  });
-  return Object.fromEntries(keys.flatMap((key) => (found.has(key) ? [[key, found.get(key) as string]] : [])));
-}
-
-export type IniEntry = Exclude<IniLine, { section: string }>;
-
-export interface IniSection {
-  /** Null for what comes before the first section. */
-  readonly name: string | null;
-  readonly line: number;
-  readonly entries: IniEntry[];
-}
-
-/** Every section and line that is not blank, in order. */
-export function parseIni(text: string): IniSection[] {
-  const sections: IniSection[] = [{ name: null, line: 1, entries: [] }];
-  for (const [index, each] of text.split(LINE_END).entries()) {
-    const line = parseLine(each);
-    if ("section" in line) sections.push({ name: line.section, line: index + 1, entries: [] });
-    else if (!("text" in line) || line.text) sections[sections.length - 1].entries.push(line);
+  for (const { key, value } of ini.settings(ini.section(section))) {
+    const wanted = keys.find((each) => isSameName(each, key));
+    if (wanted && !found.has(wanted)) found.set(wanted, value);
+    if (found.size === keys.length) break;
   }
-  return sections[0].entries.length ? sections : sections.slice(1);
+  return Object.fromEntries(keys.flatMap((key) => (found.has(key) ? [[key, found.get(key) as string]] : [])));
 }

@@ -1,8 +1,11 @@
 import { readFileSync, statSync } from "node:fs";
 import type { Roster } from "../analysis/roster.js";
-import { BASE_ROSTER, parseRoster, RosterError } from "../dissectors/l4/roster.js";
+import { foreignEncodingOf, iniOf, savedAsText } from "../dissectors/l4/mac-text.js";
+import { BASE_ROSTER, type Pod, RosterError, readPods, rosterOf } from "../dissectors/l4/roster.js";
 import { MAX_TRANSFER_SIZE } from "../engine/transfers.js";
-import { attempt, UsageError } from "./status.js";
+import { attempt, tell, UsageError } from "./status.js";
+
+const MAX_ROSTER_SIZE = 1 << 20;
 
 export const rosterOption = {
   roster: { type: "string", requiresArg: true, describe: "Name the pods from this Console.ini" },
@@ -17,16 +20,20 @@ export function readSmallFile(path: string, limit: number = MAX_TRANSFER_SIZE): 
   });
 }
 
-export async function textOf(bytes: Uint8Array, encoding: "macintosh" | "utf-8"): Promise<string> {
-  return (await import("../input/text-file.js")).decodeTextFile(bytes, encoding);
-}
-
-export async function loadRoster(path: string | undefined): Promise<Roster> {
-  if (path === undefined) return BASE_ROSTER;
-  const text = await textOf(readSmallFile(path), "macintosh");
+/** The pods of a Console.ini, in its order. */
+export function loadPods(path: string): Pod[] {
+  const bytes = readSmallFile(path, MAX_ROSTER_SIZE);
+  const encoding = foreignEncodingOf(bytes);
+  if (encoding) tell(`${path} ${savedAsText(encoding)}; its names are read as they were typed`);
   try {
-    return parseRoster(text);
+    const pods = readPods(iniOf(bytes, encoding));
+    for (const { doubt } of pods) if (doubt) tell(`${path}: ${doubt}`);
+    return pods;
   } catch (error) {
     throw error instanceof RosterError ? new UsageError(`${path}: ${error.message}`) : error;
   }
+}
+
+export async function loadRoster(path: string | undefined): Promise<Roster> {
+  return path === undefined ? BASE_ROSTER : rosterOf(loadPods(path));
 }

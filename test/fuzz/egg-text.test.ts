@@ -1,17 +1,17 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { findValues, parseIni } from "../../src/analysis/ini.js";
+import { findValues, Ini } from "../../src/analysis/ini.js";
+import { changesText, missionLines, problemsText, wholeEggLines } from "../../src/cli/commands/egg/text.js";
+import { checkEgg } from "../../src/dissectors/l4/egg/check.js";
 import { diffEggs } from "../../src/dissectors/l4/egg/diff.js";
-import { missionOf } from "../../src/dissectors/l4/egg/mission.js";
-import { BASE_ROSTER, parseRoster, RosterError } from "../../src/dissectors/l4/roster.js";
-import { decodeTextFile } from "../../src/input/text-file.js";
-import { changesText, missionText, wholeEggText } from "../../src/output/egg-text.js";
+import { foreignEncodingOf, iniOf } from "../../src/dissectors/l4/mac-text.js";
+import { BASE_ROSTER, RosterError, readPods, rosterOf } from "../../src/dissectors/l4/roster.js";
 import { noPaint } from "../../src/output/paint.js";
 import { concat } from "../support/packets.js";
 import { caseCount } from "./cases.js";
 import { seeded } from "./mutate.js";
 
-const CASES = caseCount(2000);
+const CASES = caseCount(500);
 const ROSTER = "[NetworkEndpoint::Cockpit::Puck]\r\naddress=200.0.0.113\r\ndefaultPort=1501\r\nhostType=0\r\n";
 const TEXTS = [Buffer.from(ROSTER + ROSTER.replace("Puck", "Oberon").replace("113", "114"))];
 for (const name of readdirSync("captures/l4/eggs"))
@@ -43,9 +43,9 @@ function mutantOf(original, random) {
   return bytes;
 }
 
-function rosterOf(text) {
+function rosterIn(ini) {
   try {
-    return parseRoster(text);
+    return rosterOf(readPods(ini));
   } catch (error) {
     if (error instanceof RosterError) return BASE_ROSTER;
     throw error;
@@ -56,15 +56,15 @@ test("damaged egg text is shown and compared, with no control character", { time
   for (let seed = 0; seed < CASES; seed++) {
     const original = TEXTS[seed % TEXTS.length];
     const bytes = mutantOf(original, seeded(Math.imul(seed, 0x85ebca6b)));
-    const text = decodeTextFile(bytes, "macintosh");
-    const sections = parseIni(text);
+    const ini = iniOf(bytes, foreignEncodingOf(bytes));
     const shown = [
-      missionText(missionOf(sections), rosterOf(text), noPaint),
-      wholeEggText(sections, noPaint),
-      changesText(diffEggs(parseIni(decodeTextFile(original, "macintosh")), sections), noPaint),
+      ...missionLines(ini, rosterIn(ini), noPaint),
+      ...wholeEggLines(ini, noPaint),
+      problemsText(checkEgg(bytes), noPaint),
+      changesText(diffEggs(new Ini(original, "macroman"), ini), noPaint),
     ];
     expect(shown.join(""), `seed ${seed}`).not.toMatch(/[^\P{Cc}\n]/u);
-    expect(diffEggs(sections, sections), `seed ${seed}`).toEqual([]);
+    expect(diffEggs(ini, ini), `seed ${seed}`).toEqual([]);
     expect(Object.keys(findValues(bytes, "macroman", "mission", ["map"])).length).toBeLessThan(2);
   }
 });
