@@ -18,9 +18,6 @@ import { allHold, anyHolds, bitsOf, fixedValue, fromValues, isLittle } from "./e
 import { FieldKinds } from "./field-kinds.js";
 import { Code, type LuaTable, type LuaValue } from "./lua-value.js";
 
-/** After this many seconds of silence, a handshake with the same IDs is a new connection. */
-const LINK_TIMEOUT = 10;
-
 function upperHalf(encoding: Encoding): LuaValue {
   return encoding === "utf8" ? undefined : new Code(`upper_halves.${encoding}`);
 }
@@ -126,7 +123,7 @@ function linkTable(protocol: Protocol): LuaValue {
     accept,
     data,
     window,
-    timeout: LINK_TIMEOUT,
+    ack: reader(protocol.header, link.ack),
     receiver_id: reader(protocol.header, link.receiverId),
     sender_id: reader(messageType(protocol, request).fields, link.senderId),
     ...Object.fromEntries(

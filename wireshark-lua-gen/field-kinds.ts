@@ -1,8 +1,6 @@
 import { allFields, type Field, fieldsByPath, type Protocol } from "../src/schema/model.js";
 import { isInteger } from "../src/schema/resolve-fields.js";
-
-/** A schema that podwire can decode, but Wireshark cannot take. */
-export class PluginError extends Error {}
+import { PluginError } from "./errors.js";
 
 const RUNTIME_FIELDS = [
   "message",

@@ -1,22 +1,19 @@
 import manifest from "../package.json" with { type: "json" };
-import { sha256 } from "../src/output/digest.js";
 import type { Protocol } from "../src/schema/model.js";
 import { alphabetOf } from "../src/schema/text.js";
 import { ENCODINGS } from "../src/schema/types.js";
 import { definitionOf } from "./definition.js";
-import { PluginError } from "./field-kinds.js";
+import { PluginError } from "./errors.js";
 import { toLua } from "./lua-value.js";
 import { runtimeSource } from "./runtime.js";
+import { fingerprintOf, sealed } from "./seal.js";
 
-/** The first line of every plugin, by which podwire knows a file as its own. */
-export const MARKER = "-- Wireshark plugin written by podwire.";
-
-const headingOf = (fingerprint: string): string => `${MARKER} To change it, change the schemas and run: podwire lua
+const headingOf = (fingerprint: string): string => `-- To change it, change the schemas and run: podwire lua
 -- It works in Wireshark 4.0 and later. Put it in the folder that Help > About > Folders calls Personal Lua Plugins.
 --
 -- luacheck: std lua52, no max line length
 -- luacheck: read globals base ByteArray DESEGMENT_ONE_MORE_SEGMENT Dir Dissector DissectorTable expert frametype ftypes
--- luacheck: read globals get_preference MENU_TOOLS_UNSORTED new_dialog NSTime Pref Proto ProtoExpert ProtoField
+-- luacheck: read globals get_preference gui_enabled MENU_TOOLS_UNSORTED new_dialog NSTime Pref Proto ProtoExpert ProtoField
 -- luacheck: read globals register_menu report_failure set_plugin_info Struct TextWindow
 
 -- A second copy, such as one given with -X beside an installed one, steps back.
@@ -53,12 +50,12 @@ export function generatePlugin(protocols: readonly Protocol[], names?: readonly 
   );
   const upperHalves = Object.fromEntries(encodings.map((encoding) => [encoding, [...alphabetOf(encoding).slice(128)]]));
   const parts = [
-    headingOf(sha256(Buffer.from(definitions)).slice(0, 16)),
+    headingOf(fingerprintOf(definitions)),
     runtimeSource(),
     definitions.includes("read.") && "local read = modules.bytes",
     encodings.length > 0 &&
       `-- The characters of the bytes from 128 on, in UTF-8.\nlocal upper_halves = ${toLua(upperHalves)}`,
     `modules.plugin.register(${definitions})`,
   ];
-  return `${parts.filter(Boolean).join("\n\n")}\n`;
+  return sealed(`${parts.filter(Boolean).join("\n\n")}\n`);
 }

@@ -2,6 +2,8 @@ import bindings from "./runtime/bindings.lua";
 import bytes from "./runtime/bytes.lua";
 import datagram from "./runtime/datagram.lua";
 import fields from "./runtime/fields.lua";
+import file_evidence from "./runtime/file_evidence.lua";
+import internet_checksum from "./runtime/internet_checksum.lua";
 import ipx from "./runtime/ipx.lua";
 import link from "./runtime/link.lua";
 import message from "./runtime/message.lua";
@@ -9,11 +11,14 @@ import plugin from "./runtime/plugin.lua";
 import registry from "./runtime/registry.lua";
 import replies from "./runtime/replies.lua";
 import saving from "./runtime/saving.lua";
+import segment_log from "./runtime/segment_log.lua";
+import sequencing from "./runtime/sequencing.lua";
 import state from "./runtime/state.lua";
 import stream from "./runtime/stream.lua";
 import text from "./runtime/text.lua";
 import transfer_view from "./runtime/transfer_view.lua";
 import transfers from "./runtime/transfers.lua";
+import transport from "./runtime/transport.lua";
 
 /** Each needs only those before it. */
 const MODULES = {
@@ -23,6 +28,11 @@ const MODULES = {
   registry,
   fields,
   replies,
+  internet_checksum,
+  segment_log,
+  transport,
+  sequencing,
+  file_evidence,
   saving,
   transfers,
   transfer_view,

@@ -1,13 +1,14 @@
--- Wireshark plugin written by podwire. To change it, change the schemas and run: podwire lua
+-- Wireshark plugin written by podwire. Fingerprint: 92a4b7b393592925
+-- To change it, change the schemas and run: podwire lua
 -- It works in Wireshark 4.0 and later. Put it in the folder that Help > About > Folders calls Personal Lua Plugins.
 --
 -- luacheck: std lua52, no max line length
 -- luacheck: read globals base ByteArray DESEGMENT_ONE_MORE_SEGMENT Dir Dissector DissectorTable expert frametype ftypes
--- luacheck: read globals get_preference MENU_TOOLS_UNSORTED new_dialog NSTime Pref Proto ProtoExpert ProtoField
+-- luacheck: read globals get_preference gui_enabled MENU_TOOLS_UNSORTED new_dialog NSTime Pref Proto ProtoExpert ProtoField
 -- luacheck: read globals register_menu report_failure set_plugin_info Struct TextWindow
 
 -- A second copy, such as one given with -X beside an installed one, steps back.
-local fingerprint, loaded = "7ee828775f2d19ea", rawget(_G, "podwire_fingerprint")
+local fingerprint, loaded = "e5041507d7a05b50", rawget(_G, "podwire_fingerprint")
 if loaded and loaded ~= fingerprint then
   report_failure("podwire: a plugin with other schemas is loaded already, so this one is not. Replace that with podwire lua --install, or remove it with --uninstall.")
 end
@@ -170,7 +171,7 @@ modules.state = (function()
     state.flows = {}
     -- By message ID.
     state.partner, state.delay, state.chunk, state.inferred, state.repeats = {}, {}, {}, {}, {}
-    state.finished, state.unsynced = {}, {}
+    state.transfers, state.unsynced, state.withheld, state.watched_ports = {}, {}, {}, {}
     state.counters = { podwire_messages = {}, podwire_lines = {} }
     state.requests, state.learned_ports = {}, {}
   end
@@ -189,13 +190,19 @@ modules.state = (function()
     local flow = branch(branch(branch(state.flows, from_port * PORTS + to_port), from), to)
     if not flow.reverse then
       local reverse = branch(branch(branch(state.flows, to_port * PORTS + from_port), to), from)
-      flow.reverse, flow.receiver, flow.losses = reverse, to, 0
-      reverse.reverse, reverse.receiver, reverse.losses = flow, from, 0
+      flow.reverse, flow.sender, flow.receiver, flow.open_files = reverse, from, to, 0
+      reverse.reverse, reverse.sender, reverse.receiver, reverse.open_files = flow, to, from, 0
     end
     return flow
   end
 
+  -- A new TCP connection starts between the same ends.
+  function state.restart(flow)
+    flow.log, flow.unacknowledged, flow.is_waiting, flow.open_files = nil, nil, false, 0
+  end
+
   function state.flow(pinfo)
+    if state.segment_flow then return state.segment_flow end
     local transport = pinfo.port_type * 65536
     return state.flow_between(tostring(pinfo.src), transport + pinfo.src_port, tostring(pinfo.dst), transport + pinfo.dst_port)
   end
@@ -512,9 +519,490 @@ modules.replies = (function()
   return replies
 end)()
 
+modules.internet_checksum = (function()
+  -- The checksum of TCP and UDP (RFC 1071), as evidence of whether a receiver took a packet.
+  local internet_checksum = {}
+
+  -- Larger packets were joined by a network card, which leaves their checksum wrong.
+  local MAX_PACKET_SIZE = 1500
+
+  local function address_sum(address)
+    local a, b, c, d = address:match("(%d+)%.(%d+)%.(%d+)%.(%d+)$")
+    local sum = a and (tonumber(a) + tonumber(c)) * 256 + tonumber(b) + tonumber(d) or 0
+    for group in address:gsub("%d+%.[%d.]+$", ""):gmatch("%x+") do sum = sum + tonumber(group, 16) end
+    return sum
+  end
+
+  -- Whether `packet`, a header with its payload, has the right checksum at `offset`. Gives nil if the sender left the
+  -- checksum out, or left it for its network card to finish.
+  function internet_checksum.is_right(packet, offset, ip_protocol, flow)
+    local high, low = packet:byte(offset + 1, offset + 2)
+    local sum = address_sum(flow.sender) + address_sum(flow.receiver) + ip_protocol + #packet
+    local given = high * 256 + low
+    if given == 0 or (given - sum) % 65535 == 0 or #packet > MAX_PACKET_SIZE then return nil end
+    for at = 1, #packet, 2 do
+      high, low = packet:byte(at, at + 1)
+      sum = sum + high * 256 + (low or 0)
+    end
+    return sum % 65535 == 0
+  end
+
+  -- Of packets with an `is_right`, marks those that were damaged on their way. If most are wrong, none was: the capture
+  -- was made before the sender's network card filled the checksums in.
+  function internet_checksum.mark_damaged(packets)
+    local lead = 0
+    for _, packet in ipairs(packets) do
+      if packet.is_right ~= nil then lead = lead + (packet.is_right and 1 or -1) end
+    end
+    for _, packet in ipairs(packets) do packet.is_damaged = lead >= 0 and packet.is_right == false end
+  end
+
+  return internet_checksum
+end)()
+
+modules.segment_log = (function()
+  -- The recent segments of one direction of a TCP connection. Wireshark tells a dissector of no gap, damage or resend,
+  -- so a file is checked against this log before it counts as whole.
+  local internet_checksum = modules.internet_checksum
+  local segment_log = {}
+
+  local IP_PROTOCOL, CHECKSUM_OFFSET = 6, 16
+  local WRAP, HALF_WRAP = 4294967296, 2147483648
+  -- A log that nothing depends on is cut back to a few segments, which still show whether checksums are offloaded.
+  local LONG, SHORT = 32, 8
+  -- How far back a resend is compared with its first copy.
+  local MAX_SEGMENTS_COMPARED = 512
+  local MAX_HOLES = 64
+
+  -- `segments` holds each with its header. Positions are sequence numbers without the wrap; `high` is the highest seen.
+  function segment_log.new(flow)
+    return { flow = flow, segments = {}, positions = {}, holes = {} }
+  end
+
+  function segment_log.position_of(log, sequence)
+    local high = log.high or sequence
+    return high + (sequence - high + HALF_WRAP) % WRAP - HALF_WRAP
+  end
+
+  local function copy_at(log, n)
+    local segment = log.segments[n]
+    return { from = log.positions[n], bytes = segment:sub(math.floor(segment:byte(13) / 16) * 4 + 1) }
+  end
+
+  local function weighed_copies(log, first)
+    local copies = {}
+    for n = first, #log.segments do
+      local copy = copy_at(log, n)
+      copy.is_right = internet_checksum.is_right(log.segments[n], CHECKSUM_OFFSET, IP_PROTOCOL, log.flow)
+      copies[#copies + 1] = copy
+    end
+    internet_checksum.mark_damaged(copies)
+    return copies
+  end
+
+  -- The range that two copies share, if they differ in it.
+  local function difference(a, b)
+    local from, to = math.max(a.from, b.from), math.min(a.from + #a.bytes, b.from + #b.bytes)
+    if from < to and a.bytes:sub(from - a.from + 1, to - a.from) ~= b.bytes:sub(from - b.from + 1, to - b.from) then
+      return from, to
+    end
+  end
+
+  -- Whether the latest segment gives other bytes than an earlier one, somewhere between `from` and `to`.
+  function segment_log.contradicts(log, from, to)
+    local count = #log.segments
+    local latest = copy_at(log, count)
+    -- A keep-alive may repeat the last position with any byte.
+    if #latest.bytes <= 1 then return false end
+    for n = count - 1, math.max(1, count - MAX_SEGMENTS_COMPARED), -1 do
+      local first, last = difference(copy_at(log, n), latest)
+      if first and first < to and last > from then
+        local copies = weighed_copies(log, math.max(1, count - SHORT))
+        return not copies[#copies].is_damaged
+      end
+    end
+    return false
+  end
+
+  local function fills_hole(log, from, to)
+    local holes, does_fill = {}, false
+    for _, hole in ipairs(log.holes) do
+      does_fill = does_fill or (from < hole.to and to > hole.from)
+      if hole.from < from then holes[#holes + 1] = { from = hole.from, to = math.min(hole.to, from) } end
+      if hole.to > to then holes[#holes + 1] = { from = math.max(hole.from, to), to = hole.to } end
+    end
+    log.holes = holes
+    return does_fill
+  end
+
+  local function cut_back(list)
+    return { table.unpack(list, #list - SHORT + 1) }
+  end
+
+  -- Returns whether the segment has bytes that no other had, and whether it starts before the end of another.
+  function segment_log.add(log, segment, from, size, is_needed)
+    local count, high, to = #log.segments, log.high or from, from + size
+    if count >= LONG and not is_needed then
+      log.segments, log.positions, count = cut_back(log.segments), cut_back(log.positions), SHORT
+    end
+    log.segments[count + 1], log.positions[count + 1] = segment, from
+    log.high = to > high and to or high
+    if from > high and #log.holes < MAX_HOLES then table.insert(log.holes, { from = high, to = from }) end
+    return (from < high and fills_hole(log, from, to)) or to > high, from < high
+  end
+
+  -- The stream as stretches without a gap, in order; and the ranges in which undamaged copies differ.
+  local function rebuild(log)
+    local copies, stretches, conflicts = {}, {}, {}
+    for _, copy in ipairs(weighed_copies(log, 1)) do
+      if not copy.is_damaged then copies[#copies + 1] = copy end
+    end
+    table.sort(copies, function(a, b) return a.from < b.from or (a.from == b.from and #a.bytes > #b.bytes) end)
+    local furthest, reach = nil, -math.huge
+    for _, copy in ipairs(copies) do
+      -- A single byte within a longer copy is a keep-alive, or the probe of a closed window.
+      if furthest and #copy.bytes > 1 then
+        local from, to = difference(furthest, copy)
+        if from then conflicts[#conflicts + 1] = { from = from, to = to } end
+      end
+      if copy.from > reach then stretches[#stretches + 1], reach = { from = copy.from }, copy.from end
+      if copy.from + #copy.bytes > reach then
+        table.insert(stretches[#stretches], copy.bytes:sub(reach - copy.from + 1))
+        furthest, reach = copy, copy.from + #copy.bytes
+      end
+    end
+    for _, stretch in ipairs(stretches) do stretch.bytes = table.concat(stretch) end
+    return stretches, conflicts
+  end
+
+  -- The first place, from `from` on, that holds `message`; and the stretch that it lies in.
+  local function find(stretches, message, from)
+    for n, stretch in ipairs(stretches) do
+      local start = math.max(1, from - stretch.from + 1)
+      local found = start <= #stretch.bytes and stretch.bytes:find(message, start, true)
+      if found then return stretch.from + found - 1, n end
+    end
+  end
+
+  -- Gives each chunk, in the order in which they came, its range in the stream, and in `lost` the bytes that the capture
+  -- lacks since the one before. Returns the first chunk that is not in the stream beyond doubt.
+  function segment_log.locate(log, chunks)
+    local stretches, conflicts = rebuild(log)
+    local from, previous = -math.huge, nil
+    -- An earlier file may have begun with the same message.
+    repeat
+      local later = find(stretches, chunks[1].message, from + 1)
+      local is_possible = later and later + #chunks[1].message <= chunks[1].high
+      from = is_possible and later or from
+    until not is_possible
+    for _, chunk in ipairs(chunks) do
+      local position, index = find(stretches, chunk.message, from)
+      if not position then return chunk end
+      chunk.from, chunk.to, chunk.lost = position, position + #chunk.message, 0
+      for n = (previous or index) + 1, index do
+        chunk.lost = chunk.lost + stretches[n].from - stretches[n - 1].from - #stretches[n - 1].bytes
+      end
+      for _, conflict in ipairs(conflicts) do
+        if conflict.from < chunk.to and conflict.to > chunks[1].from then return chunk end
+      end
+      from, previous = chunk.to, index
+    end
+  end
+
+  return segment_log
+end)()
+
+modules.transport = (function()
+  -- Stands between IP and Wireshark's own TCP and UDP, and passes everything on. Only here can Lua see sequence numbers
+  -- and checksums in the first pass.
+  local internet_checksum = modules.internet_checksum
+  local segment_log = modules.segment_log
+  local state = modules.state
+  local transport = {}
+
+  local byte = string.byte
+  local TCP, UDP, UDP_CHECKSUM_OFFSET = 6, 17, 6
+  local PORT_TYPE_TCP = 2 * 65536
+  local TCP_HEADER_SIZE, SYN, RST, ACK = 20, 2, 4, 16
+  local WITHHELD = "Wireshark withheld these bytes from the plugin, so a file that they are part of is not saved. %s"
+
+  -- What the first pass is in the middle of.
+  local segment, segment_size, is_logged, datagram
+  local is_new, is_late, was_handed_over
+
+  -- What will save a file that the plugin could not.
+  function transport.remedy(is_out_of_order)
+    local is_off = is_out_of_order and not get_preference("tcp.reassemble_out_of_order")
+    return is_off and "Turn on tcp.reassemble_out_of_order, or use podwire extract" or "Use podwire extract"
+  end
+
+  local function acknowledge(flow, a, b, c, d)
+    local file = flow.unacknowledged
+    file.from = math.max(file.from, segment_log.position_of(flow.log, ((a * 256 + b) * 256 + c) * 256 + d))
+    if file.from >= file.to then flow.unacknowledged = nil end
+  end
+
+  local function log_segment(flow)
+    local a, b, c, d, _, _, _, _, header, flags = byte(segment, 5, 14)
+    if flags % 8 >= RST then return end
+    if flags % 4 >= SYN then return state.restart(flow) end
+    if flow.reverse.unacknowledged and flags % 32 >= ACK then acknowledge(flow.reverse, byte(segment, 9, 12)) end
+    local size = segment_size - (header - header % 16) / 4
+    if size <= 0 then return end
+    local log, file = flow.log or segment_log.new(flow), flow.unacknowledged
+    local from = segment_log.position_of(log, ((a * 256 + b) * 256 + c) * 256 + d)
+    -- The checksum of a sliced segment says nothing.
+    local kept = #segment == segment_size and segment or segment:sub(1, 16) .. "\0\0" .. segment:sub(19)
+    flow.log = log
+    is_new, is_late = segment_log.add(log, kept, from, math.floor(size), flow.is_waiting or flow.open_files > 0 or file or log.holes[1])
+    is_new = is_new and size > 1
+    if file and is_late and segment_log.contradicts(log, file.from, file.to) then
+      flow.unacknowledged = nil
+      file.retract()
+    end
+  end
+
+  -- Tells that the current segment has reached `protocol`, and has the flow watched from now on. Returns true if the
+  -- segment is a mere resend.
+  function transport.take_segment(protocol, flow, pinfo)
+    was_handed_over, flow.stream_protocol = true, protocol
+    if segment and not is_logged then
+      state.watched_ports[pinfo.src_port * 65536 + pinfo.dst_port] = true
+      state.watched_ports[pinfo.dst_port * 65536 + pinfo.src_port] = true
+      is_logged = true
+      log_segment(flow)
+    end
+    return is_late and not is_new
+  end
+
+  -- Whether the current UDP datagram's checksum is right; nil if that cannot be told.
+  function transport.is_datagram_right()
+    local tvb = datagram and datagram.tvb
+    if not tvb or tvb:len() < tvb:reported_len() then return nil end
+    return internet_checksum.is_right(tvb:raw(), UDP_CHECKSUM_OFFSET, UDP, { sender = tostring(datagram.sender), receiver = tostring(datagram.receiver) })
+  end
+
+  -- A segment in the middle of a message is not handed over either, and nor is one that waits for an earlier one.
+  local function is_withheld(flow)
+    if was_handed_over or not is_new or (flow.is_waiting and not is_late) then return false end
+    return not (get_preference("tcp.reassemble_out_of_order") and (is_late or flow.log.holes[1]))
+  end
+
+  local function show_withheld(withheld, root)
+    local protocol = withheld.protocol
+    root:add_proto_expert_info(protocol.experts.withheld, WITHHELD:format(withheld.remedy))
+  end
+
+  local function pass_segment(stock, tvb, pinfo, root)
+    local flow
+    if not pinfo.visited and not pinfo.in_error_pkt and tvb:len() >= TCP_HEADER_SIZE then
+      segment, segment_size = tvb:raw(), tvb:reported_len()
+      local a, b, c, d = byte(segment, 1, 4)
+      local from, to = a * 256 + b, c * 256 + d
+      is_logged, is_new, is_late, was_handed_over = state.watched_ports[from * 65536 + to], false, false, false
+      if is_logged then
+        flow = state.flow_between(tostring(pinfo.src), PORT_TYPE_TCP + from, tostring(pinfo.dst), PORT_TYPE_TCP + to)
+        log_segment(flow)
+      end
+    end
+    state.segment_flow = flow
+    -- It shows a malformed packet in the tree, and then raises.
+    pcall(stock.call, stock, tvb, pinfo, root)
+    segment, state.segment_flow = nil, nil
+    local protocol = flow and flow.stream_protocol or flow and flow.reverse.stream_protocol
+    if protocol and protocol.transfers[1] and is_withheld(flow) then
+      state.withheld[pinfo.number] = { protocol = protocol, remedy = transport.remedy(is_late) }
+    end
+    local withheld = next(state.withheld) and state.withheld[pinfo.number]
+    if withheld then show_withheld(withheld, root) end
+    return true
+  end
+
+  local function pass_datagram(stock, tvb, pinfo, root)
+    datagram = { tvb = tvb, sender = pinfo.src, receiver = pinfo.dst }
+    pcall(stock.call, stock, tvb, pinfo, root)
+    datagram = nil
+  end
+
+  local function stand_before(name, number, pass)
+    local title = string.format("podwire's look at %s (if disabled, no %s is decoded)", name:upper(), name:upper())
+    local proto, stock = Proto("podwire." .. name, title), Dissector.get(name)
+    function proto.dissector(tvb, pinfo, root) pass(stock, tvb, pinfo, root) end
+    -- Wireshark fills its tables after it has loaded the plugins.
+    function proto.init() DissectorTable.get("ip.proto"):add(number, proto) end
+  end
+
+  function transport.register()
+    stand_before("tcp", TCP, pass_segment)
+    stand_before("udp", UDP, pass_datagram)
+  end
+
+  return transport
+end)()
+
+modules.sequencing = (function()
+  -- Follows the numbered messages of a connection in the first pass: resends, relayed copies, and restarts.
+  local state = modules.state
+  local sequencing = {}
+
+  local WRAP = 65536
+
+  local function new_direction(flow, window)
+    return { receiver = flow.receiver, reverse = {}, open_files = 0, window = window, sent = {}, acks = {} }
+  end
+
+  -- Programs without a source of randomness pick the same IDs again, so a restart shows only in the numbers.
+  local function restart(flow)
+    flow.directions, flow.reverse.directions = nil, nil
+  end
+
+  function sequencing.request(id, frame)
+    state.requests[id] = frame
+  end
+
+  -- An end that asks for a connection after it has used one has left that.
+  function sequencing.accept(flow, id)
+    local asked = state.requests[id]
+    if flow.reverse.last_data and (not asked or asked > flow.reverse.last_data) then
+      restart(flow)
+      flow.reverse.last_data = nil
+    end
+  end
+
+  -- Gives the packet the flow of its connection, since two ends may have several in turn.
+  function sequencing.enter(packet, id, window)
+    local flow = packet.ends or packet.flow
+    flow.directions = flow.directions or {}
+    flow.directions[id] = flow.directions[id] or new_direction(flow, window)
+    packet.ends, packet.connection_id, packet.flow = flow, id, flow.directions[id]
+    flow.direction, flow.last_data = packet.flow, packet.number
+  end
+
+  local function reenter(packet)
+    restart(packet.ends)
+    sequencing.enter(packet, packet.connection_id, packet.flow.window)
+  end
+
+  -- Undoes the wrap, by RFC 1982.
+  local function number_of(direction, sequence)
+    local last = direction.highest or sequence
+    return last + math.floor((sequence - last + WRAP / 2) % WRAP - WRAP / 2)
+  end
+
+  -- The packet's sender expects `sequence` next.
+  function sequencing.acknowledge(packet, sequence)
+    local direction = packet.ends.reverse.direction
+    if not direction or not direction.highest then return end
+    local number = number_of(direction, sequence)
+    -- The first message came again long after it was taken, and the receiver takes it for new.
+    if direction.is_first_resent and sequence == 1 then return reenter(packet) end
+    direction.acknowledged, direction.is_first_resent = math.max(direction.acknowledged or number, number), false
+  end
+
+  local function contradict(packet, number)
+    local direction = packet.flow
+    local file = direction.unacknowledged
+    local taken = math.max(direction.acknowledged or -math.huge, direction.highest + 1 - direction.window)
+    if file and number >= math.max(file.from, taken) and number < file.to then file.retract() end
+    reenter(packet)
+  end
+
+  -- Returns the message's number. A message is resent when some hop sees it more often than any hop has so far.
+  function sequencing.learn(packet, sequence, payload, id)
+    local known = packet.flow.sent[number_of(packet.flow, sequence)]
+    -- One of two copies may be sliced.
+    if known and known.payload:sub(1, #payload) ~= payload:sub(1, #known.payload) then
+      contradict(packet, number_of(packet.flow, sequence))
+    end
+    local direction, hop = packet.flow, packet.hop or ""
+    local number = number_of(direction, sequence)
+    local sent = direction.sent[number] or { times = 0, first = packet.number, payload = payload }
+    local count = (sent[hop] or 0) + 1
+    direction.highest, direction.sent[number], sent[hop] = math.max(direction.highest or number, number), sent, count
+    if count <= sent.times then
+      state.repeats[id] = { mark = "copy", frame = sent.latest }
+    else
+      if sent.times > 0 then state.repeats[id] = { mark = "resend", frame = sent.first } end
+      if sent.times > 0 and sequence == 0 and (direction.acknowledged or 0) > number + 2 then direction.is_first_resent = true end
+      sent.times, sent.latest = count, packet.number
+    end
+    return number
+  end
+
+  -- How many of the messages between two the capture lacks.
+  function sequencing.count_unseen(direction, after, before)
+    local count = 0
+    for number = after + 1, before - 1 do
+      if not direction.sent[number] then count = count + 1 end
+    end
+    return count
+  end
+
+  return sequencing
+end)()
+
+modules.file_evidence = (function()
+  -- Decides whether chunks that cover a file are what the receiver got, by what their carrier shows.
+  local internet_checksum = modules.internet_checksum
+  local segment_log = modules.segment_log
+  local sequencing = modules.sequencing
+  local transport = modules.transport
+  local file_evidence = {}
+
+  local SPLICED = "the capture lacks enough in its middle for its chunks to be from two files"
+
+  -- Records what can only be seen while the chunk's packet is dissected.
+  function file_evidence.note(chunk, packet, message)
+    local log = packet.flow.log
+    chunk.sequence = packet.sequence
+    if log then chunk.message, chunk.high = message, log.high else chunk.is_right = transport.is_datagram_right() end
+  end
+
+  local function in_doubt(chunk, reason)
+    return string.format("bytes %d-%d %s", chunk.offset, chunk.offset + #chunk.data - 1, reason)
+  end
+
+  local function stream_doubt(transfer, retract)
+    local chunks = transfer.arrivals
+    local stray = segment_log.locate(transfer.log, chunks)
+    if stray then return in_doubt(stray, "are damaged, or their copies differ") end
+    local is_ascending, has_gap = true, false
+    for n = 2, #chunks do
+      is_ascending, has_gap = is_ascending and chunks[n].offset > chunks[n - 1].offset, has_gap or chunks[n].lost > 0
+      -- The gap could hold the earlier chunks of another file.
+      if chunks[n].lost > 0 and chunks[n].lost >= chunks[n].offset then return SPLICED end
+    end
+    if has_gap and not is_ascending then return SPLICED end
+    for _, chunk in ipairs(chunks) do chunk.message = nil end
+    transfer.flow.unacknowledged = { from = chunks[1].from, to = chunks[#chunks].to, retract = retract }
+  end
+
+  local function sequenced_doubt(transfer, retract)
+    local chunks = transfer.arrivals
+    table.sort(chunks, function(a, b) return a.sequence < b.sequence end)
+    for n = 2, #chunks do
+      if chunks[n].offset < chunks[n - 1].offset then return SPLICED end
+      if sequencing.count_unseen(transfer.flow, chunks[n - 1].sequence, chunks[n].sequence) >= n - 1 then return SPLICED end
+    end
+    transfer.flow.unacknowledged = { from = chunks[1].sequence, to = chunks[#chunks].sequence + 1, retract = retract }
+  end
+
+  -- Why the file cannot be trusted, if so. `retract` is called if later packets put it in doubt.
+  function file_evidence.doubt(transfer, retract)
+    if transfer.log then return stream_doubt(transfer, retract) end
+    if transfer.flow.stream_protocol then return "another plugin keeps this one from seeing TCP's sequence numbers" end
+    internet_checksum.mark_damaged(transfer.arrivals)
+    for _, chunk in ipairs(transfer.arrivals) do
+      if chunk.is_damaged then return in_doubt(chunk, "came in a damaged datagram") end
+    end
+    return transfer.last.sequence and sequenced_doubt(transfer, retract) or nil
+  end
+
+  return file_evidence
+end)()
+
 modules.saving = (function()
   -- Saves finished transfers. A file appears whole or not at all, and nothing is overwritten.
-  local state = modules.state
   local saving = {}
 
   local function content_of(path)
@@ -527,7 +1015,7 @@ modules.saving = (function()
 
   -- Returns the file's path, or nil and the cause.
   function saving.save(transfer, folder)
-    local stem = string.format("%s/%s_frame%d", folder, transfer.receiver:gsub("[^%w.]", "-"), transfer.frame)
+    local stem = string.format("%s/%s_frame%d", folder, transfer.flow.receiver:gsub("[^%w.]", "-"), transfer.frame)
     if transfer.ordinal > 1 then stem = stem .. "." .. transfer.ordinal end
     local path, attempt = stem .. "." .. transfer.kind.name, 1
     while content_of(path) do
@@ -540,27 +1028,17 @@ modules.saving = (function()
     local file, cause = io.open(draft, "wb")
     if not file then return nil, cause end
     local is_written = file:write(transfer.data)
-    if file:close() and is_written and os.rename(draft, path) then return path end
+    if file:close() and is_written and os.rename(draft, path) then
+      transfer.path = path
+      return path
+    end
     os.remove(draft)
     return nil, path .. ": could not be written"
   end
 
-  local function save_all(folder)
-    local lines = {}
-    for n, transfer in ipairs(state.finished) do
-      local path, cause = saving.save(transfer, folder)
-      lines[n] = path and "Saved " .. path or "Not saved: " .. cause
-    end
-    TextWindow.new("podwire"):set(#lines > 0 and table.concat(lines, "\n") or "This capture holds no whole file.")
-  end
-
-  function saving.add_menu(names)
-    local title = "Save every " .. table.concat(names, " and ")
-    register_menu("podwire/" .. title .. "...", function()
-      new_dialog(title, function(folder)
-        if folder ~= "" then save_all(folder) end
-      end, "Folder")
-    end, MENU_TOOLS_UNSORTED)
+  -- Removes the file that this run saved, once later packets have put it in doubt.
+  function saving.take_back(transfer)
+    if transfer.path then os.remove(transfer.path) end
   end
 
   return saving
@@ -568,15 +1046,13 @@ end)()
 
 modules.transfers = (function()
   -- Puts chunked transfers together in the first pass.
+  local file_evidence = modules.file_evidence
   local saving = modules.saving
   local state = modules.state
+  local transport = modules.transport
   local transfers = {}
 
-  -- A dissector is not told of TCP gaps, so a pause of this many seconds is taken for one. A shorter one is enough when
-  -- the receiver has sent what may be its acknowledgement.
-  local MAX_PAUSE, MAX_PAUSE_AFTER_ANSWER = 10, 0.5
-  -- Without sequence analysis Wireshark hands over resent segments too, up to this many seconds late.
-  local MAX_RESEND_DELAY = 2
+  local MAX_HOLES_LISTED = 20
 
   local function reach(transfer)
     return transfer.last and transfer.last.offset + #transfer.last.data or 0
@@ -595,43 +1071,48 @@ modules.transfers = (function()
     return chunks, holes
   end
 
-  local function finish(transfer, flow, pinfo)
+  local function close(transfer)
+    if transfer.is_open then transfer.is_open, transfer.flow.open_files = false, math.max(0, transfer.flow.open_files - 1) end
+  end
+
+  local function finish(transfer, pinfo)
     local chunks, holes = transfers.layout(transfer)
     if #holes > 0 then return end
+    close(transfer)
+    transfer.doubt = file_evidence.doubt(transfer, function()
+      transfer.data, transfer.doubt = nil, "some of its bytes were sent again with other values"
+      saving.take_back(transfer)
+    end)
+    if transfer.doubt then return end
     local parts, at = {}, 0
     for n, chunk in ipairs(chunks) do
       parts[n] = chunk.data:sub(at - chunk.offset + 1)
       at = at + #parts[n]
     end
-    local previous = state.finished[#state.finished]
-    transfer.data, transfer.frame, transfer.receiver = table.concat(parts), pinfo.number, flow.receiver
-    transfer.ordinal = previous and previous.frame == pinfo.number and previous.ordinal + 1 or 1
-    table.insert(state.finished, transfer)
+    transfer.data, transfer.frame = table.concat(parts), pinfo.number
+    transfer.ordinal = state.last_file_frame == pinfo.number and state.last_file_ordinal + 1 or 1
+    state.last_file_frame, state.last_file_ordinal = pinfo.number, transfer.ordinal
     local folder = transfer.kind.folder()
     if folder == "" then return end
     local path, cause = saving.save(transfer, folder)
     if not path then report_failure("podwire: " .. cause) end
   end
 
-  local function is_resent(transfer, chunk)
-    local known = transfer.chunks[chunk.offset]
-    if not known or known.data ~= chunk.data or chunk.sequence then return false end
-    if chunk.offset > 0 and not transfer.data then return true end
-    return get_preference("tcp.analyze_sequence_numbers") == false and chunk.time - known.time < MAX_RESEND_DELAY
+  -- Why a file is not whole, and what will save it.
+  function transfers.shortfall(transfer)
+    if transfer.doubt then return transfer.doubt .. ". " .. transport.remedy(false) end
+    local _, holes = transfers.layout(transfer)
+    local ranges = table.concat(holes, ", ", 1, math.min(#holes, MAX_HOLES_LISTED))
+    return string.format("missing bytes %s. %s", ranges, transport.remedy(transfer.log ~= nil))
   end
 
   -- Chunks carry no mark of their file, so where one could be from a later file of the same size, it is taken to be.
-  local function continues(transfer, chunk, flow)
+  local function continues(transfer, chunk)
+    if not transfer.is_open or transfer.chunks[chunk.offset] or transfer.log ~= transfer.flow.log then return false end
     local last = transfer.last
-    if transfer.data or transfer.chunks[chunk.offset] then return false end
-    if chunk.sequence then
-      local chunks_apart = (chunk.offset - last.offset) / math.max(#chunk.data, #last.data, 1)
-      local messages_apart = chunk.sequence - last.sequence
-      return chunks_apart * messages_apart > 0 and math.abs(messages_apart) <= math.abs(chunks_apart) + flow.window
-    end
-    local hides_gap = flow.losses > transfer.losses and chunk.offset <= reach(transfer)
-    local max_pause = last.is_answered and MAX_PAUSE_AFTER_ANSWER or MAX_PAUSE
-    return chunk.offset > 0 and not hides_gap and chunk.time - last.time <= max_pause
+    if chunk.sequence then return (chunk.offset - last.offset) * (chunk.sequence - last.sequence) > 0 end
+    -- Plain datagrams show no gap, so only the receiver's answer tells that a file has ended.
+    return chunk.offset > 0 and (transfer.log ~= nil or not last.is_answered)
   end
 
   -- The chunk's offset and length, and the file's size; nothing if the chunk does not lie within the file.
@@ -642,28 +1123,53 @@ modules.transfers = (function()
     end
   end
 
-  -- `sequence` is the message's number on a reliable link.
-  function transfers.learn(kind, values, flow, id, pinfo, sequence)
+  -- `message` is the whole message that carries the chunk.
+  function transfers.learn(kind, values, packet, id, message)
     local offset, length, size = transfers.place(kind, values)
     if not offset or size > kind.max_size then return end
-    local chunk = { offset = offset, data = (values[kind.data] or ""):sub(1, length), time = pinfo.rel_ts }
-    chunk.frame, chunk.sequence = pinfo.number, sequence
+    local flow = packet.flow
+    local chunk = { offset = offset, data = (values[kind.data] or ""):sub(1, length), frame = packet.number }
+    file_evidence.note(chunk, packet, message)
     state.chunk[id] = chunk
 
     local transfer = flow[kind]
-    if transfer and transfer.size == size and is_resent(transfer, chunk) then
+    local known = transfer and transfer.size == size and transfer.chunks[offset]
+    -- Plain datagrams are seen twice at two taps.
+    if known and known == transfer.last and known.data == chunk.data and not (flow.log or chunk.sequence or known.is_answered) then
       chunk.transfer = transfer
       return
     end
-    if not transfer or transfer.size ~= size or not continues(transfer, chunk, flow) then
-      chunk.abandons = transfer and not transfer.data and transfer or nil
-      transfer = { kind = kind, size = size, chunks = {}, received = 0 }
-      flow[kind], flow.reverse.answers = transfer, transfer
+    if not transfer or transfer.size ~= size or not continues(transfer, chunk) then
+      chunk.abandons = transfer and transfer.is_open and transfer or nil
+      if transfer then close(transfer) end
+      transfer = { kind = kind, size = size, flow = flow, log = flow.log, chunks = {}, arrivals = {}, received = 0, is_open = true }
+      flow[kind], flow.reverse.answers, flow.open_files = transfer, transfer, flow.open_files + 1
+      table.insert(state.transfers, transfer)
     end
     if offset > reach(transfer) and not transfer.chunks[reach(transfer)] then chunk.hole = reach(transfer) end
-    chunk.transfer, transfer.chunks[offset], transfer.last, transfer.losses = transfer, chunk, chunk, flow.losses
+    chunk.transfer, transfer.chunks[offset], transfer.last = transfer, chunk, chunk
+    table.insert(transfer.arrivals, chunk)
     transfer.received = transfer.received + #chunk.data
-    if transfer.received >= size then finish(transfer, flow, pinfo) end
+    if transfer.received >= size then finish(transfer, packet.pinfo) end
+  end
+
+  -- A line for each file of the capture that is not whole, among the kinds that `is_wanted`.
+  function transfers.shortfalls(is_wanted)
+    local lines, first, count = {}, math.huge, 0
+    for _, transfer in ipairs(state.transfers) do
+      if not transfer.data and is_wanted(transfer.kind) then
+        local what = string.format("the %s for %s from frame %d", transfer.kind.name, transfer.flow.receiver, transfer.arrivals[1].frame)
+        table.insert(lines, string.format("Not saved: %s: %s", what, transfers.shortfall(transfer)))
+      end
+    end
+    for frame, withheld in pairs(state.withheld) do
+      if is_wanted(withheld.protocol.transfers[1]) then first, count = math.min(first, frame), count + 1 end
+    end
+    if count > 0 then
+      local what = string.format("any file in the TCP segments that Wireshark withheld (%d from frame %d on)", count, first)
+      table.insert(lines, string.format("Not saved: %s. %s", what, state.withheld[first].remedy))
+    end
+    return lines
   end
 
   -- Takes an unknown message, which may be the receiver's acknowledgement.
@@ -687,6 +1193,8 @@ end)()
 modules.transfer_view = (function()
   -- Shows a chunk's place in its transfer, and on the last chunk the whole file.
   local registry = modules.registry
+  local saving = modules.saving
+  local state = modules.state
   local text = modules.text
   local transfers = modules.transfers
   local transfer_view = {}
@@ -738,9 +1246,8 @@ modules.transfer_view = (function()
   end
 
   local function flag_incomplete(protocol, transfer, item, which)
-    local _, holes = transfers.layout(transfer)
-    local name, ranges = transfer.kind.name, table.concat(holes, ", ", 1, math.min(#holes, 20))
-    local note = string.format("%s %s is incomplete; missing bytes %s", which, name, ranges)
+    local name = transfer.kind.name
+    local note = string.format("%s %s is not saved: %s", which, name, transfers.shortfall(transfer))
     item:add_proto_expert_info(protocol.experts[name .. ".incomplete"], note)
   end
 
@@ -755,7 +1262,9 @@ modules.transfer_view = (function()
       item:add_proto_expert_info(protocol.experts[name .. (chunk.sequence and ".hole" or ".incomplete")], note)
     end
     if not transfer.data then
-      if is_last and pinfo.visited then flag_incomplete(protocol, transfer, item, "This") end
+      if not is_last or not (pinfo.visited or transfer.doubt) then return "" end
+      flag_incomplete(protocol, transfer, item, "This")
+      return string.format(" [%s not saved]", name)
     elseif is_last then
       if is_detailed then show_whole(protocol, transfer, item) end
       return string.format(" [%s complete, %d bytes]", name, transfer.size)
@@ -763,6 +1272,34 @@ modules.transfer_view = (function()
       item:add(protocol.shown[name .. ".reassembled_in"], transfer.frame):set_generated()
     end
     return ""
+  end
+
+  local function save_all(folder)
+    local lines = transfers.shortfalls(function() return true end)
+    for _, transfer in ipairs(state.transfers) do
+      if transfer.data then
+        local path, cause = saving.save(transfer, folder)
+        table.insert(lines, path and "Saved " .. path or "Not saved: " .. cause)
+      end
+    end
+    TextWindow.new("podwire"):set(#lines > 0 and table.concat(lines, "\n") or "This capture holds no file.")
+  end
+
+  function transfer_view.add_menu(names)
+    local title = "Save every " .. table.concat(names, " and ")
+    register_menu("podwire/" .. title .. "...", function()
+      new_dialog(title, function(folder)
+        if folder ~= "" then save_all(folder) end
+      end, "Folder")
+    end, MENU_TOOLS_UNSORTED)
+  end
+
+  -- tshark has no window for expert info, so it lists what it did not save when the capture closes.
+  function transfer_view.report_unsaved()
+    if gui_enabled() then return end
+    for _, line in ipairs(transfers.shortfalls(function(kind) return kind.folder() ~= "" end)) do
+      report_failure("podwire: " .. line)
+    end
   end
 
   return transfer_view
@@ -824,10 +1361,12 @@ modules.message = (function()
     return item, run, claimed, is_detailed
   end
 
-  local function learn(kind, packet, run, id)
+  local function learn(kind, packet, run, id, start, stop)
     local flow, pinfo = packet.flow, packet.pinfo
     if kind.response or kind.is_response then replies.learn(kind, flow, id, pinfo.rel_ts) end
-    if kind.transfer then transfers.learn(kind.transfer, run.values, flow, id, pinfo, packet.sequence) end
+    if kind.transfer and not packet.is_resent then
+      transfers.learn(kind.transfer, run.values, packet, id, packet.data:sub(start + 1, stop))
+    end
     if kind.is_unknown then transfers.learn_answer(run.values, flow, id) end
   end
 
@@ -837,7 +1376,7 @@ modules.message = (function()
     local pinfo, stop = packet.pinfo, math.min(start + size, #packet.data)
     local item, run, claimed, is_detailed = message.show_fields(protocol, kind, packet, start, stop)
     local id = state.next_id(packet)
-    if not packet.mark and packet.is_learning then learn(kind, packet, run, id) end
+    if not packet.mark and packet.is_learning then learn(kind, packet, run, id, start, stop) end
 
     local line = kind.name
     if kind.summary[1] then line = line .. " " .. text.summary(kind, run.values) end
@@ -877,6 +1416,7 @@ modules.stream = (function()
   local message = modules.message
   local registry = modules.registry
   local state = modules.state
+  local transport = modules.transport
   local stream = {}
 
   local MAX_ANCHORS_TRIED = 16
@@ -885,6 +1425,7 @@ modules.stream = (function()
 
   function stream.prepare(protocol)
     registry.expert(protocol, "skipped", "Bytes in which no message starts", "UNDECODED", "NOTE")
+    registry.expert(protocol, "withheld", "Wireshark withheld this segment from the plugin", "REASSEMBLE", "WARN")
     registry.expert(protocol, "byte_order", "The integers are in the wrong byte order", "MALFORMED", "ERROR")
   end
 
@@ -950,9 +1491,8 @@ modules.stream = (function()
     return true
   end
 
-  local function skip(protocol, packet, progress, from, to, was_waiting)
+  local function skip(protocol, packet, progress, from, to)
     note(protocol, packet, from, to, "skipped", string.format("skipped %d bytes", to - from))
-    if was_waiting then progress.losses = progress.losses + 1 end
     progress.is_synced = false
   end
 
@@ -965,13 +1505,14 @@ modules.stream = (function()
       return flow
     end
     local had_messages = state.unsynced[call]
-    return { losses = 0, is_synced = had_messages == nil and not packet.pinfo.in_error_pkt, has_messages = had_messages ~= false }
+    return { is_synced = had_messages == nil and not packet.pinfo.in_error_pkt, has_messages = had_messages ~= false }
   end
 
   function stream.dissect(protocol, packet)
     local data, progress = packet.data, progress_of(packet)
     if not state.is_claimed(packet.flow, packet) then return 0 end
-    local at, was_waiting = 0, progress.is_waiting
+    packet.is_resent = packet.is_learning and transport.take_segment(protocol, packet.flow, packet.pinfo)
+    local at = 0
     progress.is_waiting = false
     while at < #data do
       local start, length = next_start(protocol, data, at, at > 0 or progress.is_synced)
@@ -981,7 +1522,7 @@ modules.stream = (function()
       end
       -- The last bytes may be the start of a header.
       start = start or math.max(at + 1, #data - protocol.probe_size + 1)
-      if start > at then skip(protocol, packet, progress, at, start, was_waiting) end
+      if start > at then skip(protocol, packet, progress, at, start) end
       local left = #data - start
       length = length or protocol.is_valid(data, start, left) and protocol.length(data, start)
       if not length or (left < length and left < protocol.probe_size) then
@@ -990,7 +1531,7 @@ modules.stream = (function()
         break
       end
       if not length then
-        if left > 0 then skip(protocol, packet, progress, start, #data, true) end
+        if left > 0 then skip(protocol, packet, progress, start, #data) end
         break
       end
       message.dissect(protocol, message.identify(protocol, data, start, math.min(length, left)), packet, start, length)
@@ -1026,6 +1567,7 @@ modules.link = (function()
   -- Connections that carry records: the handshake, resends, and the records' payloads.
   local message = modules.message
   local registry = modules.registry
+  local sequencing = modules.sequencing
   local state = modules.state
   local link = {}
 
@@ -1062,33 +1604,8 @@ modules.link = (function()
   function link.completes_handshake(protocol, packet, start, size)
     local kind, rules = link.flawless_kind(protocol, packet, start, size), protocol.link
     if not kind or not packet.is_learning then return false end
-    if kind.name == rules.request then state.requests[rules.sender_id(packet.data, start)] = true end
-    return kind.name == rules.accept and state.requests[rules.receiver_id(packet.data, start)] == true
-  end
-
-  -- Each connection between two ends has a flow of its own.
-  local function direction_of(protocol, flow, id)
-    flow.links = flow.links or {}
-    flow.links[id] = flow.links[id]
-      or { receiver = flow.receiver, reverse = {}, losses = 0, window = protocol.link.window, sent = {} }
-    return flow.links[id]
-  end
-
-  -- A message is resent when some hop sees it more often than any hop has so far.
-  local function learn_sighting(direction, sequence, id, hop)
-    local last = direction.sequence or sequence
-    local number = last + (sequence - last + 32768) % 65536 - 32768
-    direction.sequence = math.max(last, number)
-    local sent = direction.sent[number] or { times = 0, first = state.frame_of(id) }
-    local count = (sent[hop] or 0) + 1
-    direction.sent[number], sent[hop] = sent, count
-    if count <= sent.times then
-      state.repeats[id] = { mark = "copy", frame = sent.latest }
-    else
-      if sent.times > 0 then state.repeats[id] = { mark = "resend", frame = sent.first } end
-      sent.times, sent.latest = count, state.frame_of(id)
-    end
-    return number
+    if kind.name == rules.request then sequencing.request(rules.sender_id(packet.data, start), packet.number) end
+    return kind.name == rules.accept and state.requests[rules.receiver_id(packet.data, start)] ~= nil
   end
 
   local function dissect_record(protocol, packet, at, size, parent)
@@ -1096,7 +1613,7 @@ modules.link = (function()
     local kind, payload_at, id = record.messages[1], at + record.header_size, state.next_id(packet)
     packet.sequence = nil
     if rules.reliable(data, at) ~= 0 and packet.is_learning then
-      packet.sequence = learn_sighting(packet.flow, rules.sequence(data, at), id, packet.hop or "")
+      packet.sequence = sequencing.learn(packet, rules.sequence(data, at), data:sub(payload_at + 1, at + size), id)
     end
     local seen, item = state.repeats[id], parent
     packet.mark = seen and seen.mark
@@ -1118,11 +1635,15 @@ modules.link = (function()
   function link.dissect(protocol, packet, start, size)
     local data, rules, record, flow = packet.data, protocol.link, protocol.record, packet.flow
     local kind = kind_at(protocol, packet, start, size)
-    if kind.name ~= rules.data or size <= protocol.header_size or #data < start + protocol.header_size then
-      if kind.name == rules.accept and #data >= start + kind.size and packet.is_learning then
-        -- A program without a source of randomness picks the same IDs again.
-        local old = flow.links and flow.links[rules.receiver_id(data, start)]
-        if old and packet.pinfo.rel_ts - old.time > rules.timeout then flow.links, flow.reverse.links = nil, nil end
+    local is_data = kind.name == rules.data and #data >= start + protocol.header_size
+    if is_data and packet.is_learning then
+      sequencing.enter(packet, rules.receiver_id(data, start), rules.window)
+      sequencing.acknowledge(packet, rules.ack(data, start))
+    end
+    if not is_data or size <= protocol.header_size then
+      if #data >= start + (kind.size or math.huge) and packet.is_learning then
+        if kind.name == rules.request then sequencing.request(rules.sender_id(data, start), packet.number) end
+        if kind.name == rules.accept then sequencing.accept(flow, rules.receiver_id(data, start)) end
       end
       message.dissect(protocol, kind, packet, start, size)
       return
@@ -1132,8 +1653,7 @@ modules.link = (function()
     local item = message.show_fields(protocol, kind, packet, start, at)
     -- Whether a known message has shown which game this is.
     flow.game = flow.game or flow.reverse.game or { reverse = {} }
-    packet.game, packet.flow = flow.game, direction_of(protocol, flow, rules.receiver_id(data, start))
-    packet.flow.time = packet.pinfo.rel_ts
+    packet.game = flow.game
     while at < math.min(stop, #data) do
       local has_header = at + record.header_size <= math.min(stop, #data)
       local length = record.header_size + (has_header and rules.length(data, at) or 0)
@@ -1400,16 +1920,21 @@ modules.plugin = (function()
   local link = modules.link
   local registry = modules.registry
   local replies = modules.replies
-  local saving = modules.saving
   local state = modules.state
   local stream = modules.stream
   local transfer_view = modules.transfer_view
+  local transport = modules.transport
   local plugin = {}
 
   -- By default garbage grows as large as all that the first pass has learned, and then falls out of the processor's cache.
   local function collect_sooner()
     collectgarbage("setpause", 125)
     collectgarbage("setstepmul", 400)
+  end
+
+  local function reset()
+    transfer_view.report_unsaved()
+    state.reset()
   end
 
   function plugin.register(protocols)
@@ -1426,10 +1951,13 @@ modules.plugin = (function()
       if protocol.link then link.prepare(protocol, protocols) end
       if protocol.addressing then ipx.prepare(protocol, protocols) end
       registry.publish(protocol)
-      bindings.add(protocol, state.reset)
+      bindings.add(protocol, reset)
       for _, kind in ipairs(protocol.transfers) do table.insert(transfer_names, 1, kind.name) end
     end
-    if #transfer_names > 0 then saving.add_menu(transfer_names) end
+    if #transfer_names > 0 then
+      transport.register()
+      transfer_view.add_menu(transfer_names)
+    end
   end
 
   return plugin
@@ -1780,7 +2308,8 @@ modules.plugin.register({
       return ((v1 == 1 and v2 == 0) or (v1 ~= 1 and v2 ~= 0))
     end,
     link = {
-      request = "Syn", accept = "SynAck", data = "Data", window = 8, timeout = 10,
+      request = "Syn", accept = "SynAck", data = "Data", window = 8,
+      ack = function(data, at) return read.u16(data, at + 6) end,
       receiver_id = function(data, at) return read.u32(data, at + 0) end,
       sender_id = function(data, at) return read.u32(data, at + 8) end,
       length = function(data, at) return read.u16(data, at + 4) end,

@@ -1,6 +1,7 @@
 -- Connections that carry records: the handshake, resends, and the records' payloads.
 local message = require("message")
 local registry = require("registry")
+local sequencing = require("sequencing")
 local state = require("state")
 local link = {}
 
@@ -37,33 +38,8 @@ end
 function link.completes_handshake(protocol, packet, start, size)
   local kind, rules = link.flawless_kind(protocol, packet, start, size), protocol.link
   if not kind or not packet.is_learning then return false end
-  if kind.name == rules.request then state.requests[rules.sender_id(packet.data, start)] = true end
-  return kind.name == rules.accept and state.requests[rules.receiver_id(packet.data, start)] == true
-end
-
--- Each connection between two ends has a flow of its own.
-local function direction_of(protocol, flow, id)
-  flow.links = flow.links or {}
-  flow.links[id] = flow.links[id]
-    or { receiver = flow.receiver, reverse = {}, losses = 0, window = protocol.link.window, sent = {} }
-  return flow.links[id]
-end
-
--- A message is resent when some hop sees it more often than any hop has so far.
-local function learn_sighting(direction, sequence, id, hop)
-  local last = direction.sequence or sequence
-  local number = last + (sequence - last + 32768) % 65536 - 32768
-  direction.sequence = math.max(last, number)
-  local sent = direction.sent[number] or { times = 0, first = state.frame_of(id) }
-  local count = (sent[hop] or 0) + 1
-  direction.sent[number], sent[hop] = sent, count
-  if count <= sent.times then
-    state.repeats[id] = { mark = "copy", frame = sent.latest }
-  else
-    if sent.times > 0 then state.repeats[id] = { mark = "resend", frame = sent.first } end
-    sent.times, sent.latest = count, state.frame_of(id)
-  end
-  return number
+  if kind.name == rules.request then sequencing.request(rules.sender_id(packet.data, start), packet.number) end
+  return kind.name == rules.accept and state.requests[rules.receiver_id(packet.data, start)] ~= nil
 end
 
 local function dissect_record(protocol, packet, at, size, parent)
@@ -71,7 +47,7 @@ local function dissect_record(protocol, packet, at, size, parent)
   local kind, payload_at, id = record.messages[1], at + record.header_size, state.next_id(packet)
   packet.sequence = nil
   if rules.reliable(data, at) ~= 0 and packet.is_learning then
-    packet.sequence = learn_sighting(packet.flow, rules.sequence(data, at), id, packet.hop or "")
+    packet.sequence = sequencing.learn(packet, rules.sequence(data, at), data:sub(payload_at + 1, at + size), id)
   end
   local seen, item = state.repeats[id], parent
   packet.mark = seen and seen.mark
@@ -93,11 +69,15 @@ end
 function link.dissect(protocol, packet, start, size)
   local data, rules, record, flow = packet.data, protocol.link, protocol.record, packet.flow
   local kind = kind_at(protocol, packet, start, size)
-  if kind.name ~= rules.data or size <= protocol.header_size or #data < start + protocol.header_size then
-    if kind.name == rules.accept and #data >= start + kind.size and packet.is_learning then
-      -- A program without a source of randomness picks the same IDs again.
-      local old = flow.links and flow.links[rules.receiver_id(data, start)]
-      if old and packet.pinfo.rel_ts - old.time > rules.timeout then flow.links, flow.reverse.links = nil, nil end
+  local is_data = kind.name == rules.data and #data >= start + protocol.header_size
+  if is_data and packet.is_learning then
+    sequencing.enter(packet, rules.receiver_id(data, start), rules.window)
+    sequencing.acknowledge(packet, rules.ack(data, start))
+  end
+  if not is_data or size <= protocol.header_size then
+    if #data >= start + (kind.size or math.huge) and packet.is_learning then
+      if kind.name == rules.request then sequencing.request(rules.sender_id(data, start), packet.number) end
+      if kind.name == rules.accept then sequencing.accept(flow, rules.receiver_id(data, start)) end
     end
     message.dissect(protocol, kind, packet, start, size)
     return
@@ -107,8 +87,7 @@ function link.dissect(protocol, packet, start, size)
   local item = message.show_fields(protocol, kind, packet, start, at)
   -- Whether a known message has shown which game this is.
   flow.game = flow.game or flow.reverse.game or { reverse = {} }
-  packet.game, packet.flow = flow.game, direction_of(protocol, flow, rules.receiver_id(data, start))
-  packet.flow.time = packet.pinfo.rel_ts
+  packet.game = flow.game
   while at < math.min(stop, #data) do
     local has_header = at + record.header_size <= math.min(stop, #data)
     local length = record.header_size + (has_header and rules.length(data, at) or 0)

@@ -53,10 +53,12 @@ function message.show_fields(protocol, kind, packet, start, stop, parent)
   return item, run, claimed, is_detailed
 end
 
-local function learn(kind, packet, run, id)
+local function learn(kind, packet, run, id, start, stop)
   local flow, pinfo = packet.flow, packet.pinfo
   if kind.response or kind.is_response then replies.learn(kind, flow, id, pinfo.rel_ts) end
-  if kind.transfer then transfers.learn(kind.transfer, run.values, flow, id, pinfo, packet.sequence) end
+  if kind.transfer and not packet.is_resent then
+    transfers.learn(kind.transfer, run.values, packet, id, packet.data:sub(start + 1, stop))
+  end
   if kind.is_unknown then transfers.learn_answer(run.values, flow, id) end
 end
 
@@ -66,7 +68,7 @@ function message.dissect(protocol, kind, packet, start, size, problem)
   local pinfo, stop = packet.pinfo, math.min(start + size, #packet.data)
   local item, run, claimed, is_detailed = message.show_fields(protocol, kind, packet, start, stop)
   local id = state.next_id(packet)
-  if not packet.mark and packet.is_learning then learn(kind, packet, run, id) end
+  if not packet.mark and packet.is_learning then learn(kind, packet, run, id, start, stop) end
 
   local line = kind.name
   if kind.summary[1] then line = line .. " " .. text.summary(kind, run.values) end

@@ -4,16 +4,21 @@ local ipx = require("ipx")
 local link = require("link")
 local registry = require("registry")
 local replies = require("replies")
-local saving = require("saving")
 local state = require("state")
 local stream = require("stream")
 local transfer_view = require("transfer_view")
+local transport = require("transport")
 local plugin = {}
 
 -- By default garbage grows as large as all that the first pass has learned, and then falls out of the processor's cache.
 local function collect_sooner()
   collectgarbage("setpause", 125)
   collectgarbage("setstepmul", 400)
+end
+
+local function reset()
+  transfer_view.report_unsaved()
+  state.reset()
 end
 
 function plugin.register(protocols)
@@ -30,10 +35,13 @@ function plugin.register(protocols)
     if protocol.link then link.prepare(protocol, protocols) end
     if protocol.addressing then ipx.prepare(protocol, protocols) end
     registry.publish(protocol)
-    bindings.add(protocol, state.reset)
+    bindings.add(protocol, reset)
     for _, kind in ipairs(protocol.transfers) do table.insert(transfer_names, 1, kind.name) end
   end
-  if #transfer_names > 0 then saving.add_menu(transfer_names) end
+  if #transfer_names > 0 then
+    transport.register()
+    transfer_view.add_menu(transfer_names)
+  end
 end
 
 return plugin

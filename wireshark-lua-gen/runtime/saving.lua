@@ -1,5 +1,4 @@
 -- Saves finished transfers. A file appears whole or not at all, and nothing is overwritten.
-local state = require("state")
 local saving = {}
 
 local function content_of(path)
@@ -12,7 +11,7 @@ end
 
 -- Returns the file's path, or nil and the cause.
 function saving.save(transfer, folder)
-  local stem = string.format("%s/%s_frame%d", folder, transfer.receiver:gsub("[^%w.]", "-"), transfer.frame)
+  local stem = string.format("%s/%s_frame%d", folder, transfer.flow.receiver:gsub("[^%w.]", "-"), transfer.frame)
   if transfer.ordinal > 1 then stem = stem .. "." .. transfer.ordinal end
   local path, attempt = stem .. "." .. transfer.kind.name, 1
   while content_of(path) do
@@ -25,27 +24,17 @@ function saving.save(transfer, folder)
   local file, cause = io.open(draft, "wb")
   if not file then return nil, cause end
   local is_written = file:write(transfer.data)
-  if file:close() and is_written and os.rename(draft, path) then return path end
+  if file:close() and is_written and os.rename(draft, path) then
+    transfer.path = path
+    return path
+  end
   os.remove(draft)
   return nil, path .. ": could not be written"
 end
 
-local function save_all(folder)
-  local lines = {}
-  for n, transfer in ipairs(state.finished) do
-    local path, cause = saving.save(transfer, folder)
-    lines[n] = path and "Saved " .. path or "Not saved: " .. cause
-  end
-  TextWindow.new("podwire"):set(#lines > 0 and table.concat(lines, "\n") or "This capture holds no whole file.")
-end
-
-function saving.add_menu(names)
-  local title = "Save every " .. table.concat(names, " and ")
-  register_menu("podwire/" .. title .. "...", function()
-    new_dialog(title, function(folder)
-      if folder ~= "" then save_all(folder) end
-    end, "Folder")
-  end, MENU_TOOLS_UNSORTED)
+-- Removes the file that this run saved, once later packets have put it in doubt.
+function saving.take_back(transfer)
+  if transfer.path then os.remove(transfer.path) end
 end
 
 return saving

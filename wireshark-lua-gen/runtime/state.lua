@@ -8,7 +8,7 @@ function state.reset()
   state.flows = {}
   -- By message ID.
   state.partner, state.delay, state.chunk, state.inferred, state.repeats = {}, {}, {}, {}, {}
-  state.finished, state.unsynced = {}, {}
+  state.transfers, state.unsynced, state.withheld, state.watched_ports = {}, {}, {}, {}
   state.counters = { podwire_messages = {}, podwire_lines = {} }
   state.requests, state.learned_ports = {}, {}
 end
@@ -27,13 +27,19 @@ function state.flow_between(from, from_port, to, to_port)
   local flow = branch(branch(branch(state.flows, from_port * PORTS + to_port), from), to)
   if not flow.reverse then
     local reverse = branch(branch(branch(state.flows, to_port * PORTS + from_port), to), from)
-    flow.reverse, flow.receiver, flow.losses = reverse, to, 0
-    reverse.reverse, reverse.receiver, reverse.losses = flow, from, 0
+    flow.reverse, flow.sender, flow.receiver, flow.open_files = reverse, from, to, 0
+    reverse.reverse, reverse.sender, reverse.receiver, reverse.open_files = flow, to, from, 0
   end
   return flow
 end
 
+-- A new TCP connection starts between the same ends.
+function state.restart(flow)
+  flow.log, flow.unacknowledged, flow.is_waiting, flow.open_files = nil, nil, false, 0
+end
+
 function state.flow(pinfo)
+  if state.segment_flow then return state.segment_flow end
   local transport = pinfo.port_type * 65536
   return state.flow_between(tostring(pinfo.src), transport + pinfo.src_port, tostring(pinfo.dst), transport + pinfo.dst_port)
 end

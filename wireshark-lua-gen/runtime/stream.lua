@@ -2,6 +2,7 @@
 local message = require("message")
 local registry = require("registry")
 local state = require("state")
+local transport = require("transport")
 local stream = {}
 
 local MAX_ANCHORS_TRIED = 16
@@ -10,6 +11,7 @@ local BYTES_PER_CALL = 16777216
 
 function stream.prepare(protocol)
   registry.expert(protocol, "skipped", "Bytes in which no message starts", "UNDECODED", "NOTE")
+  registry.expert(protocol, "withheld", "Wireshark withheld this segment from the plugin", "REASSEMBLE", "WARN")
   registry.expert(protocol, "byte_order", "The integers are in the wrong byte order", "MALFORMED", "ERROR")
 end
 
@@ -75,9 +77,8 @@ local function ask_for_more(packet, progress, at, count)
   return true
 end
 
-local function skip(protocol, packet, progress, from, to, was_waiting)
+local function skip(protocol, packet, progress, from, to)
   note(protocol, packet, from, to, "skipped", string.format("skipped %d bytes", to - from))
-  if was_waiting then progress.losses = progress.losses + 1 end
   progress.is_synced = false
 end
 
@@ -90,13 +91,14 @@ local function progress_of(packet)
     return flow
   end
   local had_messages = state.unsynced[call]
-  return { losses = 0, is_synced = had_messages == nil and not packet.pinfo.in_error_pkt, has_messages = had_messages ~= false }
+  return { is_synced = had_messages == nil and not packet.pinfo.in_error_pkt, has_messages = had_messages ~= false }
 end
 
 function stream.dissect(protocol, packet)
   local data, progress = packet.data, progress_of(packet)
   if not state.is_claimed(packet.flow, packet) then return 0 end
-  local at, was_waiting = 0, progress.is_waiting
+  packet.is_resent = packet.is_learning and transport.take_segment(protocol, packet.flow, packet.pinfo)
+  local at = 0
   progress.is_waiting = false
   while at < #data do
     local start, length = next_start(protocol, data, at, at > 0 or progress.is_synced)
@@ -106,7 +108,7 @@ function stream.dissect(protocol, packet)
     end
     -- The last bytes may be the start of a header.
     start = start or math.max(at + 1, #data - protocol.probe_size + 1)
-    if start > at then skip(protocol, packet, progress, at, start, was_waiting) end
+    if start > at then skip(protocol, packet, progress, at, start) end
     local left = #data - start
     length = length or protocol.is_valid(data, start, left) and protocol.length(data, start)
     if not length or (left < length and left < protocol.probe_size) then
@@ -115,7 +117,7 @@ function stream.dissect(protocol, packet)
       break
     end
     if not length then
-      if left > 0 then skip(protocol, packet, progress, start, #data, true) end
+      if left > 0 then skip(protocol, packet, progress, start, #data) end
       break
     end
     message.dissect(protocol, message.identify(protocol, data, start, math.min(length, left)), packet, start, length)

@@ -1,5 +1,7 @@
 -- Shows a chunk's place in its transfer, and on the last chunk the whole file.
 local registry = require("registry")
+local saving = require("saving")
+local state = require("state")
 local text = require("text")
 local transfers = require("transfers")
 local transfer_view = {}
@@ -51,9 +53,8 @@ local function show_whole(protocol, transfer, root)
 end
 
 local function flag_incomplete(protocol, transfer, item, which)
-  local _, holes = transfers.layout(transfer)
-  local name, ranges = transfer.kind.name, table.concat(holes, ", ", 1, math.min(#holes, 20))
-  local note = string.format("%s %s is incomplete; missing bytes %s", which, name, ranges)
+  local name = transfer.kind.name
+  local note = string.format("%s %s is not saved: %s", which, name, transfers.shortfall(transfer))
   item:add_proto_expert_info(protocol.experts[name .. ".incomplete"], note)
 end
 
@@ -68,7 +69,9 @@ function transfer_view.show(protocol, chunk, pinfo, item, is_detailed)
     item:add_proto_expert_info(protocol.experts[name .. (chunk.sequence and ".hole" or ".incomplete")], note)
   end
   if not transfer.data then
-    if is_last and pinfo.visited then flag_incomplete(protocol, transfer, item, "This") end
+    if not is_last or not (pinfo.visited or transfer.doubt) then return "" end
+    flag_incomplete(protocol, transfer, item, "This")
+    return string.format(" [%s not saved]", name)
   elseif is_last then
     if is_detailed then show_whole(protocol, transfer, item) end
     return string.format(" [%s complete, %d bytes]", name, transfer.size)
@@ -76,6 +79,34 @@ function transfer_view.show(protocol, chunk, pinfo, item, is_detailed)
     item:add(protocol.shown[name .. ".reassembled_in"], transfer.frame):set_generated()
   end
   return ""
+end
+
+local function save_all(folder)
+  local lines = transfers.shortfalls(function() return true end)
+  for _, transfer in ipairs(state.transfers) do
+    if transfer.data then
+      local path, cause = saving.save(transfer, folder)
+      table.insert(lines, path and "Saved " .. path or "Not saved: " .. cause)
+    end
+  end
+  TextWindow.new("podwire"):set(#lines > 0 and table.concat(lines, "\n") or "This capture holds no file.")
+end
+
+function transfer_view.add_menu(names)
+  local title = "Save every " .. table.concat(names, " and ")
+  register_menu("podwire/" .. title .. "...", function()
+    new_dialog(title, function(folder)
+      if folder ~= "" then save_all(folder) end
+    end, "Folder")
+  end, MENU_TOOLS_UNSORTED)
+end
+
+-- tshark has no window for expert info, so it lists what it did not save when the capture closes.
+function transfer_view.report_unsaved()
+  if gui_enabled() then return end
+  for _, line in ipairs(transfers.shortfalls(function(kind) return kind.folder() ~= "" end)) do
+    report_failure("podwire: " .. line)
+  end
 end
 
 return transfer_view

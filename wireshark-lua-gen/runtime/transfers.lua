@@ -1,13 +1,11 @@
 -- Puts chunked transfers together in the first pass.
+local file_evidence = require("file_evidence")
 local saving = require("saving")
 local state = require("state")
+local transport = require("transport")
 local transfers = {}
 
--- A dissector is not told of TCP gaps, so a pause of this many seconds is taken for one. A shorter one is enough when
--- the receiver has sent what may be its acknowledgement.
-local MAX_PAUSE, MAX_PAUSE_AFTER_ANSWER = 10, 0.5
--- Without sequence analysis Wireshark hands over resent segments too, up to this many seconds late.
-local MAX_RESEND_DELAY = 2
+local MAX_HOLES_LISTED = 20
 
 local function reach(transfer)
   return transfer.last and transfer.last.offset + #transfer.last.data or 0
@@ -26,43 +24,48 @@ function transfers.layout(transfer)
   return chunks, holes
 end
 
-local function finish(transfer, flow, pinfo)
+local function close(transfer)
+  if transfer.is_open then transfer.is_open, transfer.flow.open_files = false, math.max(0, transfer.flow.open_files - 1) end
+end
+
+local function finish(transfer, pinfo)
   local chunks, holes = transfers.layout(transfer)
   if #holes > 0 then return end
+  close(transfer)
+  transfer.doubt = file_evidence.doubt(transfer, function()
+    transfer.data, transfer.doubt = nil, "some of its bytes were sent again with other values"
+    saving.take_back(transfer)
+  end)
+  if transfer.doubt then return end
   local parts, at = {}, 0
   for n, chunk in ipairs(chunks) do
     parts[n] = chunk.data:sub(at - chunk.offset + 1)
     at = at + #parts[n]
   end
-  local previous = state.finished[#state.finished]
-  transfer.data, transfer.frame, transfer.receiver = table.concat(parts), pinfo.number, flow.receiver
-  transfer.ordinal = previous and previous.frame == pinfo.number and previous.ordinal + 1 or 1
-  table.insert(state.finished, transfer)
+  transfer.data, transfer.frame = table.concat(parts), pinfo.number
+  transfer.ordinal = state.last_file_frame == pinfo.number and state.last_file_ordinal + 1 or 1
+  state.last_file_frame, state.last_file_ordinal = pinfo.number, transfer.ordinal
   local folder = transfer.kind.folder()
   if folder == "" then return end
   local path, cause = saving.save(transfer, folder)
   if not path then report_failure("podwire: " .. cause) end
 end
 
-local function is_resent(transfer, chunk)
-  local known = transfer.chunks[chunk.offset]
-  if not known or known.data ~= chunk.data or chunk.sequence then return false end
-  if chunk.offset > 0 and not transfer.data then return true end
-  return get_preference("tcp.analyze_sequence_numbers") == false and chunk.time - known.time < MAX_RESEND_DELAY
+-- Why a file is not whole, and what will save it.
+function transfers.shortfall(transfer)
+  if transfer.doubt then return transfer.doubt .. ". " .. transport.remedy(false) end
+  local _, holes = transfers.layout(transfer)
+  local ranges = table.concat(holes, ", ", 1, math.min(#holes, MAX_HOLES_LISTED))
+  return string.format("missing bytes %s. %s", ranges, transport.remedy(transfer.log ~= nil))
 end
 
 -- Chunks carry no mark of their file, so where one could be from a later file of the same size, it is taken to be.
-local function continues(transfer, chunk, flow)
+local function continues(transfer, chunk)
+  if not transfer.is_open or transfer.chunks[chunk.offset] or transfer.log ~= transfer.flow.log then return false end
   local last = transfer.last
-  if transfer.data or transfer.chunks[chunk.offset] then return false end
-  if chunk.sequence then
-    local chunks_apart = (chunk.offset - last.offset) / math.max(#chunk.data, #last.data, 1)
-    local messages_apart = chunk.sequence - last.sequence
-    return chunks_apart * messages_apart > 0 and math.abs(messages_apart) <= math.abs(chunks_apart) + flow.window
-  end
-  local hides_gap = flow.losses > transfer.losses and chunk.offset <= reach(transfer)
-  local max_pause = last.is_answered and MAX_PAUSE_AFTER_ANSWER or MAX_PAUSE
-  return chunk.offset > 0 and not hides_gap and chunk.time - last.time <= max_pause
+  if chunk.sequence then return (chunk.offset - last.offset) * (chunk.sequence - last.sequence) > 0 end
+  -- Plain datagrams show no gap, so only the receiver's answer tells that a file has ended.
+  return chunk.offset > 0 and (transfer.log ~= nil or not last.is_answered)
 end
 
 -- The chunk's offset and length, and the file's size; nothing if the chunk does not lie within the file.
@@ -73,28 +76,53 @@ function transfers.place(kind, values)
   end
 end
 
--- `sequence` is the message's number on a reliable link.
-function transfers.learn(kind, values, flow, id, pinfo, sequence)
+-- `message` is the whole message that carries the chunk.
+function transfers.learn(kind, values, packet, id, message)
   local offset, length, size = transfers.place(kind, values)
   if not offset or size > kind.max_size then return end
-  local chunk = { offset = offset, data = (values[kind.data] or ""):sub(1, length), time = pinfo.rel_ts }
-  chunk.frame, chunk.sequence = pinfo.number, sequence
+  local flow = packet.flow
+  local chunk = { offset = offset, data = (values[kind.data] or ""):sub(1, length), frame = packet.number }
+  file_evidence.note(chunk, packet, message)
   state.chunk[id] = chunk
 
   local transfer = flow[kind]
-  if transfer and transfer.size == size and is_resent(transfer, chunk) then
+  local known = transfer and transfer.size == size and transfer.chunks[offset]
+  -- Plain datagrams are seen twice at two taps.
+  if known and known == transfer.last and known.data == chunk.data and not (flow.log or chunk.sequence or known.is_answered) then
     chunk.transfer = transfer
     return
   end
-  if not transfer or transfer.size ~= size or not continues(transfer, chunk, flow) then
-    chunk.abandons = transfer and not transfer.data and transfer or nil
-    transfer = { kind = kind, size = size, chunks = {}, received = 0 }
-    flow[kind], flow.reverse.answers = transfer, transfer
+  if not transfer or transfer.size ~= size or not continues(transfer, chunk) then
+    chunk.abandons = transfer and transfer.is_open and transfer or nil
+    if transfer then close(transfer) end
+    transfer = { kind = kind, size = size, flow = flow, log = flow.log, chunks = {}, arrivals = {}, received = 0, is_open = true }
+    flow[kind], flow.reverse.answers, flow.open_files = transfer, transfer, flow.open_files + 1
+    table.insert(state.transfers, transfer)
   end
   if offset > reach(transfer) and not transfer.chunks[reach(transfer)] then chunk.hole = reach(transfer) end
-  chunk.transfer, transfer.chunks[offset], transfer.last, transfer.losses = transfer, chunk, chunk, flow.losses
+  chunk.transfer, transfer.chunks[offset], transfer.last = transfer, chunk, chunk
+  table.insert(transfer.arrivals, chunk)
   transfer.received = transfer.received + #chunk.data
-  if transfer.received >= size then finish(transfer, flow, pinfo) end
+  if transfer.received >= size then finish(transfer, packet.pinfo) end
+end
+
+-- A line for each file of the capture that is not whole, among the kinds that `is_wanted`.
+function transfers.shortfalls(is_wanted)
+  local lines, first, count = {}, math.huge, 0
+  for _, transfer in ipairs(state.transfers) do
+    if not transfer.data and is_wanted(transfer.kind) then
+      local what = string.format("the %s for %s from frame %d", transfer.kind.name, transfer.flow.receiver, transfer.arrivals[1].frame)
+      table.insert(lines, string.format("Not saved: %s: %s", what, transfers.shortfall(transfer)))
+    end
+  end
+  for frame, withheld in pairs(state.withheld) do
+    if is_wanted(withheld.protocol.transfers[1]) then first, count = math.min(first, frame), count + 1 end
+  end
+  if count > 0 then
+    local what = string.format("any file in the TCP segments that Wireshark withheld (%d from frame %d on)", count, first)
+    table.insert(lines, string.format("Not saved: %s. %s", what, state.withheld[first].remedy))
+  end
+  return lines
 end
 
 -- Takes an unknown message, which may be the receiver's acknowledgement.

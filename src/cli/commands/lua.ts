@@ -1,10 +1,28 @@
-import { PluginError } from "../../../wireshark-lua-gen/field-kinds.js";
+import { existsSync } from "node:fs";
+import { PluginError } from "../../../wireshark-lua-gen/errors.js";
 import { generatePlugin } from "../../../wireshark-lua-gen/generate.js";
 import { install, installPath, uninstall } from "../../../wireshark-lua-gen/install.js";
 import { defineCommand } from "../command.js";
 import { Output, outputOption } from "../output.js";
 import { protocolOptions, protocolsOf } from "../protocols.js";
 import { explained, UsageError } from "../status.js";
+
+const AS_ROOT =
+  "Wireshark 4.2 and later ignore plugins when run as root. Install it as the user who runs Wireshark, without sudo.\n";
+
+const keptAs = (backup: string | undefined): string =>
+  backup ? `The earlier plugin may have been edited, so it is kept as ${backup}\n` : "";
+
+function installation(plugin: string, path: string): string {
+  const backup = install(plugin, path);
+  const asRoot = process.getuid?.() === 0 ? AS_ROOT : "";
+  return `Installed ${path}\n${keptAs(backup)}Restart Wireshark, or choose Analyze > Reload Lua Plugins.\n${asRoot}`;
+}
+
+function removal(path: string): string {
+  if (!existsSync(path)) return `Nothing is installed at ${path}\n`;
+  return `Removed ${path}\n${keptAs(uninstall(path))}Restart Wireshark.\n`;
+}
 
 export default defineCommand({
   command: "lua",
@@ -40,12 +58,9 @@ export default defineCommand({
         argv.protocol?.flatMap((names) => names.split(",")),
       );
     try {
-      if (argv.uninstall)
-        output.writer.text(uninstall(path) ? `Removed ${path}\n` : `Nothing is installed at ${path}\n`);
-      else if (argv.install) {
-        install(plugin(), path);
-        output.writer.text(`Installed ${path}\nRestart Wireshark, or choose Analyze > Reload Lua Plugins.\n`);
-      } else output.writer.text(plugin());
+      if (argv.uninstall) output.writer.text(removal(path));
+      else if (argv.install) output.writer.text(installation(plugin(), path));
+      else output.writer.text(plugin());
     } catch (error) {
       throw error instanceof PluginError ? new UsageError(error.message) : explained(`change ${path}`, error);
     }

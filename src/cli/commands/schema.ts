@@ -1,4 +1,4 @@
-import { PluginError } from "../../../wireshark-lua-gen/field-kinds.js";
+import { PluginError } from "../../../wireshark-lua-gen/errors.js";
 import { generatePlugin } from "../../../wireshark-lua-gen/generate.js";
 import { BUILT_IN_SCHEMAS } from "../../dissectors/protocols.js";
 import { counted } from "../../engine/events.js";

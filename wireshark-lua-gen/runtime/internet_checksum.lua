@@ -1,0 +1,38 @@
+-- The checksum of TCP and UDP (RFC 1071), as evidence of whether a receiver took a packet.
+local internet_checksum = {}
+
+-- Larger packets were joined by a network card, which leaves their checksum wrong.
+local MAX_PACKET_SIZE = 1500
+
+local function address_sum(address)
+  local a, b, c, d = address:match("(%d+)%.(%d+)%.(%d+)%.(%d+)$")
+  local sum = a and (tonumber(a) + tonumber(c)) * 256 + tonumber(b) + tonumber(d) or 0
+  for group in address:gsub("%d+%.[%d.]+$", ""):gmatch("%x+") do sum = sum + tonumber(group, 16) end
+  return sum
+end
+
+-- Whether `packet`, a header with its payload, has the right checksum at `offset`. Gives nil if the sender left the
+-- checksum out, or left it for its network card to finish.
+function internet_checksum.is_right(packet, offset, ip_protocol, flow)
+  local high, low = packet:byte(offset + 1, offset + 2)
+  local sum = address_sum(flow.sender) + address_sum(flow.receiver) + ip_protocol + #packet
+  local given = high * 256 + low
+  if given == 0 or (given - sum) % 65535 == 0 or #packet > MAX_PACKET_SIZE then return nil end
+  for at = 1, #packet, 2 do
+    high, low = packet:byte(at, at + 1)
+    sum = sum + high * 256 + (low or 0)
+  end
+  return sum % 65535 == 0
+end
+
+-- Of packets with an `is_right`, marks those that were damaged on their way. If most are wrong, none was: the capture
+-- was made before the sender's network card filled the checksums in.
+function internet_checksum.mark_damaged(packets)
+  local lead = 0
+  for _, packet in ipairs(packets) do
+    if packet.is_right ~= nil then lead = lead + (packet.is_right and 1 or -1) end
+  end
+  for _, packet in ipairs(packets) do packet.is_damaged = lead >= 0 and packet.is_right == false end
+end
+
+return internet_checksum
