@@ -109,7 +109,7 @@ describe("checking", () => {
 });
 
 describe("a large egg", () => {
-  const rows = Array.from({ length: 50_000 }, (_, n) => `rows=${n}\n`).join("");
+  const rows = Array.from({ length: 20_000 }, (_, n) => `rows=${n}\n`).join("");
 
   test("is compared line by line, however far apart its changes are", () => {
     expect(diffEggs(ini(`[b]\n${rows}rows=x\n`), ini(`[b]\nrows=y\n${rows}`))).toEqual([
@@ -118,7 +118,7 @@ describe("a large egg", () => {
   });
 
   test("that differs everywhere is refused", () => {
-    expect(() => diffEggs(ini(`[b]\n${rows}`), ini(`[b]\n${rows.replaceAll("=", "=x")}`))).toThrow("40,000");
+    expect(() => diffEggs(ini(`[b]\n${rows}`), ini(`[b]\n${rows.replaceAll("=", "=x")}`))).toThrow("10,000");
   });
 
   test("gives the first settings of a pilot whose section is bulky", () => {

@@ -32,11 +32,21 @@ export function savedAsText(encoding: ForeignEncoding): string {
   return `was saved as ${encoding === "utf-8" ? "UTF-8" : "UTF-16"}, but the console and the pods read Mac Roman`;
 }
 
+/** A slice at a time, so that a large file is never one string. */
+function toUtf8(bytes: Uint8Array, encoding: ForeignEncoding): Uint8Array {
+  const [decoder, encoder] = [new TextDecoder(encoding), new TextEncoder()];
+  // Two bytes of UTF-16 are at most three of UTF-8.
+  const converted = new Uint8Array(3 * Math.ceil(bytes.length / 2));
+  let size = 0;
+  for (let at = 0; at < bytes.length; at += SLICE) {
+    const text = decoder.decode(bytes.subarray(at, at + SLICE), { stream: at + SLICE < bytes.length });
+    size += encoder.encodeInto(text, converted.subarray(size)).written;
+  }
+  return converted.subarray(0, size);
+}
+
 /** The text as its author meant it, given what `foreignEncodingOf` says. */
 export function iniOf(bytes: Uint8Array, encoding: ForeignEncoding | undefined): Ini {
   if (encoding === undefined) return new Ini(bytes, "macroman");
-  return new Ini(
-    encoding === "utf-8" ? bytes : new TextEncoder().encode(new TextDecoder(encoding).decode(bytes)),
-    "utf8",
-  );
+  return new Ini(encoding === "utf-8" ? bytes : toUtf8(bytes, encoding), "utf8");
 }

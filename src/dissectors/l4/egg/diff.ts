@@ -2,7 +2,7 @@ import type { Ini, IniEntry, IniSection } from "../../../analysis/ini.js";
 import { grouped } from "../../../schema/grouped.js";
 
 /** What is held while two eggs are compared: sections, and the keys and unmatched lines of those that differ. */
-const MAX_HELD = { lines: 40_000, characters: 2 << 20 };
+const MAX_HELD = { lines: 10_000, characters: 1 << 20 };
 
 export interface EggChange {
   readonly section: string | null;
