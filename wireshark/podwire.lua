@@ -1,4 +1,4 @@
--- Wireshark plugin written by podwire. Fingerprint: 92a4b7b393592925
+-- Wireshark plugin written by podwire. Fingerprint: 39e829e1523d4c01
 -- To change it, change the schemas and run: podwire lua
 -- It works in Wireshark 4.0 and later. Put it in the folder that Help > About > Folders calls Personal Lua Plugins.
 --
@@ -684,8 +684,8 @@ modules.segment_log = (function()
     end
   end
 
-  -- Gives each chunk, in the order in which they came, its range in the stream, and in `lost` the bytes that the capture
-  -- lacks since the one before. Returns the first chunk that is not in the stream beyond doubt.
+  -- Gives each chunk, in the order in which they came, its range in the stream, and if a gap lies between it and the
+  -- one before, in `lost` their distance. Returns the first chunk that is not in the stream beyond doubt.
   function segment_log.locate(log, chunks)
     local stretches, conflicts = rebuild(log)
     local from, previous = -math.huge, nil
@@ -698,10 +698,8 @@ modules.segment_log = (function()
     for _, chunk in ipairs(chunks) do
       local position, index = find(stretches, chunk.message, from)
       if not position then return chunk end
-      chunk.from, chunk.to, chunk.lost = position, position + #chunk.message, 0
-      for n = (previous or index) + 1, index do
-        chunk.lost = chunk.lost + stretches[n].from - stretches[n - 1].from - #stretches[n - 1].bytes
-      end
+      chunk.from, chunk.to = position, position + #chunk.message
+      chunk.lost = previous and index > previous and position - from or 0
       for _, conflict in ipairs(conflicts) do
         if conflict.from < chunk.to and conflict.to > chunks[1].from then return chunk end
       end

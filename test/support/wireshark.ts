@@ -21,7 +21,7 @@ export type Wireshark = (
 
 export const hasTshark = hasProgram("tshark");
 
-export function runTshark(plugin: string, capture: Uint8Array, words: string[]) {
+export function tsharkOutput(plugin: string, capture: Uint8Array, words: string[]) {
   const home = scratch();
   writeFileSync(join(home, "podwire.lua"), plugin);
   writeFileSync(join(home, "capture"), capture);
@@ -32,9 +32,14 @@ export function runTshark(plugin: string, capture: Uint8Array, words: string[]) 
     maxBuffer: 1 << 30,
   } as const;
   const done = spawnSync("tshark", ["-nr", "capture", "-X", "lua_script:podwire.lua", ...words], options);
+  return { stdout: done.stdout, stderr: done.stderr.replace(/^(Running as user|.* cut short ).*\n/gm, "") };
+}
+
+export function runTshark(plugin: string, capture: Uint8Array, words: string[]) {
+  const { stdout, stderr } = tsharkOutput(plugin, capture, words);
   // tshark exits 0 after a Lua error.
-  expect(done.stderr.replace(/^(Running as user|.* cut short ).*\n/gm, "")).toBe("");
-  return done.stdout;
+  expect(stderr).toBe("");
+  return stdout;
 }
 
 function tshark(...passes: string[]): Wireshark {
