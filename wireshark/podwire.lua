@@ -1,4 +1,4 @@
--- Wireshark plugin written by podwire. Fingerprint: 39e829e1523d4c01
+-- Wireshark plugin written by podwire. Fingerprint: d649a3fc737cb432
 -- To change it, change the schemas and run: podwire lua
 -- It works in Wireshark 4.0 and later. Put it in the folder that Help > About > Folders calls Personal Lua Plugins.
 --
@@ -575,8 +575,9 @@ modules.segment_log = (function()
   local MAX_HOLES = 64
 
   -- `segments` holds each with its header. Positions are sequence numbers without the wrap; `high` is the highest seen.
+  -- `read` counts the bytes that Wireshark has handed over as whole messages.
   function segment_log.new(flow)
-    return { flow = flow, segments = {}, positions = {}, holes = {} }
+    return { flow = flow, segments = {}, positions = {}, holes = {}, read = 0 }
   end
 
   function segment_log.position_of(log, sequence)
@@ -684,8 +685,8 @@ modules.segment_log = (function()
     end
   end
 
-  -- Gives each chunk, in the order in which they came, its range in the stream, and if a gap lies between it and the
-  -- one before, in `lost` their distance. Returns the first chunk that is not in the stream beyond doubt.
+  -- Gives each chunk, in the order in which they came, its range in the stream, and in `lost` the bytes since the one
+  -- before that were not read as messages. Returns the first chunk that is not in the stream beyond doubt.
   function segment_log.locate(log, chunks)
     local stretches, conflicts = rebuild(log)
     local from, previous = -math.huge, nil
@@ -699,11 +700,13 @@ modules.segment_log = (function()
       local position, index = find(stretches, chunk.message, from)
       if not position then return chunk end
       chunk.from, chunk.to = position, position + #chunk.message
-      chunk.lost = previous and index > previous and position - from or 0
+      -- Beside a gap, what Wireshark handed over may have been pieces of different messages.
+      local read = previous and index == previous.index and chunk.read - previous.read - #previous.message or 0
+      chunk.index, chunk.lost = index, previous and position - from - read or 0
       for _, conflict in ipairs(conflicts) do
         if conflict.from < chunk.to and conflict.to > chunks[1].from then return chunk end
       end
-      from, previous = chunk.to, index
+      from, previous = chunk.to, chunk
     end
   end
 
@@ -953,7 +956,11 @@ modules.file_evidence = (function()
   function file_evidence.note(chunk, packet, message)
     local log = packet.flow.log
     chunk.sequence = packet.sequence
-    if log then chunk.message, chunk.high = message, log.high else chunk.is_right = transport.is_datagram_right() end
+    if log then
+      chunk.message, chunk.high, chunk.read = message, log.high, log.read
+    else
+      chunk.is_right = transport.is_datagram_right()
+    end
   end
 
   local function in_doubt(chunk, reason)
@@ -1533,6 +1540,7 @@ modules.stream = (function()
         break
       end
       message.dissect(protocol, message.identify(protocol, data, start, math.min(length, left)), packet, start, length)
+      if progress.log and not packet.is_resent then progress.log.read = progress.log.read + length end
       progress.is_synced, progress.has_messages = length <= left, true
       at = start + length
     end

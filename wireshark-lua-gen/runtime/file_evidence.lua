@@ -11,7 +11,11 @@ local SPLICED = "the capture lacks enough in its middle for its chunks to be fro
 function file_evidence.note(chunk, packet, message)
   local log = packet.flow.log
   chunk.sequence = packet.sequence
-  if log then chunk.message, chunk.high = message, log.high else chunk.is_right = transport.is_datagram_right() end
+  if log then
+    chunk.message, chunk.high, chunk.read = message, log.high, log.read
+  else
+    chunk.is_right = transport.is_datagram_right()
+  end
 end
 
 local function in_doubt(chunk, reason)

@@ -12,8 +12,9 @@ local MAX_SEGMENTS_COMPARED = 512
 local MAX_HOLES = 64
 
 -- `segments` holds each with its header. Positions are sequence numbers without the wrap; `high` is the highest seen.
+-- `read` counts the bytes that Wireshark has handed over as whole messages.
 function segment_log.new(flow)
-  return { flow = flow, segments = {}, positions = {}, holes = {} }
+  return { flow = flow, segments = {}, positions = {}, holes = {}, read = 0 }
 end
 
 function segment_log.position_of(log, sequence)
@@ -121,8 +122,8 @@ local function find(stretches, message, from)
   end
 end
 
--- Gives each chunk, in the order in which they came, its range in the stream, and if a gap lies between it and the
--- one before, in `lost` their distance. Returns the first chunk that is not in the stream beyond doubt.
+-- Gives each chunk, in the order in which they came, its range in the stream, and in `lost` the bytes since the one
+-- before that were not read as messages. Returns the first chunk that is not in the stream beyond doubt.
 function segment_log.locate(log, chunks)
   local stretches, conflicts = rebuild(log)
   local from, previous = -math.huge, nil
@@ -136,11 +137,13 @@ function segment_log.locate(log, chunks)
     local position, index = find(stretches, chunk.message, from)
     if not position then return chunk end
     chunk.from, chunk.to = position, position + #chunk.message
-    chunk.lost = previous and index > previous and position - from or 0
+    -- Beside a gap, what Wireshark handed over may have been pieces of different messages.
+    local read = previous and index == previous.index and chunk.read - previous.read - #previous.message or 0
+    chunk.index, chunk.lost = index, previous and position - from - read or 0
     for _, conflict in ipairs(conflicts) do
       if conflict.from < chunk.to and conflict.to > chunks[1].from then return chunk end
     end
-    from, previous = chunk.to, index
+    from, previous = chunk.to, chunk
   end
 end
 

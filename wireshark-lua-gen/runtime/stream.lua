@@ -121,6 +121,7 @@ function stream.dissect(protocol, packet)
       break
     end
     message.dissect(protocol, message.identify(protocol, data, start, math.min(length, left)), packet, start, length)
+    if progress.log and not packet.is_resent then progress.log.read = progress.log.read + length end
     progress.is_synced, progress.has_messages = length <= left, true
     at = start + length
   end
