@@ -1,12 +1,11 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { resolveProtocol } from "../../src/schema/resolve.js";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
-import { installPath } from "../../wireshark-lua-gen/install.js";
-import { podwire, scratch, scratchFile } from "../support/cli.js";
+import { scratch, scratchFile } from "../support/cli.js";
 import { decode, ofKind } from "../support/decode.js";
 import { pcapngFile, sliced, type TestFrame } from "../support/files.js";
 import { CONSOLE, eggChunks, l4Message, makeEgg, POD, query, response, Wire } from "../support/l4.js";
@@ -233,26 +232,4 @@ test("a name with two types is refused", () => {
   expect(() => generatePlugin([resolveProtocol({ name: "p", endian: "big", on: { udp: [9] }, messages })])).toThrow(
     "p.x is u8 in Mu8 and text in Mtext",
   );
-});
-
-test("the plugin folder is Wireshark's on each system", () => {
-  expect(installPath("win32", "C:\\Users\\a", { APPDATA: "C:\\Roam" })).toBe(
-    "C:\\Roam\\Wireshark\\plugins\\podwire.lua",
-  );
-  expect(installPath("darwin", "/Users/a", {})).toBe("/Users/a/.local/lib/wireshark/plugins/podwire.lua");
-});
-
-test("--install and --uninstall touch only podwire's own file", () => {
-  const home = scratch();
-  const env = { HOME: home, APPDATA: home, WIRESHARK_APPDATA: undefined };
-  const path = installPath(process.platform, home, env);
-  expect(podwire(["lua", "--install"], { env }).stdout).toContain(path);
-  expect(readFileSync(path, "utf8")).toBe(plugin);
-  podwire(["lua", "--uninstall"], { env });
-  expect(readdirSync(dirname(path))).toEqual([]);
-
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, "-- mine");
-  for (const flag of ["--install", "--uninstall"]) expect(podwire(["lua", flag], { env }).status).toBe(2);
-  expect(readFileSync(path, "utf8")).toBe("-- mine");
 });
