@@ -3,10 +3,11 @@ import { createHash } from "node:crypto";
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { Timestamp } from "../src/capture/frame.js";
 import { packetBlock } from "../src/capture/pcapng-writer.js";
+import { L4Messages } from "../src/dissectors/l4/messages.js";
 import { builtInProtocols } from "../src/dissectors/protocols.js";
-import { type Address, tcpPacket, udpPacket } from "../src/live/ip-packets.js";
-import { L4Messages } from "../src/live/l4-messages.js";
-import { recordingStart } from "../src/live/wiretap.js";
+import type { Address } from "../src/engine/live-end.js";
+import { tcpPacket, udpPacket } from "../src/live/ip-packets.js";
+import { recordingStart } from "../src/live/recording.js";
 import { ACK, FIN, PSH, SYN } from "../src/net/packet.js";
 
 export interface Answers {
@@ -17,7 +18,7 @@ export interface Answers {
 }
 
 const l4 = new L4Messages(builtInProtocols());
-const [QUERY, RESPONSE] = [l4.encode(l4.query), l4.encode(l4.response)];
+const [QUERY, RESPONSE] = [l4.encode(l4.query, 0), l4.encode(l4.response, 0)];
 const sha256 = (data: Uint8Array | string): string => createHash("sha256").update(data).digest("hex");
 
 class Recording {
@@ -120,7 +121,7 @@ function reordered(recording: Recording, frames: number): void {
     const egg = Buffer.from(
       `[mission]\r\nmap=cavern\r\nscenario=${index}\r\n${"rows=0123456789ABCDEF\r\n".repeat(300 + recording.random(3000))}`,
     );
-    const chunks = l4.eggChunks(egg, {});
+    const chunks = l4.eggChunks(egg, 0);
     const stream = Buffer.concat(chunks);
     for (let at = 0; at < stream.length; ) {
       const window: Uint8Array[] = [];

@@ -14,3 +14,9 @@ export function builtInProtocols(): readonly Protocol[] {
   builtIn ??= BUILT_IN_SCHEMAS.map(resolveProtocol);
   return builtIn;
 }
+
+export function protocolNamed(name: string, protocols: readonly Protocol[] = builtInProtocols()): Protocol {
+  const found = protocols.find((protocol) => protocol.name === name);
+  if (!found) throw new RangeError(`no protocol ${name}; there are ${protocols.map((each) => each.name).join(", ")}`);
+  return found;
+}

@@ -1,27 +1,9 @@
 // A socket shows only payloads, so a recording needs their headers made up again.
-import { isIPv4 } from "node:net";
-
-export interface Address {
-  readonly host: string;
-  readonly port: number;
-}
+import type { Address } from "../engine/live-end.js";
+import { hostBytes } from "../net/address.js";
 
 export const LINK_TYPE_RAW_IP = 101;
 const [TCP, UDP] = [6, 17];
-
-export function addressText({ host, port }: Address): string {
-  return `${isIPv4(host) ? host : `[${host}]`}:${port}`;
-}
-
-export function hostBytes(host: string): Buffer {
-  if (isIPv4(host)) return Buffer.from(host.split(".").map(Number));
-  const [head, tail = []] = new URL(`http://[${host.replace(/%.*/, "")}]`).hostname
-    .slice(1, -1)
-    .split("::")
-    .map((half) => half.split(":").filter(Boolean));
-  const groups = [...head, ...new Array<string>(8 - head.length - tail.length).fill("0"), ...tail];
-  return Buffer.from(groups.map((group) => group.padStart(4, "0")).join(""), "hex");
-}
 
 function checksum(bytes: Uint8Array, initial = 0): number {
   let sum = initial;
@@ -29,8 +11,14 @@ function checksum(bytes: Uint8Array, initial = 0): number {
   return ~(sum % 0xffff || 0xffff) & 0xffff;
 }
 
+/** A proxy can join an IPv4 end to an IPv6 one. The packet then has the IPv4 address in its mapped form. */
+function addressBytes(...ends: readonly Address[]): Buffer {
+  const isIpv6 = ends.some(({ host }) => host.includes(":"));
+  return Buffer.concat(ends.map(({ host }) => hostBytes(isIpv6 && !host.includes(":") ? `::ffff:${host}` : host)));
+}
+
 function ipPacket(from: Address, to: Address, protocol: number, transport: Buffer, payload: Uint8Array): Uint8Array {
-  const addresses = Buffer.concat([hostBytes(from.host), hostBytes(to.host)]);
+  const addresses = addressBytes(from, to);
   const length = transport.length + payload.length;
   transport.writeUInt16BE(from.port, 0);
   transport.writeUInt16BE(to.port, 2);

@@ -1,75 +1,109 @@
-import { Timestamp } from "../capture/frame.js";
-import { interfaceBlock, packetBlock, sectionBlock } from "../capture/pcapng-writer.js";
-import { CaptureDecoder } from "../engine/capture-decoder.js";
+import { type Moment, Timestamp } from "../capture/frame.js";
+import { builtInProtocols } from "../dissectors/protocols.js";
 import type { CaptureEvent } from "../engine/events.js";
+import { LiveDecoder, otherSide, type Side } from "../engine/live-decoder.js";
+import type { Address, Closing } from "../engine/live-end.js";
+import { endpointAt } from "../net/address.js";
 import type { Protocol } from "../schema/model.js";
-import { LINK_TYPE_RAW_IP } from "./ip-packets.js";
+import { RecordedConnection, Recording, SEGMENT_SIZE } from "./recording.js";
 
-const IDLE_MS = 100;
-
-export function recordingStart(): Uint8Array[] {
-  return [sectionBlock(), interfaceBlock(LINK_TYPE_RAW_IP)];
-}
+const EXPIRY_MS = 1000;
 
 export interface WiretapOptions {
-  readonly protocols: readonly Protocol[];
-  /** Takes each pcapng block as it is made. */
+  /** From `loadProtocols`; the default is the built-in ones. */
+  readonly protocols?: readonly Protocol[];
+  /** Takes the events of both directions. */
+  readonly onEvent?: (event: CaptureEvent) => void;
+  /** Takes the blocks of a pcapng file, as they are made. */
   readonly record?: (block: Uint8Array) => void;
-  readonly show: (event: CaptureEvent) => void;
-  /** Called after each batch of events, and while nothing happens. */
-  readonly flush: () => void;
-  /** Takes a failure of `record`, `show`, `flush` or a listener. */
-  readonly fail: (error: unknown) => void;
 }
 
-/** Turns a stand-in's traffic into a capture. The stand-in hears its peers only through the decoder, as a user would. */
+export interface TappedConnection {
+  /** Returns the events that these bytes complete. */
+  data(side: Side, bytes: Uint8Array): CaptureEvent[];
+  close(side: Side, closing: Closing): void;
+}
+
+export function wallClock(): Timestamp {
+  const micros = Math.floor((performance.timeOrigin + performance.now()) * 1000);
+  return new Timestamp(Math.floor(micros / 1e6), (micros % 1e6) * 1000);
+}
+
+/** Decodes and records live traffic. Conversations that share a wiretap share a timeline. */
 export class Wiretap {
-  readonly listeners = new Set<(event: CaptureEvent) => void>();
-  private readonly decoder: CaptureDecoder;
-  private readonly events: CaptureEvent[] = [];
-  private isDispatching = false;
-  private readonly timer = setInterval(() => this.step(() => this.decoder.idle(IDLE_MS / 1000)), IDLE_MS);
+  readonly protocols: readonly Protocol[];
+  private readonly decoder: LiveDecoder;
+  private readonly recording: Recording | undefined;
+  private events: CaptureEvent[] = [];
+  private frames = 0;
+  private expiry: NodeJS.Timeout | undefined = undefined;
 
-  constructor(private readonly options: WiretapOptions) {
-    this.decoder = new CaptureDecoder((event) => this.events.push(event), { protocols: options.protocols });
-    for (const block of recordingStart()) this.write(block);
+  constructor(private readonly options: WiretapOptions = {}) {
+    this.protocols = options.protocols ?? builtInProtocols();
+    this.decoder = new LiveDecoder((event) => this.events.push(event), { protocols: this.protocols });
+    this.recording = options.record && new Recording(options.record);
   }
 
-  packet(bytes: Uint8Array): void {
-    const micros = Math.floor((performance.timeOrigin + performance.now()) * 1000);
-    this.write(packetBlock(0, new Timestamp(Math.floor(micros / 1e6), (micros % 1e6) * 1000), bytes));
+  connection(protocol: Protocol, caller: Address, answerer: Address): TappedConnection {
+    const opened = wallClock();
+    const recorded = this.recording && new RecordedConnection(this.recording, [caller, answerer], opened);
+    const decoded = this.decoder.connection(protocol, endpointAt(caller), endpointAt(answerer), this.moment(opened));
+    const isClosed = [false, false];
+    this.handOut();
+    return {
+      data: (side, bytes) => {
+        const time = wallClock();
+        for (let at = 0; at < bytes.length && !isClosed[side]; at += SEGMENT_SIZE) {
+          const segment = bytes.subarray(at, at + SEGMENT_SIZE);
+          recorded?.data(side, segment, time);
+          decoded.data(side, segment, this.moment(time));
+        }
+        return this.handOut();
+      },
+      close: (side, closing) => {
+        if (isClosed[side] && (closing === "closed" || isClosed[otherSide(side)])) return;
+        isClosed[side] = true;
+        isClosed[otherSide(side)] ||= closing === "reset";
+        const time = wallClock();
+        recorded?.close(side, closing, time);
+        decoded.close(side, closing, this.moment(time));
+        this.handOut();
+      },
+    };
   }
 
+  /** Returns the datagram's events. Without a protocol, the ports and the content choose one. */
+  datagram(protocol: Protocol | undefined, from: Address, to: Address, bytes: Uint8Array): CaptureEvent[] {
+    const time = wallClock();
+    this.expiry ??= setInterval(() => this.expire(), EXPIRY_MS).unref();
+    this.recording?.datagram(from, to, bytes, time);
+    this.decoder.datagram(protocol, endpointAt(from), endpointAt(to), bytes, this.moment(time));
+    return this.handOut();
+  }
+
+  /** Reports what is left unfinished. */
   close(): void {
-    clearInterval(this.timer);
-    this.step(() => this.decoder.end());
+    clearInterval(this.expiry);
+    this.expiry = undefined;
+    this.decoder.end();
+    this.handOut();
   }
 
-  private write(block: Uint8Array): void {
-    this.step(() => {
-      this.options.record?.(block);
-      this.decoder.write(block);
-      this.decoder.idle(0);
-    });
+  private expire(): void {
+    this.decoder.expire(wallClock().epoch);
+    this.handOut();
   }
 
-  /** A listener's answer comes back in here, so events are handed out only by the outermost call. */
-  private step(decode: () => void): void {
-    const isOutermost = !this.isDispatching;
-    this.isDispatching = true;
-    try {
-      decode();
-      if (!isOutermost) return;
-      for (const event of this.events) {
-        this.options.show(event);
-        for (const listener of this.listeners) listener(event);
-      }
-      this.options.flush();
-    } catch (error) {
-      this.options.fail(error);
-    } finally {
-      if (isOutermost) this.events.length = 0;
-      this.isDispatching = !isOutermost;
-    }
+  /** With a recording, frame numbers are those of its file. */
+  private moment(time: Timestamp): Moment {
+    this.frames = this.recording?.frames ?? this.frames + 1;
+    return { frame: this.frames, time };
+  }
+
+  private handOut(): CaptureEvent[] {
+    const { events } = this;
+    this.events = [];
+    for (const event of events) this.options.onEvent?.(event);
+    return events;
   }
 }

@@ -32,3 +32,19 @@ export function ipEndpoint(bytes: Uint8Array, at: number, addressSize: number, p
   const host = addressSize === 4 ? formatIpv4(bytes, at) : formatIpv6(bytes, at);
   return { host, port, text: addressSize === 4 ? `${host}:${port}` : `[${host}]:${port}` };
 }
+
+/** `host` is an IP address or a host name. */
+export function endpointAt({ host, port }: Pick<Endpoint, "host" | "port">): Endpoint {
+  return { host, port, text: host.includes(":") ? `[${host}]:${port}` : `${host}:${port}` };
+}
+
+/** The 4 or 16 bytes of an IP address. */
+export function hostBytes(host: string): Uint8Array {
+  if (!host.includes(":")) return Uint8Array.from(host.split("."), Number);
+  const [head, tail = []] = new URL(`http://[${host.replace(/%.*/, "")}]`).hostname
+    .slice(1, -1)
+    .split("::")
+    .map((half) => half.split(":").filter(Boolean));
+  const groups = [...head, ...new Array<string>(8 - head.length - tail.length).fill("0"), ...tail];
+  return Uint8Array.from(groups.map((group) => Number.parseInt(group, 16)).flatMap((word) => [word >> 8, word]));
+}

@@ -1,106 +1,73 @@
-import { isCapture } from "../../capture/is-capture.js";
-import { l4 } from "../../dissectors/l4/schema.js";
-import type { CaptureEvent, Message } from "../../engine/events.js";
-import { visitPod } from "../../live/console.js";
-import { L4Messages } from "../../live/l4-messages.js";
-import { summaryOf } from "../../output/describe.js";
-import type { Fields, Protocol } from "../../schema/model.js";
-import { readCaptures } from "../captures.js";
+import { EggTurns } from "../../dissectors/l4/egg-turns.js";
+import { L4Messages } from "../../dissectors/l4/messages.js";
+import { named } from "../../live/typed-values.js";
 import { defineCommand } from "../command.js";
-import { Output } from "../output.js";
-import { onlyMatch } from "../paths.js";
+import { liveOptions, parseAddress, positive, timeoutOption } from "../live/options.js";
+import { inSession } from "../live/session.js";
 import { protocolsOf } from "../protocols.js";
-import { parseAddress, positive, standInOptions, withWiretap } from "../stand-in.js";
-import { EXIT, raiseStatus, tell, UsageError } from "../status.js";
-import { readSmallFile } from "../text-files.js";
+import { tell, UsageError } from "../status.js";
+import { loadPods } from "../text-files.js";
+import { guessesText, headerLike, readCheckedEgg } from "./console/egg.js";
+import { type Target, visit } from "./console/visit.js";
 
-function readEgg(path: string): Uint8Array {
-  const egg = readSmallFile(path);
-  const fault =
-    egg.length === 0
-      ? "is empty"
-      : isCapture(egg)
-        ? "is a capture; save its eggs with podwire extract"
-        : path.endsWith(".partial") && "has holes";
-  if (fault) throw new UsageError(`${path} ${fault}`);
-  return egg;
-}
-
-/** The header of the first egg chunk in a capture. */
-async function headerLike(path: string, protocols: readonly Protocol[], { egg }: L4Messages): Promise<Fields> {
-  let header: Fields | undefined;
-  const onEvent = (event: CaptureEvent): void => {
-    if (header || event.kind !== "message" || event.type !== egg.chunk) return;
-    header = Object.fromEntries(
-      event.type.protocol.header.filter(({ schema }) => !schema.volatile).map(({ name }) => [name, event.fields[name]]),
-    );
-  };
-  await readCaptures({ captures: [path] }, { onEvent, protocols, output: new Output() });
-  if (!header) throw new UsageError(`${path} holds no egg to take the message ID from`);
-  return header;
+/** The pods that are named, or else all of the roster's. The base roster only names addresses, and is never called. */
+function targetsOf(words: readonly string[], rosterPath: string | undefined, usualPort: number | undefined): Target[] {
+  const roster = (rosterPath === undefined ? [] : loadPods(rosterPath)).map(({ name, host, port }) => ({
+    name,
+    ...parseAddress(port === undefined ? host : `${host}:${port}`, usualPort),
+  }));
+  const targets = words.length ? words.map((word) => named(roster, word) ?? parseAddress(word, usualPort)) : roster;
+  if (targets.length === 0) throw new UsageError("name the pods, or give their Console.ini with --roster");
+  return [...new Set(targets)];
 }
 
 export default defineCommand({
-  command: "console <pods..>",
+  command: "console [pods..]",
   describe: "Stand in for the console: poll pods, and send an egg",
   builder: (yargs) =>
     yargs
-      .positional("pods", { type: "string", array: true, demandOption: true, describe: "HOST or HOST:PORT" })
+      .positional("pods", {
+        type: "string",
+        array: true,
+        describe: "HOST, HOST:PORT or a name from --roster; the default is all of the roster's",
+      })
       .options({
         egg: {
           type: "string",
           requiresArg: true,
           describe: "The mission to send; without it, the pods are only polled",
         },
+        force: { type: "boolean", describe: "Send the egg even if egg check finds an error in it" },
         like: { type: "string", requiresArg: true, describe: "Take the egg's message ID and flags from this capture" },
-        hold: { type: "boolean", describe: "Keep polling, until Ctrl-C" },
+        hold: { type: "boolean", describe: "Keep polling until Ctrl-C, and reconnect to a pod that relaunches" },
         interval: { type: "number", requiresArg: true, default: 2, describe: "Seconds between polls" },
-        timeout: { type: "number", requiresArg: true, default: 10, describe: "Seconds to wait for each answer" },
-        ...standInOptions,
+        ...timeoutOption,
+        ...liveOptions,
+        roster: { ...liveOptions.roster, describe: "Take the pods and their names from this Console.ini" },
       } as const)
-      .example("$0 console 127.0.0.1:1501 --egg cavern.egg", "Send a mission to a pod"),
+      .example("$0 console 127.0.0.1:1501 --egg cavern.egg", "Send a mission to a pod")
+      .example("$0 console --roster Console.ini --egg cavern.egg --hold", "Send it to a venue's pods, and watch them"),
 
   async handler(argv): Promise<void> {
-    const pods = argv.pods.map((text) => parseAddress(text, l4.on.tcp[0]));
-    const protocols = await protocolsOf({ ...argv, decodeAs: pods.map(({ port }) => `tcp.port==${port},l4`) });
+    const protocols = await protocolsOf(argv);
     const messages = new L4Messages(protocols);
-    const egg = argv.egg === undefined ? undefined : readEgg(await onlyMatch(argv.egg));
-    const header = argv.like === undefined ? {} : await headerLike(argv.like, protocols, messages);
-    const timing = {
-      pollSeconds: positive("interval", argv.interval),
-      timeoutSeconds: positive("timeout", argv.timeout),
+    const targets = targetsOf(argv.pods ?? [], argv.roster, messages.protocol.schema.on.tcp?.[0]);
+    let guesses = argv.like === undefined ? guessesText(messages) : undefined;
+    const options = {
+      protocols,
+      holds: argv.hold,
+      interval: positive("interval", argv.interval),
+      timeout: positive("timeout", argv.timeout),
+      egg: argv.egg === undefined ? undefined : await readCheckedEgg(argv.egg, argv.force ?? false),
+      header: argv.like === undefined ? undefined : await headerLike(argv.like, protocols, messages),
+      onEgg(): void {
+        if (guesses) tell(guesses);
+        guesses = undefined;
+      },
     };
-    const guesses = Object.entries(argv.like === undefined ? (messages.egg.chunk.schema.guess ?? {}) : {}).map((pair) =>
-      pair.join(" "),
-    );
-    let hasToldOfGuesses = guesses.length === 0;
-    const onEgg = (): void => {
-      if (!hasToldOfGuesses)
-        tell(
-          `guessing the egg's ${guesses.join(" and ")}, which are not recorded; --like CAPTURE takes them from a real one`,
-        );
-      hasToldOfGuesses = true;
-    };
-    const onAnswer = (answer: Message): void =>
-      tell(`${answer.src} answered the ${egg ? "egg" : "poll"}: ${answer.message} ${summaryOf(answer)}`);
-
-    await withWiretap(argv, protocols, async (wiretap, signal) => {
-      const visits = pods.map(async (pod) => {
-        const problem = await visitPod(pod, wiretap, {
-          messages,
-          egg,
-          header,
-          ...timing,
-          holds: argv.hold ?? false,
-          signal,
-          onEgg,
-          onAnswer,
-        });
-        if (!problem) return;
-        tell(problem);
-        raiseStatus(EXIT.notWhole);
-      });
-      await Promise.all(visits);
+    const turns = new EggTurns<Target>();
+    await inSession(argv, protocols, async (session) => {
+      await Promise.all(targets.map((target) => visit(target, turns, options, session)));
     });
   },
 });

@@ -1,17 +1,25 @@
-import { createServer } from "node:net";
-import { join } from "node:path";
-import { l4 } from "../../dissectors/l4/schema.js";
-import type { Transfer } from "../../engine/events.js";
-import { addressText } from "../../live/ip-packets.js";
-import { L4Messages } from "../../live/l4-messages.js";
-import { servePod } from "../../live/pod.js";
-import { Deliveries } from "../../output/deliveries.js";
-import { sha256 } from "../../output/digest.js";
-import { Saver } from "../../output/saver.js";
+import { L4Messages } from "../../dissectors/l4/messages.js";
+import { PodEnd } from "../../dissectors/l4/pod.js";
+import { LOOPBACK } from "../../live/sockets.js";
+import { serveTcp } from "../../live/tcp.js";
+import { fieldsOf } from "../../live/typed-values.js";
+import type { Fields } from "../../schema/model.js";
 import { defineCommand } from "../command.js";
+import { asUsage, listenOption, liveOptions, parseAddress } from "../live/options.js";
+import { Saving } from "../live/saving.js";
+import { announce, inSession } from "../live/session.js";
 import { protocolsOf } from "../protocols.js";
-import { aborted, listen, listenOption, standInOptions, withWiretap } from "../stand-in.js";
-import { attempt, explained, tell, UsageError } from "../status.js";
+
+/** One field of the StateResponse, from the option that sets it. */
+function setting(messages: L4Messages, option: string, field: string, text: string | undefined): Fields {
+  if (text === undefined) return {};
+  return asUsage(`--${option}: `, () => {
+    const values = fieldsOf(messages.response.fields, { [field]: text });
+    // A number that is out of range is refused now, and not at the first poll.
+    messages.encode(messages.response, 0, values);
+    return values;
+  });
+}
 
 export default defineCommand({
   command: "pod",
@@ -22,55 +30,37 @@ export default defineCommand({
         ...listenOption,
         save: { type: "string", requiresArg: true, default: "eggs", describe: "The folder for the eggs" },
         state: {
-          type: "number",
+          type: "string",
           requiresArg: true,
-          describe: "The applicationState to report, instead of 1 (waiting)",
+          describe: "The applicationState to report, by name or number, instead of waiting",
         },
+        "after-egg": { type: "string", requiresArg: true, describe: "The state to report once an egg has come" },
         application: {
-          type: "number",
+          type: "string",
           requiresArg: true,
-          describe: "The application to report, instead of 1 (BattleTech)",
+          describe: "The application to report, by name or number, instead of BattleTech",
         },
-        ...standInOptions,
+        ...liveOptions,
       } as const)
       .example("$0 pod --listen 0.0.0.0:1501 --save eggs", "Catch what a real console sends"),
 
   async handler(argv): Promise<void> {
-    const state = { applicationState: argv.state, application: argv.application };
-    if (Object.values(state).some((value) => value !== undefined && value !== (value | 0)))
-      throw new UsageError("--state and --application take a whole number");
-    const server = createServer();
-    const address = await listen(server, argv.listen, l4.on.tcp[0], ({ host, port }) => server.listen(port, host));
-    const protocols = await protocolsOf({ ...argv, decodeAs: [`tcp.port==${address.port},l4`] });
+    const protocols = await protocolsOf(argv);
     const messages = new L4Messages(protocols);
-    const saving = `save in ${argv.save}`;
-    const deliveries = new Deliveries(
-      attempt(saving, () => new Saver(argv.save, sha256)),
-      ({ files }) => tell(`saved ${join(argv.save, files[0])}`),
-    );
-    let lastSave = Promise.resolve(true);
+    const address = parseAddress(argv.listen ?? "", messages.protocol.schema.on.tcp?.[0], LOOPBACK);
+    const state = {
+      ...setting(messages, "state", "applicationState", argv.state),
+      ...setting(messages, "application", "application", argv.application),
+    };
+    const stateAfterEgg = setting(messages, "after-egg", "applicationState", argv.afterEgg);
+    const saving = new Saving(argv.save);
+    const makePod = (): PodEnd => new PodEnd({ protocols, state, stateAfterEgg, onEgg: () => saving.settled });
+    const remark = messages.pinnedAcknowledgement ? "" : "; the message ID of its acknowledgement is a guess";
 
-    await withWiretap(argv, protocols, async (wiretap, signal, fail) => {
-      const save = (egg: Transfer): Promise<boolean> => {
-        deliveries.add(egg);
-        lastSave = lastSave
-          .then(() => deliveries.drain())
-          .then(
-            () => true,
-            (error) => {
-              fail(explained(saving, error));
-              return false;
-            },
-          );
-        return lastSave;
-      };
-      const stop = servePod(server, wiretap, { messages, state, save });
-      tell(
-        `pod listening on ${addressText(address)}${messages.pinnedAcknowledgement ? "" : "; the message ID of its acknowledgement is a guess"}`,
-      );
-      await aborted(signal);
-      stop();
+    await inSession(argv, protocols, async (session) => {
+      saving.watch(session);
+      await (await announce("pod", address, serveTcp(address, makePod, session), remark)).closed;
+      await saving.settled;
     });
-    await lastSave;
   },
 });

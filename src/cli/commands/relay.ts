@@ -1,12 +1,11 @@
-import { createSocket } from "node:dgram";
-import { ipx } from "../../dissectors/ipx/schema.js";
-import { addressText } from "../../live/ip-packets.js";
-import { serveRelay } from "../../live/relay.js";
-import type { Protocol } from "../../schema/model.js";
+import { RelayEnd } from "../../dissectors/ipx/relay.js";
+import { LOOPBACK } from "../../live/sockets.js";
+import { serveUdp } from "../../live/udp.js";
 import { defineCommand } from "../command.js";
+import { listenOption, liveOptions, parseAddress, positive } from "../live/options.js";
+import { announce, inSession } from "../live/session.js";
 import { protocolsOf } from "../protocols.js";
-import { aborted, listen, listenOption, positive, standInOptions, withWiretap } from "../stand-in.js";
-import { tell } from "../status.js";
+import { tell, UsageError } from "../status.js";
 
 export default defineCommand({
   command: "relay",
@@ -19,36 +18,29 @@ export default defineCommand({
           type: "number",
           requiresArg: true,
           default: 64,
-          describe: "Further registrations are turned away",
+          describe: "Past it, a newcomer replaces a client that has been silent for a minute, or is turned away",
         },
         "idle-timeout": {
           type: "number",
           requiresArg: true,
-          default: 120,
-          describe: "Seconds after which a client that answers no ping is dropped",
+          describe: "Seconds after which a client that answers no ping is dropped; by default none is",
         },
-        ...standInOptions,
+        ...liveOptions,
       } as const)
       .example("$0 relay --listen 0.0.0.0:19900 --record game.pcapng", "Then in DOSBox: ipxnet connect HOST 19900"),
 
   async handler(argv): Promise<void> {
-    const limits = {
+    const protocols = await protocolsOf(argv);
+    const relay = new RelayEnd({
+      protocols,
       maxClients: positive("max-clients", argv.maxClients),
-      idleSeconds: positive("idle-timeout", argv.idleTimeout),
-    };
-    // A node holds an IPv4 address, and DOSBox speaks nothing else.
-    const socket = createSocket({ type: "udp4", recvBufferSize: 1 << 20 });
-    const address = await listen(socket, argv.listen, ipx.on.udp[0], ({ host, port }) => socket.bind(port, host));
-    const protocols = await protocolsOf({ ...argv, decodeAs: [`udp.port==${address.port},ipx`] });
-    await withWiretap(argv, protocols, async (wiretap, signal) => {
-      const stop = serveRelay(socket, wiretap, {
-        ipx: protocols.find(({ name }) => name === ipx.name) as Protocol,
-        ...limits,
-        tell,
-      });
-      tell(`relay listening on ${addressText(address)}`);
-      await aborted(signal);
-      stop();
+      idleTimeout: argv.idleTimeout === undefined ? undefined : positive("idle-timeout", argv.idleTimeout),
+      onNews: tell,
+    });
+    const address = parseAddress(argv.listen ?? "", relay.protocol.schema.on.udp?.[0], LOOPBACK);
+    if (address.host.includes(":")) throw new UsageError("the relay needs an IPv4 address, since a node holds one");
+    await inSession(argv, protocols, async (session) => {
+      await (await announce("relay", address, serveUdp(address, relay, session))).closed;
     });
   },
 });

@@ -8,6 +8,7 @@ import { QUICK_COMMANDS } from "../commands/quick.js";
 import relay from "../commands/relay.js";
 import report from "../commands/report.js";
 import schema from "../commands/schema.js";
+import send from "../commands/send.js";
 import { run } from "../run.js";
 
-run([...QUICK_COMMANDS, egg, lua, discover, compare, report, schema, standInConsole, pod, relay]);
+run([...QUICK_COMMANDS, egg, lua, discover, compare, report, schema, standInConsole, pod, relay, send]);

@@ -30,14 +30,16 @@ export class DatagramDissector {
     this.ipxPackets.packet(packet);
   }
 
-  udp(packet: Packet): Conversation | undefined {
+  /** A live end knows its protocol, and passes it as `known`. */
+  udp(packet: Packet, known?: Protocol): Conversation | undefined {
     const { conversations, payloads } = this;
     conversations.key.loadPacket(packet);
     const { side } = conversations.key;
     let conversation = conversations.find(packet.frame.frame);
     if (!conversation?.protocol) {
       const datagram = datagramOf(packet, undefined);
-      const protocol = payloads.recognise(datagram, packet.sourcePort, packet.destinationPort) ?? this.tunnelIn(packet);
+      const protocol =
+        known ?? payloads.recognise(datagram, packet.sourcePort, packet.destinationPort) ?? this.tunnelIn(packet);
       if (!protocol && !payloads.mayBeRequest(datagram)) return undefined;
       conversation ??= conversations.open(flowOf(packet), packet.frame.frame);
       conversation.protocol = protocol;

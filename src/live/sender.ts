@@ -1,0 +1,84 @@
+import { type Arrival, type Closing, End } from "../engine/live-end.js";
+import { encoderOf } from "../schema/encoder.js";
+import type { MessageType, Protocol } from "../schema/model.js";
+import { fieldsOf, named, type Typed } from "./typed-values.js";
+
+export interface SenderOptions {
+  /** Seconds to wait for an answer that the schema says is due; the default is 10. */
+  readonly timeout?: number;
+  /** Seconds to go on listening after a message that has no such answer; the default is 1. */
+  readonly wait?: number;
+}
+
+/** How long to listen after the answer that was due, for what comes straight behind it. */
+const AFTER_ANSWER_SECONDS = 0.1;
+
+/** Sends the messages that it is given, and waits for their answers. */
+export class SenderEnd extends End {
+  private readonly queue: { readonly type: MessageType; readonly bytes: Uint8Array }[] = [];
+  /** Requests whose answers are still to come, the oldest first. */
+  private readonly unanswered: { readonly type: MessageType; readonly sentAt: number }[] = [];
+  private listensUntil = Number.NEGATIVE_INFINITY;
+  private hasNoMore = false;
+
+  constructor(
+    protocol: Protocol,
+    private readonly options: SenderOptions = {},
+  ) {
+    super(protocol);
+  }
+
+  /** Values are as on the command line, or as in JSON lines. Throws a RangeError for a name or a value that is wrong. */
+  add(message: string, values: Typed = {}): this {
+    const { name, messages } = this.protocol;
+    const type = named(messages, message);
+    if (!type)
+      throw new RangeError(
+        `${name} has no message ${message}; there are ${messages.map((each) => each.name).join(", ")}`,
+      );
+    this.queue.push({ type, bytes: encoderOf(type)(fieldsOf(type.fields, values)) });
+    this.requestPoll();
+    return this;
+  }
+
+  /** Says that no more will be added, so the end finishes once the answers are in. */
+  done(): this {
+    this.hasNoMore = true;
+    this.requestPoll();
+    return this;
+  }
+
+  receive({ events }: Arrival, now: number): void {
+    for (const event of events) {
+      const index = this.unanswered.findIndex(
+        ({ type }) => event.kind === "message" && type.schema.response === event.message,
+      );
+      if (index < 0) continue;
+      this.unanswered.splice(index, 1);
+      this.listensUntil = Math.max(this.listensUntil, now + (this.options.wait ?? AFTER_ANSWER_SECONDS));
+    }
+  }
+
+  override peerLeft(closing: Closing): void {
+    const [request] = this.unanswered;
+    if (request) this.finish({ problem: `${closing} the connection without answering ${request.type.name}` });
+    else if (closing === "closed" && this.hasNoMore) this.finish();
+    else super.peerLeft(closing);
+  }
+
+  protected override advance(now: number): number | undefined {
+    const { timeout = 10, wait = 1 } = this.options;
+    for (const { type, bytes } of this.queue.splice(0)) {
+      this.send(bytes);
+      if (type.schema.response) this.unanswered.push({ type, sentAt: now });
+      else this.listensUntil = now + wait;
+    }
+    if (!this.hasNoMore) return undefined;
+    const [request] = this.unanswered;
+    const deadline = request ? request.sentAt + timeout : this.listensUntil;
+    if (now < deadline) return deadline;
+    const silence = request && `it did not answer ${request.type.name} with ${request.type.schema.response}`;
+    this.finish({ problem: silence && `timed out after ${timeout} s: ${silence}` });
+    return undefined;
+  }
+}

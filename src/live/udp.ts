@@ -1,0 +1,126 @@
+// Runs ends on UDP sockets.
+import { createSocket, type Socket } from "node:dgram";
+import { lookup } from "node:dns/promises";
+import { once } from "node:events";
+import { isIPv6 } from "node:net";
+import type { Address, End, Outgoing } from "../engine/live-end.js";
+import { Driver } from "./driver.js";
+import {
+  addressOf,
+  type ListenAddress,
+  type Listener,
+  type LiveOptions,
+  LOOPBACK,
+  onAbort,
+  PeerError,
+  problemOf,
+} from "./sockets.js";
+import { Wiretap } from "./wiretap.js";
+
+const RECEIVE_BUFFER_SIZE = 1 << 20;
+
+export interface UdpCallOptions extends LiveOptions {
+  /** Hears every address, not only the one that was called, which may then be a broadcast address. */
+  readonly hearsAnyone?: boolean;
+}
+
+export async function bindUdp({ host = LOOPBACK, port = 0 }: ListenAddress): Promise<Socket> {
+  const socket = createSocket({ type: isIPv6(host) ? "udp6" : "udp4", recvBufferSize: RECEIVE_BUFFER_SIZE });
+  try {
+    await once(socket.bind(port, host), "listening");
+    return socket;
+  } catch (error) {
+    socket.close();
+    throw error;
+  }
+}
+
+/** A socket for talking to `address`, and that address as numbers. Rejects with a PeerError. */
+export async function dialUdp(address: Address, hearsAnyone = false): Promise<{ socket: Socket; peer: Address }> {
+  let socket: Socket | undefined;
+  try {
+    const { address: host, family } = await lookup(address.host, { family: isIPv6(address.host) ? 6 : 4 });
+    const isLoopback = host === "::1" || host.startsWith("127.");
+    const [loopback, anywhere] = family === 6 ? ["::1", "::"] : [LOOPBACK, "0.0.0.0"];
+    socket = await bindUdp({ host: isLoopback ? loopback : anywhere });
+    if (hearsAnyone) socket.setBroadcast(family === 4);
+    else {
+      socket.connect(address.port, host);
+      await once(socket, "connect");
+    }
+    return { socket, peer: { host, port: address.port } };
+  } catch (error) {
+    socket?.close();
+    throw new PeerError(address, problemOf(error));
+  }
+}
+
+interface Run {
+  readonly done: Promise<void>;
+  stop(): void;
+}
+
+/** A listener has no `called`; its usual peer is the first that it hears. */
+function run(socket: Socket, end: End, called: Address | undefined, options: UdpCallOptions): Run {
+  const { wiretap = new Wiretap(), signal } = options;
+  const local = addressOf(socket.address());
+  const isConnected = called !== undefined && !options.hearsAnyone;
+  let peer = called;
+  let failure: string | undefined;
+  let lastSent = Promise.resolve();
+
+  // To a listener, a peer that cannot be reached is only a silent one.
+  const onError = (error: Error | null): void => {
+    if (!error || !called) return;
+    failure ??= problemOf(error);
+    driver.finish({});
+  };
+  const transmit = ({ bytes, to = peer }: Outgoing): void => {
+    if (!to) return;
+    lastSent = new Promise<Error | null>((resolve) =>
+      isConnected ? socket.send(bytes, resolve) : socket.send(bytes, to.port, to.host, resolve),
+    ).then(onError);
+    wiretap.datagram(end.protocol, local, to, bytes);
+  };
+  const driver = new Driver(end, transmit, ({ problem }) => {
+    failure ??= problem;
+    void lastSent.then(() => socket.close());
+  });
+
+  socket.on("error", onError);
+  socket.on("message", (bytes, sender) => {
+    // Such a sender cannot be answered.
+    if (sender.port === 0) return;
+    const from = { host: sender.address, port: sender.port };
+    peer ??= from;
+    const events = wiretap.datagram(end.protocol, from, local, bytes);
+    driver.act((now) => end.receive({ bytes, from, events }, now));
+  });
+  const stop = (): void => driver.act(() => end.stop());
+  driver.act((now) => end.open(now, local));
+  const unwatch = onAbort(signal, stop);
+  const done = new Promise((resolve) => socket.once("close", resolve)).then(() => {
+    unwatch();
+    if (!options.wiretap) wiretap.close();
+    if (failure) throw new PeerError(peer ?? local, failure);
+  });
+  return { done, stop };
+}
+
+/** Runs the end against one address, until it is done. Rejects with a PeerError. */
+export async function callUdp(address: Address, end: End, options: UdpCallOptions = {}): Promise<void> {
+  const { socket, peer } = await dialUdp(address, options.hearsAnyone);
+  await run(socket, end, peer, options).done;
+}
+
+/** Listens with one end, which hears every sender. The listener closes when the end is done. */
+export async function serveUdp(address: ListenAddress, end: End, options: LiveOptions = {}): Promise<Listener> {
+  const socket = await bindUdp(address);
+  const bound = addressOf(socket.address());
+  const { done, stop } = run(socket, end, undefined, options);
+  const close = (): Promise<void> => {
+    stop();
+    return done;
+  };
+  return { address: bound, closed: done, close };
+}
