@@ -20,7 +20,13 @@ const WARM_UPS = [
   ["discover", SAMPLE],
 ];
 /** Large packages that few runs need. Each gets a file of its own, which the others never read. */
-const OCCASIONAL = { yaml: "yaml", valibot: "valibot", png: "fast-png", encodings: "@exodus/bytes/encoding-lite.js" };
+const OCCASIONAL = {
+  yaml: "yaml",
+  pako: "pako",
+  valibot: "valibot",
+  png: "fast-png",
+  encodings: "@exodus/bytes/encoding-lite.js",
+};
 /** The YAML parser is CommonJS, and asks for Node's modules with require(). */
 const REQUIRE_IN_ESM = 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);';
 

@@ -1,6 +1,6 @@
+import { compressionOf } from "./compression.js";
 import { unreadable } from "./errors.js";
 import type { Format, FrameSink } from "./format.js";
-import { isGzip } from "./gzip.js";
 import { PCAP_VARIANTS, PcapFormat } from "./pcap.js";
 import { PcapngFormat } from "./pcapng.js";
 import { SECTION_HEADER } from "./pcapng-codes.js";
@@ -11,7 +11,6 @@ const FOREIGN_FORMATS: ReadonlyMap<number, string> = new Map([
   [0x504b0304, "a zip archive; unpack it first"],
   [0x377abcaf, "a 7-Zip archive; unpack it first"],
   [0x28b52ffd, "compressed with zstd; unpack it first"],
-  [0x04224d18, "compressed with LZ4; unpack it first"],
   [0xfd377a58, "compressed with xz; unpack it first"],
   [0x474d4255, "a Network Monitor capture; save it as pcapng in Wireshark"],
   [0x736e6f6f, "a snoop capture; save it as pcapng in Wireshark"],
@@ -33,6 +32,9 @@ export function detectFormat(magic: Uint8Array, sink: FrameSink): Format {
       );
     }
   }
-  const foreign = isGzip(magic) ? "compressed with gzip; unpack it first" : FOREIGN_FORMATS.get(view.getUint32(0));
+  const compression = compressionOf(magic);
+  const foreign = compression
+    ? `compressed with ${compression}; unpack it first`
+    : FOREIGN_FORMATS.get(view.getUint32(0));
   throw unreadable(`not a pcap or pcapng capture${foreign ? `: it is ${foreign}` : ""}`);
 }

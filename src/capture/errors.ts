@@ -1,13 +1,17 @@
-/** Input that cannot be read at all ("unreadable"), or not past `offset`. The message leaves out the file's name. */
+/** Input that cannot be read at all ("unreadable"), or not past `offset`. "stopped" is a live capture that broke off. */
 export class CaptureError extends Error {
   override readonly name = "CaptureError";
 
   constructor(
-    readonly problem: "unreadable" | "cut" | "damaged",
+    readonly problem: "unreadable" | "cut" | "damaged" | "stopped",
     readonly offset: number,
     message: string,
   ) {
     super(message);
+  }
+
+  inFile(name: string): CaptureError {
+    return new CaptureError(this.problem, this.offset, name ? `${name}: ${this.message}` : this.message);
   }
 }
 

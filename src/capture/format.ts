@@ -3,6 +3,11 @@ import type { Frame } from "./frame.js";
 /** Four times Wireshark's limit, which leaves room for the largest offloaded segments. */
 export const MAX_PACKET_LENGTH = 1024 * 1024;
 
+export const MAX_INTERFACES = 65_536;
+
+/** Files are read and unpacked in pieces of this size. */
+export const CHUNK_LENGTH = 256 * 1024;
+
 /** Where frames go. It outlives a file, so that numbers go on. */
 export interface FrameSink {
   lastNumber: number;

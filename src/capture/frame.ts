@@ -39,7 +39,7 @@ export interface Frame extends Moment {
   readonly capturedLength: number;
   readonly wireLength: number;
   readonly linkType: number;
-  /** The pcapng interface that saw the packet; 0 in a pcap. */
+  /** The pcapng interface that saw the packet; 0 in a pcap. Files of different taps are 65,536 apart. */
   readonly interfaceId: number;
   readonly bytes: Uint8Array;
   /** The same memory as `bytes`, at the same offsets. */

@@ -1,15 +1,15 @@
+import { compressionOf } from "./compression.js";
 import { CaptureError } from "./errors.js";
-import { isGzip } from "./gzip.js";
 import { CaptureReader } from "./reader.js";
 
 /** The bytes that `isCapture` looks at. */
-export const HEAD_SIZE = 64;
+const HEAD_SIZE = 64;
 
 export function isCapture(bytes: Uint8Array): boolean {
   try {
     new CaptureReader(() => undefined).write(bytes.subarray(0, HEAD_SIZE));
     return bytes.length >= 24;
   } catch (error) {
-    return isGzip(bytes) || (error instanceof CaptureError && error.problem !== "unreadable");
+    return compressionOf(bytes) !== undefined || (error instanceof CaptureError && error.problem !== "unreadable");
   }
 }

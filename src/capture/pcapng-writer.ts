@@ -3,6 +3,8 @@ import {
   BYTE_ORDER_MAGIC,
   ENHANCED_PACKET,
   INTERFACE_DESCRIPTION,
+  INTERFACE_STATISTICS,
+  OPTION_DROPPED_BY_INTERFACE,
   OPTION_END,
   OPTION_TIME_RESOLUTION,
   SECTION_HEADER,
@@ -28,6 +30,13 @@ export function sectionBlock(): Uint8Array {
 export function interfaceBlock(linkType: number): Uint8Array {
   const [oneByteLong, nanoseconds] = [1 << 16, 9];
   return block(INTERFACE_DESCRIPTION, [linkType, 0, OPTION_TIME_RESOLUTION | oneByteLong, nanoseconds, OPTION_END]);
+}
+
+/** Says that the first interface dropped packets. */
+export function dropsBlock(dropped: number): Uint8Array {
+  const eightBytesLong = 8 << 16;
+  const count = [dropped % 2 ** 32, Math.floor(dropped / 2 ** 32)];
+  return block(INTERFACE_STATISTICS, [0, 0, 0, OPTION_DROPPED_BY_INTERFACE | eightBytesLong, ...count, OPTION_END]);
 }
 
 export function packetBlock(

@@ -1,5 +1,5 @@
 import { damaged, unreadable } from "./errors.js";
-import { type Format, type FrameSink, MAX_PACKET_LENGTH } from "./format.js";
+import { type Format, type FrameSink, MAX_INTERFACES, MAX_PACKET_LENGTH } from "./format.js";
 import { PcapngClock } from "./pcapng-clock.js";
 import {
   BYTE_ORDER_MAGIC,
@@ -30,7 +30,6 @@ const EMPTY_BLOCK_LENGTH = 12;
 const TRAILER_LENGTH = 4;
 /** For blocks that are read. Others are skipped without being held, whatever their length. */
 const MAX_BLOCK_LENGTH = MAX_PACKET_LENGTH + 128 * 1024;
-const MAX_INTERFACES = 65_536;
 
 interface Interface {
   readonly linkType: number;

@@ -2,6 +2,7 @@
 
 import type { Argv } from "yargs";
 import type { Observer } from "../analysis/observer.js";
+import { startOf } from "../capture/merge.js";
 import {
   CaptureDecoder,
   type CaptureFacts,
@@ -9,8 +10,9 @@ import {
   type Taps,
   trafficText,
 } from "../engine/capture-decoder.js";
-import type { CaptureEvent } from "../engine/events.js";
-import { isLive } from "../input/chunks.js";
+import { type CaptureEvent, counted } from "../engine/events.js";
+import { isLive, readChunks } from "../input/chunks.js";
+import type { Dumpcap } from "../input/dumpcap.js";
 import { feed, type NamedSource } from "../input/feed.js";
 import { follow } from "../input/follow.js";
 import { watchHeap } from "./heap.js";
@@ -23,7 +25,7 @@ import { EXIT, raiseStatus, tell, UsageError } from "./status.js";
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"] as const;
 
 const captureOptions = {
-  follow: { type: "boolean", describe: "Keep reading the last file as it grows, until Ctrl-C" },
+  follow: { type: "boolean", describe: "Keep reading the newest file as it grows, until Ctrl-C" },
   interface: {
     alias: "i",
     type: "string",
@@ -48,7 +50,7 @@ export interface CaptureArguments extends ProtocolArguments {
 }
 
 export function withCaptures<Options>(yargs: Argv<Options>): Argv<Options & CaptureArguments> {
-  const describe = "pcap or pcapng files, gzipped or not, read as one; - is standard input";
+  const describe = "pcap or pcapng files, plain, gzip or LZ4, read as one in time order; - is standard input";
   const described = yargs.positional("captures", { type: "string", array: true, describe }).options(captureOptions);
   return described.group(Object.keys(captureOptions), "Input:") as unknown as Argv<Options & CaptureArguments>;
 }
@@ -63,8 +65,8 @@ export interface Reading extends Omit<DecoderOptions, "lendsBytes"> {
   /** Lines appear on the output while the capture is read, so a progress bar cannot share its terminal. */
   readonly isStreaming?: boolean;
   readonly isImpatient?: boolean;
-  /** Takes the bytes of the capture as they are read, and null at the end of each file. */
-  readonly tee?: (chunk: Uint8Array | null) => void;
+  /** Takes each source, and returns what to read in its place. */
+  readonly keep?: (source: NamedSource) => NamedSource;
   readonly onStart?: (decoder: CaptureDecoder) => void;
 }
 
@@ -72,29 +74,43 @@ export async function pathsOf({ captures = [] }: CaptureArguments): Promise<stri
   return (await Promise.all(captures.map(expand))).flat();
 }
 
-async function sourcesOf(argv: CaptureArguments, signal: AbortSignal): Promise<NamedSource[]> {
-  const paths = await pathsOf(argv);
-  if (argv.interface) {
-    if (paths.length) throw new UsageError("give either captures or -i, not both");
-    const { dumpcap, DumpcapError } = await import("../input/dumpcap.js");
-    async function* captured(interfaces: readonly string[]): AsyncGenerator<Uint8Array> {
-      try {
-        yield* dumpcap(interfaces, argv.captureFilter, signal);
-      } catch (error) {
-        throw error instanceof DumpcapError ? new UsageError(error.message) : error;
-      }
-    }
-    return [{ name: "dumpcap", source: captured(argv.interface) }];
+async function dumpcapOf(argv: CaptureArguments, signal: AbortSignal): Promise<Dumpcap | undefined> {
+  if (!argv.interface) return undefined;
+  if (argv.captures?.length) throw new UsageError("give either captures or -i, not both");
+  return new (await import("../input/dumpcap.js")).Dumpcap(argv.interface, argv.captureFilter, signal);
+}
+
+function tellOfDumpcap({ remarks, dropped }: Dumpcap, decoder: CaptureDecoder): void {
+  if (remarks) tell(`dumpcap said: ${remarks}`);
+  decoder.dropped = Math.max(decoder.dropped, dropped);
+  if (decoder.dropped === 0) return;
+  tell(`dumpcap dropped ${counted(decoder.dropped, "packet")}; a capture filter (-f) gives it less to do`);
+  raiseStatus(EXIT.notWhole);
+}
+
+/** The file that is still being written starts last, or has no frame yet. */
+async function newestOf(paths: readonly string[]): Promise<string | undefined> {
+  let newest = { path: paths[0], start: Number.NEGATIVE_INFINITY };
+  for (const path of paths.length > 1 ? paths : []) {
+    const start = await startOf({ name: path, open: () => readChunks(path) });
+    if (start >= newest.start) newest = { path, start };
   }
+  return newest.path;
+}
+
+async function filesOf(argv: CaptureArguments, signal: AbortSignal): Promise<NamedSource[]> {
+  const paths = await pathsOf(argv);
   if (argv.captureFilter !== undefined) throw new UsageError("-f goes with -i; to filter a capture, use decode -Y");
   if (!paths.length) throw new UsageError("name a capture file, - for standard input, or -i INTERFACE");
   if (paths.length > 1) refuseMissing(paths);
   if (paths.includes("-") && isTerminal(0))
     throw new UsageError("- reads a capture from a pipe, but standard input is a terminal");
-  return paths.map((path, index) => {
-    const isFollowed = argv.follow && index === paths.length - 1 && !isLive(path);
-    return { name: path === "-" ? "standard input" : path, source: isFollowed ? follow(path, signal) : path };
-  });
+  const followed = argv.follow && !paths.some(isLive) ? await newestOf(paths) : undefined;
+  const files: NamedSource[] = paths
+    .filter((path) => path !== followed)
+    .map((path) => ({ name: path === "-" ? "standard input" : path, source: path }));
+  if (followed !== undefined) files.push({ name: followed, source: follow(followed, signal) });
+  return files;
 }
 
 /** Runs `work` with a signal that the first Ctrl-C aborts. A second one ends the process. */
@@ -112,7 +128,8 @@ export async function interruptible<Result>(work: (signal: AbortSignal) => Promi
 export function readCaptures(argv: CaptureArguments, reading: Reading): Promise<CaptureDecoder> {
   const { onEvent, output, taps } = reading;
   return interruptible(async (signal) => {
-    const sources = await sourcesOf(argv, signal);
+    const dumpcap = await dumpcapOf(argv, signal);
+    const sources = dumpcap ? [{ name: "", source: dumpcap, heedsSignal: true }] : await filesOf(argv, signal);
     const live = sources.some(({ source }) => isLive(source));
     const showsProgress = !live && isTerminal(2) && !(reading.isStreaming && output.isTerminal);
     const progress = showsProgress
@@ -120,10 +137,9 @@ export function readCaptures(argv: CaptureArguments, reading: Reading): Promise<
       : undefined;
     const decoder = new CaptureDecoder(onEvent, { ...reading, lendsBytes: true }, taps);
     reading.onStart?.(decoder);
-    const steps = feed(decoder, sources, {
-      mayOverwrite: () => true,
+    const steps = feed(decoder, reading.keep ? sources.map(reading.keep) : sources, {
+      lendsBytes: true,
       signal,
-      tee: reading.tee,
       isImpatient: reading.isImpatient,
       onProgress: (bytes) => progress?.update(bytes),
       onUnreadable(error): void {
@@ -142,6 +158,7 @@ export function readCaptures(argv: CaptureArguments, reading: Reading): Promise<
     } finally {
       progress?.stop();
     }
+    if (dumpcap) tellOfDumpcap(dumpcap, decoder);
     if (signal.aborted && !live) {
       output.isCutShort = true;
       tell("interrupted before the end of the capture");

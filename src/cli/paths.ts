@@ -1,15 +1,24 @@
 import { existsSync, type Stats, statSync } from "node:fs";
-import { sep } from "node:path";
+import { parse, resolve, sep } from "node:path";
 import { isWindowsPipe } from "../input/file.js";
 import { UsageError } from "./status.js";
 
 /** Windows shells leave wildcards to the program, and a ring buffer has too many files to type. */
 export async function expand(path: string): Promise<string[]> {
-  if (!/[*?]/.test(path) || existsSync(path)) return [path];
+  // A root may hold a question mark of its own, as in \\?\C:\
+  const { root } = parse(path);
+  const wildcard = path.slice(root.length).search(/[*?]/);
+  if (wildcard < 0 || existsSync(path)) return [path];
+  // The library knows neither drives nor shares, so it gets only what follows the last folder without a wildcard.
+  const slashed = path.replaceAll(sep, "/");
+  const folder = path.slice(0, Math.max(root.length, slashed.lastIndexOf("/", root.length + wildcard) + 1));
   const { glob } = await import("tinyglobby");
-  const pattern = path.replaceAll(sep, "/").replace(/[()[\]{}!@+|]/g, "\\$&");
-  const matches = await glob(pattern, { expandDirectories: false, caseSensitiveMatch: process.platform === "linux" });
-  return matches.length ? matches.sort() : [path];
+  const matches = await glob(slashed.slice(folder.length).replace(/[()[\]{}!@+|]/g, "\\$&"), {
+    cwd: resolve(folder),
+    expandDirectories: false,
+    caseSensitiveMatch: process.platform === "linux",
+  });
+  return matches.length ? matches.sort().map((match) => folder + match.replaceAll("/", sep)) : [path];
 }
 
 export async function onlyMatch(pattern: string): Promise<string> {

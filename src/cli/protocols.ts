@@ -2,10 +2,12 @@ import { loadSchemas } from "../input/schema-files.js";
 import type { Protocol } from "../schema/model.js";
 import { resolveForSkimming, resolveProtocol } from "../schema/resolve.js";
 import type { ProtocolSchema } from "../schema/types.js";
+import { projectOption } from "./project-file.js";
 import { UsageError } from "./status.js";
 
 export const schemaOption = {
   schema: { type: "string", array: true, requiresArg: true, describe: "Add your own YAML or JSON schema; repeatable" },
+  ...projectOption,
 } as const;
 
 export const protocolOptions = {

@@ -3,6 +3,7 @@ import yargs from "yargs/yargs";
 import manifest from "../../package.json" with { type: "json" };
 import { SchemaFileError } from "../schema/errors.js";
 import type { Command } from "./command.js";
+import { applyProjectFile } from "./project-file.js";
 import { ClosedPipe, EXIT, raiseStatus, tell, UsageError } from "./status.js";
 import { complete, refuseOutputOverInput, refuseRepeats, reworded, withPlainHelp } from "./usage.js";
 
@@ -37,6 +38,7 @@ async function parseAndRun(commands: readonly Command[], words: readonly string[
   await parser
     .middleware(restoreDashes, true)
     .check(refuseRepeats)
+    .check((argv, options) => applyProjectFile(argv as object, Object.keys(options.key)).then(() => true))
     .check(refuseOutputOverInput)
     .parserConfiguration({ "greedy-arrays": false, "parse-positional-numbers": false, "dot-notation": false })
     .strict()

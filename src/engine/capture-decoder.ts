@@ -1,5 +1,6 @@
 import { CaptureError } from "../capture/errors.js";
 import { type Frame, type Moment, momentOf } from "../capture/frame.js";
+import type { FileEnd } from "../capture/open-file.js";
 import { CaptureReader } from "../capture/reader.js";
 import { PacketDecoder } from "../net/decoder.js";
 import { type Arp, type Packet, type PacketHandler, RST } from "../net/packet.js";
@@ -19,6 +20,12 @@ import { UndecodedCounter, type UndecodedTraffic } from "./undecoded.js";
 
 const FRAMES_BETWEEN_EXPIRIES = 64;
 const MAX_KINDS_OF_TRAFFIC = 64;
+
+const FILE_FAULT_HINTS = {
+  cut: "All before the cut was read. Stop dumpcap with Ctrl-C, and copy the file only after it has stopped.",
+  damaged: "All before the damage was read. Copy the file again, in binary mode.",
+  stopped: "All that was captured until then was read.",
+};
 
 export interface DecoderOptions {
   readonly protocols: readonly Protocol[];
@@ -74,6 +81,7 @@ export class CaptureDecoder implements CaptureFacts {
   first: CaptureFacts["first"] = undefined;
   sliced: CaptureFacts["sliced"] = undefined;
   hasEvents = false;
+  dropped = 0;
   /** How many frames held what. */
   private readonly counts = { TCP: 0, UDP: 0, IPX: 0, ARP: 0 };
   private readonly otherCounts = new Map<string, number>();
@@ -120,10 +128,6 @@ export class CaptureDecoder implements CaptureFacts {
     return { frame: this.clock.frame, time: this.lastTime };
   }
 
-  get dropped(): number {
-    return this.reader.dropped;
-  }
-
   get traffic(): [what: string, frames: number][] {
     return [...Object.entries(this.counts), ...this.otherCounts]
       .filter(([, frames]) => frames > 0)
@@ -151,15 +155,17 @@ export class CaptureDecoder implements CaptureFacts {
       if (!(cut instanceof CaptureError)) throw cut;
       error ??= cut;
     }
-    if (error === undefined) return undefined;
-    error.message = `${name}: ${error.message}`;
-    if (error.problem === "unreadable") return error;
-    const hint =
-      error.problem === "cut"
-        ? "All before the cut was read. Stop dumpcap with Ctrl-C, and copy the file only after it has stopped."
-        : "All before the damage was read. Copy the file again, in binary mode.";
-    this.order.push(findingAt(this.last, { code: "capture-cut", severity: "error", text: error.message, hint }));
-    return undefined;
+    const fault = error?.inFile(name);
+    this.fileEnd({ fault, dropped: this.reader.dropped - this.dropped });
+    return fault?.problem === "unreadable" ? fault : undefined;
+  }
+
+  /** Takes the end of a file that was read elsewhere. A cut or damaged one becomes a finding. */
+  fileEnd({ fault, dropped }: FileEnd): void {
+    this.dropped += dropped;
+    if (!fault || fault.problem === "unreadable") return;
+    const hint = FILE_FAULT_HINTS[fault.problem];
+    this.order.push(findingAt(this.last, { code: "capture-cut", severity: "error", text: fault.message, hint }));
   }
 
   /** Says that a live capture has been quiet for `seconds` more, so that nothing waits for frames that are not coming. */

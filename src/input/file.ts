@@ -1,8 +1,8 @@
 import { closeSync, createReadStream, fstatSync, open, openSync, readSync, statSync } from "node:fs";
 import { promisify } from "node:util";
 import { unreadable } from "../capture/errors.js";
+import { CHUNK_LENGTH } from "../capture/format.js";
 
-export const CHUNK_LENGTH = 256 * 1024;
 const MAX_BLOCKING_MILLISECONDS = 8;
 const STANDARD_INPUT = 0;
 
@@ -27,7 +27,7 @@ export function isWindowsPipe(path: string): boolean {
 }
 
 /** The bytes of a file, a named pipe, or standard input ("-"). */
-export async function* readPath(path: string, mayOverwrite?: () => boolean): AsyncGenerator<Uint8Array> {
+export async function* readPath(path: string, lendsBytes = false): AsyncGenerator<Uint8Array> {
   let owned: number | undefined;
   try {
     if (isWindowsPipe(path)) return yield* (await import("node:net")).connect(path);
@@ -36,7 +36,7 @@ export async function* readPath(path: string, mayOverwrite?: () => boolean): Asy
     const descriptor = owned ?? STANDARD_INPUT;
     const stats = fstatSync(descriptor);
     if (stats.isDirectory()) throw unreadable(CAUSES.EISDIR);
-    if (stats.isFile()) yield* readRegularFile(descriptor, mayOverwrite);
+    if (stats.isFile()) yield* readRegularFile(descriptor, lendsBytes);
     else if (owned === undefined) yield* process.stdin;
     else {
       owned = undefined;
@@ -54,14 +54,14 @@ export async function* readPath(path: string, mayOverwrite?: () => boolean): Asy
 }
 
 /** Reads synchronously, which is faster, but pauses now and then so that signals and output are served. */
-async function* readRegularFile(descriptor: number, mayOverwrite?: () => boolean): AsyncGenerator<Uint8Array> {
+async function* readRegularFile(descriptor: number, lendsBytes: boolean): AsyncGenerator<Uint8Array> {
   let buffer = new Uint8Array(CHUNK_LENGTH);
   let lastTurn = Date.now();
   for (;;) {
     const length = readSync(descriptor, buffer, 0, buffer.length, null);
     if (length === 0) return;
     yield buffer.subarray(0, length);
-    if (!mayOverwrite?.()) buffer = new Uint8Array(CHUNK_LENGTH);
+    if (!lendsBytes) buffer = new Uint8Array(CHUNK_LENGTH);
     if (Date.now() - lastTurn > MAX_BLOCKING_MILLISECONDS) {
       await new Promise((resolve) => setImmediate(resolve));
       lastTurn = Date.now();

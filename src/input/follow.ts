@@ -1,5 +1,6 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import { CHUNK_LENGTH, fileError } from "./file.js";
+import { CHUNK_LENGTH } from "../capture/format.js";
+import { fileError } from "./file.js";
 
 const POLL_MS = 20;
 

@@ -9,14 +9,9 @@ export interface ReadOptions extends Partial<Omit<DecoderOptions, "lendsBytes">>
   readonly signal?: AbortSignal;
 }
 
-/** Messages on TCP are copies. */
-function mayPointIntoChunk(event: CaptureEvent): boolean {
-  return event.kind === "frame" || (event.kind === "message" && event.flow.transport !== "tcp");
-}
-
 /**
- * The events of a capture, in frame order. Several sources are read as one capture. An unreadable one throws a
- * CaptureError; a cut or damaged one gives a `capture-cut` finding.
+ * The events of a capture, in frame order. Several sources are read as one capture, in the order of their times. An
+ * unreadable one throws a CaptureError; a cut or damaged one gives a `capture-cut` finding.
  */
 export function readCapture(
   sources: CaptureSource | readonly CaptureSource[],
@@ -24,23 +19,13 @@ export function readCapture(
 ): AsyncIterableIterator<CaptureEvent> {
   const events: CaptureEvent[] = [];
   let taken = 0;
-  let isChunkLent = false;
-  const decoder = new CaptureDecoder(
-    (event) => {
-      isChunkLent ||= mayPointIntoChunk(event);
-      events.push(event);
-    },
-    { ...options, protocols: options.protocols ?? builtInProtocols(), lendsBytes: false },
-  );
-  const named = [sources].flat().map((source) => ({ source, name: typeof source === "string" ? source : "capture" }));
-  const steps = feed(decoder, named, {
-    signal: options.signal,
-    mayOverwrite(): boolean {
-      const isFree = !isChunkLent;
-      isChunkLent = false;
-      return isFree;
-    },
+  const decoder = new CaptureDecoder((event) => events.push(event), {
+    ...options,
+    protocols: options.protocols ?? builtInProtocols(),
+    lendsBytes: false,
   });
+  const named = [sources].flat().map((source) => ({ source, name: typeof source === "string" ? source : "capture" }));
+  const steps = feed(decoder, named, { signal: options.signal });
 
   async function refill(): Promise<IteratorResult<CaptureEvent>> {
     while (taken === events.length) {

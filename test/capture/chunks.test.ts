@@ -39,10 +39,10 @@ describe("readChunks", () => {
   ])("reads a %s file, memory and a stream", async (name, raw) => {
     const path = join(folder, name);
     writeFileSync(path, raw);
-    for (const mayOverwrite of [() => true, () => false]) {
+    for (const lendsBytes of [true, false]) {
       for (const source of [path, raw, Readable.from(chunksOf(raw, [1, 70_000]))]) {
         let progress = 0;
-        const { bytes, error } = await collect(source, { mayOverwrite, onProgress: (total) => (progress = total) });
+        const { bytes, error } = await collect(source, { lendsBytes, onProgress: (total) => (progress = total) });
         expect([bytes.equals(large), error, progress]).toEqual([true, undefined, raw.length]);
       }
     }

@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { CHUNK_LENGTH } from "../../src/capture/format.js";
 import { type CaptureEvent, readCapture } from "../../src/index.js";
-import { CHUNK_LENGTH } from "../../src/input/file.js";
 import { scratchFile } from "../support/cli.js";
 import { decode } from "../support/decode.js";
 import { bytesOf, pcapngFile } from "../support/files.js";

@@ -5,9 +5,9 @@ import { compileFilter } from "../../src/analysis/filter/filter.js";
 import { Audience } from "../../src/analysis/observer.js";
 import { MAX_PAGE_MESSAGES, type PageData, type PageFinding } from "../../src/analysis/report/page-data.js";
 import { Roster } from "../../src/analysis/roster.js";
+import { compressionOf } from "../../src/capture/compression.js";
 import { CaptureError } from "../../src/capture/errors.js";
 import { type Moment, momentOf, Timestamp } from "../../src/capture/frame.js";
-import { isGzip } from "../../src/capture/gzip.js";
 import { CaptureReader } from "../../src/capture/reader.js";
 import { GAME_ANALYSES } from "../../src/dissectors/analyses.js";
 import { CaptureDecoder } from "../../src/engine/capture-decoder.js";
@@ -45,7 +45,7 @@ export interface Session {
 class LoadError extends Error {}
 
 async function* chunksOf(file: Blob): AsyncGenerator<Uint8Array> {
-  const isPacked = isGzip(new Uint8Array(await file.slice(0, 4).arrayBuffer()));
+  const isPacked = compressionOf(new Uint8Array(await file.slice(0, 4).arrayBuffer())) === "gzip";
   const reader = (isPacked ? file.stream().pipeThrough(new DecompressionStream("gzip")) : file.stream()).getReader();
   for (let { value } = await reader.read(); value; { value } = await reader.read()) yield value;
 }

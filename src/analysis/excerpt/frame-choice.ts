@@ -2,110 +2,130 @@ import type { Owner } from "../../engine/capture-decoder.js";
 import type { CaptureEvent, Flow } from "../../engine/events.js";
 import type { Packet } from "../../net/packet.js";
 import { isChunk } from "../../schema/model.js";
-import type { Filter } from "../filter/filter.js";
-import { SlotCache } from "../slot-cache.js";
+import type { Selection } from "../selection.js";
+import { Fingerprints } from "./fingerprints.js";
+import { FrameHistory, framesOf, type Span } from "./frame-history.js";
+import { FrameSet } from "./frame-set.js";
+import { GameFrames } from "./game-frames.js";
 
-/** Frames remembered while it is not known whose they are, for each conversation and in all. */
-const MAX_UNDECIDED_FRAMES = 1024;
-const MAX_UNDECIDED = 16_384;
-/** How many frames back a filtered message or file may have begun. */
-const HISTORY = 1 << 16;
-const MESSAGE_HISTORY = 4096;
-/** How far a file's first segment may have overtaken the message before it. */
-const REORDERING = 8;
+/** The packets of a TCP handshake. */
+const HANDSHAKE = 3;
+const MAX_MESSAGE_PACKETS = 4096;
+const MAX_OPENING_FRAMES = 256;
 
-/** Decides which frames go into a report: those of our protocols or, with a filter, those behind what it matches. */
+/** What is remembered of one direction. */
+class FlowNotes {
+  lastMessage = 0;
+  /** The frame of the message before an unfinished file. */
+  beforeFile: number | undefined = undefined;
+  /** The frames of its handshake, and of its first message of each kind. Those tend to set how the rest is read. */
+  readonly opening: number[] = [];
+  readonly kinds = new Set<string>();
+}
+
+/** Watches a first reading, and gathers the frames behind what a selection matches. */
 export class FrameChoice {
-  readonly frames = new Set<number>();
+  /** The frames that hold the chosen messages. */
+  readonly frames: FrameSet;
+  /** More that may be needed to decode them: their openings, and what went both ways just before them. */
+  readonly context = new FrameSet();
+  /** The conversations that they belong to, by FrameHistory's numbers. */
+  readonly conversations = new Set<number>();
+  readonly game = new GameFrames();
+  readonly fingerprints = new Fingerprints();
   messages = 0;
+  files = 0;
   /** The frames of the findings and the incomplete files that the filter matches. */
   readonly faults: number[] = [];
-  /** A frame's events come before its owner is known, so their spans of frames wait here. */
-  private readonly spans: [from: number, to: number][] = [];
-  private readonly undecided = new Map<Owner, number[]>();
-  private readonly owners = new Array<Owner | undefined>(HISTORY);
-  private readonly numbers = new Array<number>(HISTORY);
-  /** The frames of each flow's last message, and of the one before its unfinished file. */
-  private readonly lastMessages = new SlotCache((_: Flow): { frame: number; beforeFile?: number } => ({ frame: 0 }));
+  private readonly history = new FrameHistory();
+  private readonly inRange = new FrameSet();
+  private readonly flows = new WeakMap<Flow, FlowNotes>();
+  /** A frame's events come before its packet is seen here, so the work on them waits. */
+  private readonly pending: (() => void)[] = [];
 
-  constructor(private readonly filter: Filter | undefined) {}
+  constructor(readonly selection: Selection) {
+    this.frames = selection.filter ? new FrameSet() : this.game.frames;
+  }
 
-  readonly onPacket = ({ frame, bytes, fragmentFrames }: Packet, owner: Owner): void => {
-    for (const number of bytes === frame.bytes ? [frame.frame] : fragmentFrames) {
-      if (this.filter) {
-        this.owners[number % HISTORY] = owner;
-        this.numbers[number % HISTORY] = number;
-      } else if (owner.isWanted) this.frames.add(number);
-      else this.remember(owner, number);
-    }
-    this.addSpans();
+  readonly onPacket = (packet: Packet, owner: Owner): void => {
+    const { filter, isInRange } = this.selection;
+    const frames = framesOf(packet);
+    for (const frame of frames) this.game.add(frame, owner);
+    if (!filter) return;
+    // Where time alone decides, frames without a message, such as acknowledgements, are chosen too.
+    if (filter === isInRange && filter(packet.frame)) (owner.isWanted ? this.frames : this.inRange).addAll(frames);
+    this.history.add(packet, owner);
+    this.runPending();
   };
 
   onEvent(event: CaptureEvent): void {
     if (event.kind === "frame" || !event.flow) return;
-    const last = this.lastMessages.get(event.flow);
-    const { frame: since, beforeFile = 0 } = last;
-    if (event.kind === "transfer") last.beforeFile = undefined;
-    else if (event.kind === "message") {
-      if (isChunk(event.type)) last.beforeFile ??= since;
-      last.frame = event.frame;
+    const { filter } = this.selection;
+    const isChosen = !filter || filter(event);
+    if (isChosen && event.kind === "message") this.messages++;
+    if (isChosen && event.kind === "transfer") this.files++;
+    if (!filter) return;
+
+    const notes = this.notesOf(event.flow);
+    const [own, around] = spansOf(event, notes);
+    if (isChosen) {
+      this.fingerprints.add(event);
+      if (event.kind === "finding" || (event.kind === "transfer" && !event.complete)) this.faults.push(event.frame);
+      const reverse = this.notesOf(event.flow.reverse);
+      this.pending.push(() => this.choose(own, around, [notes, reverse]));
     }
-    const isMatch = !this.filter || this.filter(event);
-    if (isMatch && event.kind === "message") this.messages++;
-    if (!this.filter) return;
-    // A netchan handshake is what shows the protocol on another socket.
-    const isHandshake =
-      event.kind === "message" && event.type.protocol.record && event.message !== event.type.protocol.schema.link?.data;
-    if (!isMatch && !isHandshake) return;
-    if (event.kind === "transfer")
-      this.spans.push([
-        Math.max(Math.min(beforeFile, event.first.frame - REORDERING), event.frame - HISTORY + 1),
-        event.frame,
-      ]);
-    else if (event.kind === "message")
-      this.spans.push([
-        Math.max(event.flow.transport === "tcp" ? since : since + 1, event.frame - MESSAGE_HISTORY),
-        event.frame,
-      ]);
-    else this.spans.push([event.frame - 2, event.frame]);
-    if (event.kind === "finding" || (event.kind === "transfer" && !event.complete)) this.faults.push(event.frame);
+    const kind = event.kind === "message" ? `${event.protocol}.${event.message}` : event.kind;
+    if ((event.kind === "message" || event.kind === "connection") && !notes.kinds.has(kind)) {
+      notes.kinds.add(kind);
+      this.pending.push(() => notes.opening.push(...this.history.framesIn({ ...own, limit: MAX_OPENING_FRAMES })));
+    }
+    if (event.kind === "transfer") notes.beforeFile = undefined;
+    if (event.kind !== "message") return;
+    if (isChunk(event.type)) notes.beforeFile ??= notes.lastMessage;
+    notes.lastMessage = event.frame;
   }
 
-  /** Takes in the frames of the conversations that have been recognised by now. */
+  /** Ends the first reading. */
   settle(): void {
-    this.addSpans();
-    for (const [owner, frames] of this.undecided) {
-      if (!owner.isWanted) continue;
-      for (const frame of frames) this.frames.add(frame);
-      this.undecided.delete(owner);
-    }
+    this.runPending();
+    this.game.settle();
+    for (const frame of this.inRange) if (this.game.frames.has(frame)) this.frames.add(frame);
   }
 
-  private remember(owner: Owner, frame: number): void {
-    const frames = this.undecided.get(owner);
-    if (frames) {
-      if (frames.push(frame) > MAX_UNDECIDED_FRAMES) frames.shift();
-      return;
-    }
-    if (this.undecided.size >= MAX_UNDECIDED) {
-      this.settle();
-      for (const old of [...this.undecided.keys()].slice(0, MAX_UNDECIDED / 2)) this.undecided.delete(old);
-    }
-    this.undecided.set(owner, [frame]);
+  private choose(own: Span, around: Span, flows: readonly FlowNotes[]): void {
+    const { history, context } = this;
+    this.frames.addAll(history.framesIn(own));
+    context.addAll(history.framesIn(around));
+    for (const { opening } of flows) context.addAll(opening.splice(0));
+    const conversation = history.conversationOf(own.last);
+    if (conversation !== undefined) this.conversations.add(conversation);
   }
 
-  private ownerOf(frame: number): Owner | undefined {
-    return this.numbers[frame % HISTORY] === frame ? this.owners[frame % HISTORY] : undefined;
+  private runPending(): void {
+    if (this.pending.length) for (const work of this.pending.splice(0)) work();
   }
 
-  /** Adds the frames in each span that belong to the same conversation as its last. */
-  private addSpans(): void {
-    for (let span = this.spans.pop(); span; span = this.spans.pop()) {
-      const [from, to] = span;
-      const owner = this.ownerOf(to);
-      for (let frame = Math.max(1, Math.min(from, to)); owner && frame <= to; frame++) {
-        if (this.ownerOf(frame) === owner) this.frames.add(frame);
-      }
+  private notesOf(flow: Flow): FlowNotes {
+    let notes = this.flows.get(flow);
+    if (!notes) {
+      notes = new FlowNotes();
+      this.flows.set(flow, notes);
     }
+    return notes;
   }
+}
+
+/** The frames that most likely hold an event, and a wider span around them. */
+function spansOf(event: CaptureEvent, { lastMessage, beforeFile }: FlowNotes): [own: Span, around: Span] {
+  const last = event.frame;
+  if (event.kind === "transfer") {
+    const before = Math.min(beforeFile ?? lastMessage, event.first.frame - 1);
+    return [
+      { first: before + 1, last, isOneWay: true },
+      { first: before, last },
+    ];
+  }
+  const around = { first: lastMessage, last, limit: MAX_MESSAGE_PACKETS };
+  if (event.kind !== "message") return [{ first: 0, last, limit: HANDSHAKE }, around];
+  return [{ ...around, first: event.flow.transport === "tcp" ? lastMessage + 1 : last, isOneWay: true }, around];
 }

@@ -3,9 +3,11 @@ import type { CaptureFacts } from "../../engine/capture-decoder.js";
 import { BROADCAST_NODE } from "../../net/address.js";
 import { type Entry, Report } from "../check/report.js";
 import { checkers } from "../check/rules.js";
+import type { Filter } from "../filter/filter.js";
 import type { GameAnalysis } from "../game-analysis.js";
 import { Audience } from "../observer.js";
 import type { Roster } from "../roster.js";
+import { narrowed } from "../selection.js";
 import type { SummaryPart } from "./part.js";
 import { type Host, type MessageCount, type Pair, Traffic } from "./traffic.js";
 
@@ -40,11 +42,15 @@ export class Summariser {
   private readonly traffic: Traffic;
   private readonly parts: readonly SummaryPart[];
 
-  constructor(roster: Roster, games: readonly GameAnalysis[]) {
+  /** The checks see every event in spite of `filter`, because a part of a sound session looks like a broken one. */
+  constructor(roster: Roster, games: readonly GameAnalysis[], filter?: Filter) {
     this.report = new Report(roster);
     this.traffic = new Traffic(roster);
     this.parts = games.flatMap(({ summaryParts }) => summaryParts?.(roster) ?? []);
-    this.audience = new Audience([this.traffic, ...this.parts, ...checkers(this.report, games)]);
+    this.audience = new Audience([
+      ...[this.traffic, ...this.parts].map((observer) => narrowed(observer, filter)),
+      ...checkers(this.report, games),
+    ]);
   }
 
   finish(capture: CaptureFacts): Summary {

@@ -2,6 +2,7 @@ import { draftOf } from "../../analysis/discover/draft.js";
 import { Groups, MAX_GROUPS } from "../../analysis/discover/groups.js";
 import { layoutOf } from "../../analysis/discover/layouts.js";
 import { Audience } from "../../analysis/observer.js";
+import { selected } from "../../analysis/selection.js";
 import { counted } from "../../engine/events.js";
 import { jsonLines } from "../../output/json-fields.js";
 import { layoutsText } from "../../output/layouts-text.js";
@@ -11,6 +12,7 @@ import { defineCommand } from "../command.js";
 import { Output, reportOptions } from "../output.js";
 import { saveFile } from "../output-file.js";
 import { protocolsOf } from "../protocols.js";
+import { selectionOf, selectionOptions } from "../selection.js";
 import { EXIT, raiseStatus, tell } from "../status.js";
 
 const HEADING = `Drafted by podwire discover. Everything here is inferred from traffic, not known.
@@ -23,6 +25,7 @@ export default defineCommand({
     withCaptures(yargs)
       .options({
         draft: { type: "string", requiresArg: true, describe: "Also write them as a schema file" },
+        ...selectionOptions,
         ...reportOptions,
       } as const)
       .example("$0 discover cap.pcapng --draft mine.yaml", "Draft a schema for what is unknown"),
@@ -30,9 +33,11 @@ export default defineCommand({
   async handler(argv): Promise<void> {
     const output = new Output(argv.output);
     const protocols = await protocolsOf(argv);
+    const selection = selectionOf(argv, protocols);
     const groups = new Groups();
     const capture = await readCaptures(argv, {
-      onEvent: new Audience([groups, cutFileTeller]).onEvent,
+      onEvent: selected(selection, new Audience([groups, cutFileTeller]).onEvent),
+      onStart: selection.onStart,
       protocols,
       output,
     });

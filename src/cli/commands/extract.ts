@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { selected } from "../../analysis/selection.js";
 import { missingText } from "../../analysis/transfer-facts.js";
 import type { Taps } from "../../engine/capture-decoder.js";
 import { trafficText } from "../../engine/capture-decoder.js";
@@ -11,7 +12,9 @@ import { StreamFiles } from "../../output/stream-files.js";
 import { readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
 import { colorOption, Output } from "../output.js";
+import { isNullDevice } from "../paths.js";
 import { protocolsOf } from "../protocols.js";
+import { selectionOf, selectionOptions } from "../selection.js";
 import { attempt, EXIT, explained, raiseStatus, tell, UsageError } from "../status.js";
 
 const MAX_FINDINGS_TOLD = 10;
@@ -38,12 +41,17 @@ export default defineCommand({
         output: { alias: "o", type: "string", requiresArg: true, describe: "Save the files in this folder" },
         streams: { type: "boolean", describe: "Also save each direction of every TCP connection" },
         format: { choices: ["text", "json"], default: "text", describe: "Of the list" },
+        ...selectionOptions,
         ...colorOption,
       } as const)
       .example("$0 extract cap.pcapng -o eggs", "Save every egg in the folder eggs"),
 
   async handler(argv): Promise<void> {
-    const path = argv.output;
+    const path = argv.output === undefined || isNullDevice(argv.output) ? undefined : argv.output;
+    const protocols = await protocolsOf(argv, argv);
+    const selection = selectionOf(argv, protocols);
+    if (argv.streams && selection.filter)
+      throw new UsageError("--streams saves whole connections; to narrow them, use podwire cut first");
     if (argv.streams && path === undefined) throw new UsageError("--streams needs a folder: add -o FOLDER");
     if (path !== undefined && attempt(`save in ${path}`, () => statSync(path, { throwIfNoEntry: false }))?.isFile())
       throw new UsageError(`cannot save in ${path}: it is a file, and -o takes a folder`);
@@ -85,15 +93,16 @@ export default defineCommand({
 
     try {
       const decoder = await readCaptures(argv, {
-        onEvent,
+        onEvent: selected(selection, onEvent),
+        onStart: selection.onStart,
         output,
         taps,
-        protocols: await protocolsOf(argv, {}),
+        protocols,
         afterChunk: () => deliveries.drain(),
         isStreaming: true,
       }).finally(() => deliveries.finish());
       if (found === 0 && process.exitCode !== EXIT.unusable)
-        tell(`found nothing to extract in ${trafficText(decoder)}`);
+        tell(`found nothing ${selection.filter ? "that matches" : "to extract"} in ${trafficText(decoder)}`);
       if (found > 0 && !folder && output.isTerminal)
         tell(`add -o FOLDER to save ${found === 1 ? "it" : `these ${counted(found, "file")}`}`);
     } catch (error) {

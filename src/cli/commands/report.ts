@@ -4,22 +4,19 @@ import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { type Entry, isLoss, Report } from "../../analysis/check/report.js";
 import { checkers } from "../../analysis/check/rules.js";
-import { Excerpt } from "../../analysis/excerpt/excerpt.js";
-import { FrameChoice } from "../../analysis/excerpt/frame-choice.js";
 import { Audience } from "../../analysis/observer.js";
 import { MAX_PAGE_BYTES, MAX_PAGE_MESSAGES, type PageData } from "../../analysis/report/page-data.js";
+import type { Frame } from "../../capture/frame.js";
 import { GAME_ANALYSES } from "../../dissectors/analyses.js";
-import type { CaptureFacts } from "../../engine/capture-decoder.js";
 import { type CaptureEvent, counted } from "../../engine/events.js";
 import { isLive } from "../../input/chunks.js";
-import { readAgain, Spool } from "../../input/second-reading.js";
 import { reportPage } from "../../output/report-page.js";
-import { cutFileTeller, pathsOf, readCaptures, withCaptures } from "../captures.js";
+import { cutFileTeller, pathsOf, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
-import { compileSelection, filterOption } from "../filtering.js";
-import { watchHeap } from "../heap.js";
+import { Excerpting } from "../excerpting.js";
 import { Output } from "../output.js";
 import { protocolsOf } from "../protocols.js";
+import { selectionOf, selectionOptions } from "../selection.js";
 import { EXIT, raiseStatus, tell, UsageError } from "../status.js";
 import { loadRoster, rosterOption } from "../text-files.js";
 
@@ -30,17 +27,6 @@ function tooLarge(limit: string): UsageError {
   return new UsageError(
     `a report holds at most ${limit}; narrow the capture with a time range (--from 60 --to 300) or a filter (-Y "ip.addr == 200.0.0.113")`,
   );
-}
-
-function filterOf({ filter, from, to }: { filter?: string; from?: number; to?: number }): string | undefined {
-  if ([from, to].some(Number.isNaN)) throw new UsageError("--from and --to take seconds from the start of the capture");
-  if (from !== undefined && to !== undefined && from > to) throw new UsageError("--from must not be later than --to");
-  const parts = [
-    filter && (from ?? to) !== undefined ? `(${filter})` : filter,
-    from !== undefined && `frame.time_relative >= ${from}`,
-    to !== undefined && `frame.time_relative <= ${to}`,
-  ];
-  return parts.filter(Boolean).join(" && ") || undefined;
 }
 
 /** A note on ARP is about other people's machines, and a path can name the user. */
@@ -54,16 +40,20 @@ function shareable(entries: readonly Entry[], paths: readonly string[]): PageDat
 }
 
 /** Each piece is compressed as it comes, so that the frames are never all in memory. */
-function gzipped(excerpt: Excerpt, paths: readonly string[]): Promise<Buffer[]> {
-  async function* blocks(): AsyncGenerator<Buffer> {
-    for await (const chunk of readAgain(paths)) {
-      yield Buffer.concat(excerpt.write(chunk));
-      if (excerpt.size > MAX_PAGE_BYTES) throw tooLarge(`${MAX_PAGE_BYTES / 1e6} MB of frames`);
-      await watchHeap();
-    }
-  }
+async function embed(excerpting: Excerpting): Promise<{ pieces: Buffer[] } & Pick<PageData, "frameSteps" | "untimed">> {
+  const [frameSteps, untimed]: number[][] = [[], []];
+  let [lastFrame, size] = [0, 0];
+  const onFrame = ({ frame, time, capturedLength }: Frame): void => {
+    frameSteps.push(frame - lastFrame);
+    lastFrame = frame;
+    if (!time) untimed.push(frame);
+    size += capturedLength;
+    if (size > MAX_PAGE_BYTES) throw tooLarge(`${MAX_PAGE_BYTES / 1e6} MB of frames`);
+    if (frameSteps.length > MAX_FRAMES) throw tooLarge(counted(MAX_FRAMES, "frame"));
+  };
   const gzip = createGzip({ level: 1, chunkSize: 1 << 18 });
-  return pipeline(blocks, gzip, () => gzip.toArray());
+  const pieces = await pipeline(excerpting.pieces({ onFrame }), gzip, () => gzip.toArray());
+  return { pieces, frameSteps, untimed };
 }
 
 export default defineCommand({
@@ -73,9 +63,7 @@ export default defineCommand({
     withCaptures(yargs)
       .options({
         output: { alias: "o", type: "string", requiresArg: true, demandOption: true, describe: "The page to write" },
-        ...filterOption,
-        from: { type: "number", requiresArg: true, describe: "Leave out what comes before this second of the capture" },
-        to: { type: "number", requiresArg: true, describe: "Leave out what comes after it" },
+        ...selectionOptions,
         ...rosterOption,
       } as const)
       .example("$0 report cap.pcapng -o report.html", "Make a page to open, or to send to a friend"),
@@ -83,51 +71,38 @@ export default defineCommand({
   async handler(argv): Promise<void> {
     const output = new Output(argv.output);
     const [protocols, roster, paths] = await Promise.all([protocolsOf(argv), loadRoster(argv.roster), pathsOf(argv)]);
-    const filterText = filterOf(argv);
-    let capture: CaptureFacts | undefined;
-    const choice = new FrameChoice(
-      compileSelection({ filter: filterText }, protocols, { start: () => capture?.first?.time }).filter,
-    );
+    const selection = selectionOf(argv, protocols);
+    const excerpting = new Excerpting(selection);
+    const { choice } = excerpting;
     const report = new Report(roster);
     const audience = new Audience([...checkers(report, GAME_ANALYSES), cutFileTeller]);
-    const spool = argv.interface || argv.follow || paths.some(isLive) ? new Spool() : undefined;
+    const isLiveCapture = argv.interface || argv.follow || paths.some(isLive);
     const onEvent = (event: CaptureEvent): void => {
       audience.onEvent(event);
-      choice.onEvent(event);
       if (choice.messages > MAX_PAGE_MESSAGES) throw tooLarge(counted(MAX_PAGE_MESSAGES, "message"));
       if (choice.frames.size > MAX_FRAMES) throw tooLarge(counted(MAX_FRAMES, "frame"));
     };
-    const onStart = (decoder: CaptureFacts): void => {
-      capture = decoder;
-    };
-    const decoder = await readCaptures(argv, {
-      onEvent,
-      onStart,
-      taps: { ...audience.taps, owner: choice.onPacket },
-      tee: spool?.write,
-      protocols,
-      output,
-    });
+    const decoder = await excerpting.read(argv, { onEvent, taps: audience.taps, protocols, output });
     audience.finish(decoder);
-    choice.settle();
     const findings = shareable(report.entries, paths);
     for (const { code, frames } of findings)
       if (code === "arp-unanswered") for (const frame of frames) choice.frames.add(frame);
     if (findings.some(isLoss)) raiseStatus(EXIT.notWhole);
 
-    const excerpt = new Excerpt(choice.frames);
-    const pieces = await gzipped(excerpt, spool?.paths ?? paths);
+    const { pieces, frameSteps, untimed } = await embed(excerpting);
     const start = decoder.first?.time;
     const data: PageData = {
-      title: spool ? "live capture" : basename(paths[0]) + (paths.length > 1 ? ` and ${paths.length - 1} more` : ""),
+      title: isLiveCapture
+        ? "live capture"
+        : basename(paths[0]) + (paths.length > 1 ? ` and ${paths.length - 1} more` : ""),
       schemas: protocols.map(({ schema }) => schema),
       roster: [...roster.names],
       findings,
       totalFrames: decoder.last.frame,
       start: start ? { seconds: start.seconds, nanos: start.nanos } : null,
-      frameSteps: excerpt.frameSteps,
-      untimed: excerpt.untimed,
-      narrowed: filterText === undefined ? undefined : { filter: filterText, faults: choice.faults },
+      frameSteps,
+      untimed,
+      narrowed: selection.text === undefined ? undefined : { filter: selection.text, faults: choice.faults },
     };
     const [script, style, licenses] = ["viewer.js", "viewer.css", "viewer-licenses.txt"].map((name) =>
       readFileSync(join(__dirname, name), "utf8"),

@@ -7,7 +7,8 @@ import { readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
 import { Output, reportOptions } from "../output.js";
 import { protocolsOf } from "../protocols.js";
-import { EXIT, raiseStatus } from "../status.js";
+import { selectionOf, selectionOptions } from "../selection.js";
+import { EXIT, raiseStatus, tell } from "../status.js";
 import { loadRoster, rosterOption } from "../text-files.js";
 
 export default defineCommand({
@@ -15,18 +16,19 @@ export default defineCommand({
   describe: "Fit a session on one screen",
   builder: (yargs) =>
     withCaptures(yargs)
-      .options({ ...reportOptions, ...rosterOption })
+      .options({ ...selectionOptions, ...reportOptions, ...rosterOption })
       .example("$0 summary cap.pcapng", "See the hosts, missions and matches"),
 
   async handler(argv): Promise<void> {
     const output = new Output(argv.output);
     const roster = await loadRoster(argv.roster);
-    const summariser = new Summariser(roster, GAME_ANALYSES);
+    const protocols = await protocolsOf(argv, argv);
+    const { filter, onStart } = selectionOf(argv, protocols);
+    const summariser = new Summariser(roster, GAME_ANALYSES, filter);
     const { onEvent, taps } = summariser.audience;
-    const summary = summariser.finish(
-      await readCaptures(argv, { onEvent, taps, protocols: await protocolsOf(argv, {}), output }),
-    );
+    const summary = summariser.finish(await readCaptures(argv, { onEvent, onStart, taps, protocols, output }));
     if (summary.findings.some(isLoss)) raiseStatus(EXIT.notWhole);
+    if (filter) tell("the frames and the findings are those of the whole capture, and the rest is of the chosen part");
     output.finish(
       argv.format === "json"
         ? `${jsonText(summaryRecord(summary))}\n`

@@ -1,5 +1,6 @@
 import compare from "../commands/compare.js";
 import standInConsole from "../commands/console.js";
+import cut from "../commands/cut.js";
 import discover from "../commands/discover.js";
 import egg from "../commands/egg.js";
 import lua from "../commands/lua.js";
@@ -11,4 +12,4 @@ import schema from "../commands/schema.js";
 import send from "../commands/send.js";
 import { run } from "../run.js";
 
-run([...QUICK_COMMANDS, egg, lua, discover, compare, report, schema, standInConsole, pod, relay, send]);
+run([...QUICK_COMMANDS, cut, egg, lua, discover, compare, report, schema, standInConsole, pod, relay, send]);

@@ -1,0 +1,61 @@
+import type { CaptureEvent } from "../../engine/events.js";
+
+/** Enough to meet every way in which an excerpt can fail, in a few megabytes. */
+const MAX_FINGERPRINTS = 1 << 17;
+
+const float = new DataView(new ArrayBuffer(8));
+
+function mix(hash: number, word: number): number {
+  return Math.imul(hash ^ (hash >>> 15) ^ word, 0x9e3779b1);
+}
+
+function mixValue(hash: number, value: unknown): number {
+  if (typeof value === "number") {
+    float.setFloat64(0, value);
+    return mix(mix(hash, float.getInt32(0)), float.getInt32(4));
+  }
+  if (value instanceof Uint8Array) return value.reduce(mix, hash);
+  if (typeof value === "object" && value !== null) return Object.values(value).reduce<number>(mixValue, hash);
+  const text = String(value);
+  let mixed = hash;
+  for (let at = 0; at < text.length; at++) mixed = mix(mixed, text.charCodeAt(at));
+  return mixed;
+}
+
+/** Undefined for what an excerpt need not give back exactly: all but whole messages and files. */
+function fingerprintOf(event: CaptureEvent): number | undefined {
+  if (event.kind === "transfer" && event.complete) return mixValue(0, [event.src, event.dst, event.data]);
+  if (event.kind !== "message" || event.missing > 0) return undefined;
+  const { src, dst, protocol, message, fields, bytes, start, end } = event;
+  return mixValue(0, [src, dst, protocol, message, fields, bytes.subarray(start, end)]);
+}
+
+/** The chosen messages and files, as hashes, to tell whether an excerpt decodes to all of them. */
+export class Fingerprints {
+  private total = 0;
+
+  constructor(private readonly counts = new Map<number, number>()) {}
+
+  get isEmpty(): boolean {
+    return this.counts.size === 0;
+  }
+
+  add(event: CaptureEvent): void {
+    const fingerprint = this.total < MAX_FINGERPRINTS || event.kind === "transfer" ? fingerprintOf(event) : undefined;
+    if (fingerprint === undefined) return;
+    this.total++;
+    this.counts.set(fingerprint, (this.counts.get(fingerprint) ?? 0) + 1);
+  }
+
+  remove(event: CaptureEvent): void {
+    const fingerprint = this.isEmpty ? undefined : fingerprintOf(event);
+    if (fingerprint === undefined) return;
+    const count = this.counts.get(fingerprint) ?? 0;
+    if (count > 1) this.counts.set(fingerprint, count - 1);
+    else this.counts.delete(fingerprint);
+  }
+
+  copy(): Fingerprints {
+    return new Fingerprints(new Map(this.counts));
+  }
+}

@@ -1,0 +1,103 @@
+// The LZ4 frame format, read a block at a time. The libraries decompress the blocks and work out the checksums.
+import lz4 from "lz4js";
+import xxhash, { type XXHashAPI } from "xxhash-wasm";
+import type { ChunkReader } from "./chunk-reader.js";
+import { cut, damaged } from "./errors.js";
+import { CHUNK_LENGTH } from "./format.js";
+
+const FRAME_MAGIC = 0x184d2204;
+/** Its low four bits may be anything. */
+const SKIPPABLE_MAGIC = 0x184d2a50;
+
+const VERSION_AND_DICTIONARY = 0xc1;
+const VERSION_1 = 0x40;
+const HAS_BLOCK_CHECKSUMS = 0x10;
+const HAS_CONTENT_SIZE = 0x08;
+const HAS_CONTENT_CHECKSUM = 0x04;
+const IS_STORED = 0x80000000;
+/** A block may copy from this many bytes of the blocks before it. */
+const WINDOW = 64 * 1024;
+
+/** Enough for the offset and the length of one more copy. */
+const CUT_PADDING = 4;
+
+let hashes: Promise<XXHashAPI> | undefined;
+
+export async function* unpackLz4(input: ChunkReader): AsyncGenerator<Uint8Array> {
+  hashes ??= xxhash();
+  while ((await input.peek(1)).length > 0) {
+    const magic = await takeWord(input);
+    if (magic === FRAME_MAGIC) yield* unpackFrame(input, await hashes);
+    else if ((magic & ~0xf) === SKIPPABLE_MAGIC) {
+      for (let left = await takeWord(input); left > 0; left -= CHUNK_LENGTH)
+        await take(input, Math.min(left, CHUNK_LENGTH));
+    } else throw invalid(input.offset - 4, "no frame starts here");
+  }
+}
+
+function invalid(offset: number, cause: string): Error {
+  return damaged(offset, `the LZ4 data is invalid (${cause})`);
+}
+
+function endsEarly(input: ChunkReader): Error {
+  return cut(input.offset, "the LZ4 data ends early");
+}
+
+async function take(input: ChunkReader, length: number): Promise<Uint8Array> {
+  const bytes = await input.take(length);
+  if (bytes.length < length) throw endsEarly(input);
+  return bytes;
+}
+
+async function takeWord(input: ChunkReader): Promise<number> {
+  const bytes = await take(input, 4);
+  return new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
+}
+
+async function* unpackFrame(input: ChunkReader, { create32, h32Raw }: XXHashAPI): AsyncGenerator<Uint8Array> {
+  const [flags, sizes] = await take(input, 2);
+  if ((flags & VERSION_AND_DICTIONARY) !== VERSION_1) throw invalid(input.offset - 2, "an unknown kind of frame");
+  await take(input, flags & HAS_CONTENT_SIZE ? 9 : 1);
+  const maxBlockLength = 2 ** (8 + 2 * ((sizes >> 4) & 7));
+  const output = new Uint8Array(WINDOW + maxBlockLength);
+  const content = create32();
+
+  for (let word = await takeWord(input); word !== 0; word = await takeWord(input)) {
+    const [offset, length] = [input.offset - 4, word & ~IS_STORED];
+    if (length > maxBlockLength) throw invalid(offset, `a block claims ${length} bytes`);
+    const block = await input.take(length);
+    const isWhole = block.length === length;
+    let end = WINDOW + block.length;
+    if (word & IS_STORED) output.set(block, WINDOW);
+    else end = isWhole ? lz4.decompressBlock(block, output, 0, length, WINDOW) : decompressStart(block, output);
+    if (!(end <= output.length)) throw invalid(offset, "a block unpacks to more than its limit");
+    if (isWhole && flags & HAS_BLOCK_CHECKSUMS && h32Raw(block) !== (await takeWord(input)))
+      throw invalid(offset, "a block's checksum is wrong");
+
+    for (let at = WINDOW; at < end; at += CHUNK_LENGTH) {
+      const piece = output.slice(at, Math.min(end, at + CHUNK_LENGTH));
+      if (flags & HAS_CONTENT_CHECKSUM) content.update(piece);
+      yield piece;
+    }
+    if (!isWhole) throw endsEarly(input);
+    output.copyWithin(0, end - WINDOW, end);
+  }
+  if (flags & HAS_CONTENT_CHECKSUM && content.digest() !== (await takeWord(input)))
+    throw invalid(input.offset - 4, "the checksum is wrong");
+}
+
+/**
+ * Decompresses what there is of a block that is cut, and returns where the output ends. The library reads past the cut,
+ * so the block goes through it twice with different bytes there, and only what both runs agree on is kept.
+ */
+function decompressStart(block: Uint8Array, output: Uint8Array): number {
+  const other = output.slice();
+  const [end, otherEnd] = [output, other].map((target, filler) => {
+    const padded = new Uint8Array(block.length + CUT_PADDING).fill(filler);
+    padded.set(block);
+    return lz4.decompressBlock(padded, target, 0, block.length, WINDOW);
+  });
+  let agreed = WINDOW;
+  while (agreed < Math.min(end, otherEnd, output.length) && output[agreed] === other[agreed]) agreed++;
+  return agreed;
+}

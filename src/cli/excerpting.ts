@@ -1,0 +1,40 @@
+// What `cut` and `report` share: a first reading that chooses frames, and further ones that fetch them.
+import { type ExcerptOptions, excerptOf } from "../analysis/excerpt/excerpt.js";
+import { FrameChoice } from "../analysis/excerpt/frame-choice.js";
+import { widen } from "../analysis/excerpt/widen.js";
+import type { CaptureDecoder } from "../engine/capture-decoder.js";
+import { SecondReading } from "../input/second-reading.js";
+import { type CaptureArguments, type Reading, readCaptures } from "./captures.js";
+import type { CommandSelection } from "./selection.js";
+
+export class Excerpting {
+  readonly choice: FrameChoice;
+  private readonly again = new SecondReading();
+
+  constructor(private readonly selection: CommandSelection) {
+    this.choice = new FrameChoice(selection);
+  }
+
+  /** Reads the captures as `readCaptures` does. After it, `choice.frames` decode to all that is selected. */
+  async read(argv: CaptureArguments, reading: Reading): Promise<CaptureDecoder> {
+    const { choice, again } = this;
+    const decoder = await readCaptures(argv, {
+      ...reading,
+      onEvent(event): void {
+        choice.onEvent(event);
+        reading.onEvent(event);
+      },
+      onStart: this.selection.onStart,
+      taps: { ...reading.taps, owner: choice.onPacket },
+      keep: (source) => again.keep(source),
+    });
+    choice.settle();
+    await widen(choice, again.read, reading.protocols);
+    return decoder;
+  }
+
+  /** The chosen frames as a pcapng, in pieces. */
+  pieces(options?: ExcerptOptions): AsyncGenerator<Uint8Array> {
+    return excerptOf(this.choice.frames, this.again.read, options);
+  }
+}
