@@ -1,6 +1,6 @@
 import type { Moment } from "../capture/frame.js";
 import type { CaptureFacts, Taps } from "../engine/capture-decoder.js";
-import type { CaptureEvent, Connection, Finding, Message, Transfer } from "../engine/events.js";
+import type { CaptureEvent, Connection, Finding, Flow, Message, Transfer } from "../engine/events.js";
 import type { MessageType } from "../schema/model.js";
 import { SlotCache } from "./slot-cache.js";
 
@@ -39,20 +39,30 @@ export class Audience {
   }
 
   private tap<Name extends "arp" | "ipx" | "link">(name: Name): Taps[Name] {
-    type Tap = (a: unknown, b: unknown, c: unknown, d: unknown) => void;
+    type Tap = (a: unknown, b: unknown, c: unknown, d: unknown, e: unknown, f: unknown) => void;
     const taps = this.observers.flatMap((observer) => (observer[name] as Tap | undefined) ?? []);
     const both = (first: Tap | undefined, second: Tap): Tap =>
       first
-        ? (a, b, c, d) => {
-            first(a, b, c, d);
-            second(a, b, c, d);
+        ? (a, b, c, d, e, f) => {
+            first(a, b, c, d, e, f);
+            second(a, b, c, d, e, f);
           }
         : second;
     return taps.reduce(both, undefined) as Taps[Name];
   }
 }
 
+/** The same flow for both directions of a conversation. */
+export function conversationKey(flow: Flow): Flow {
+  return flow.id < flow.reverse.id ? flow : flow.reverse;
+}
+
 /** Seconds from one place in the capture to another; 0 where the file holds no times. */
 export function secondsBetween(from: Moment, to: Moment): number {
   return from.time && to.time ? to.time.since(from.time) : 0;
+}
+
+/** Whether at least `seconds` lie between two places; undefined where the file holds no times. */
+export function lasted(from: Moment, to: Moment, seconds: number): boolean | undefined {
+  return from.time && to.time ? to.time.since(from.time) >= seconds : undefined;
 }

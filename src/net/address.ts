@@ -2,6 +2,11 @@ const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(
 
 export const BROADCAST_NODE = "ff:ff:ff:ff:ff:ff";
 
+/** Whether a host, as text, stands for many. An IPv4 address that ends in .255 is taken for a subnet's broadcast. */
+export function isBroadcast(host: string): boolean {
+  return /^(ff:ff:ff:ff:ff:ff$|ff[0-9a-f]{2}:|2(2[4-9]|3\d)\.)|\.255$/.test(host);
+}
+
 export function formatIpv4(bytes: Uint8Array, at: number): string {
   return `${bytes[at]}.${bytes[at + 1]}.${bytes[at + 2]}.${bytes[at + 3]}`;
 }

@@ -1,4 +1,5 @@
-import type { Entry } from "../analysis/check/report.js";
+import type { Entry, Report } from "../analysis/check/report.js";
+import { readText, unreadTexts } from "../analysis/coverage/wording.js";
 import { counted, type Severity } from "../engine/events.js";
 import { printable } from "../schema/text.js";
 import type { Paint } from "./paint.js";
@@ -10,16 +11,20 @@ export function findingHeading({ severity, code, count }: Entry, paint: Paint): 
   return `${paint(severity === "note" ? "quiet" : severity, severity)} ${paint("message", code)}${count > 1 ? ` x${count}` : ""}`;
 }
 
-export function tallyText(entries: readonly Entry[]): string {
+/** The last line of `check` and `summary`: what was found, in how much of the capture. */
+export function verdictText({ entries, hasProblems, coverage, roster }: Report): string {
   const count = (severity: Severity): number => entries.filter((entry) => entry.severity === severity).length;
-  const parts = (["error", "warning", "note"] as const)
+  const tally = (["error", "warning", "note"] as const)
     .filter(count)
-    .map((severity) => counted(count(severity), severity));
-  return count("error") + count("warning") > 0 ? parts.join(", ") : ["No problems found", ...parts].join("; ");
+    .map((severity) => counted(count(severity), severity))
+    .join(", ");
+  const unread = unreadTexts(coverage, roster);
+  const allClear = `No problems found${unread.length ? " in what was read" : ""}${tally && `; ${tally}`}`;
+  return `${[hasProblems ? tally : allClear, `Read ${readText(coverage)}`, ...unread].join(". ")}.`;
 }
 
-export function findingsText(entries: readonly Entry[], paint: Paint): string {
-  const blocks = entries.map((entry) => {
+export function findingsText(report: Report, paint: Paint): string {
+  const blocks = report.entries.map((entry) => {
     const { frames, count, text, hint, evidence = [] } = entry;
     const more = frames.length > FRAMES_SHOWN || count > 20 ? ", ..." : "";
     const where = paint(
@@ -35,5 +40,5 @@ export function findingsText(entries: readonly Entry[], paint: Paint): string {
       "",
     ].join("\n");
   });
-  return `${blocks.join("")}${tallyText(entries)}.\n`;
+  return `${blocks.join("")}${verdictText(report)}\n`;
 }

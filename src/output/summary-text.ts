@@ -1,3 +1,4 @@
+import { conversationRows, HOW_TO_START } from "../analysis/coverage/wording.js";
 import type { Roster } from "../analysis/roster.js";
 import { namesText, type Row } from "../analysis/summary/part.js";
 import type { Summary } from "../analysis/summary/summary.js";
@@ -5,7 +6,7 @@ import type { Pair } from "../analysis/summary/traffic.js";
 import { counted } from "../engine/events.js";
 import { grouped } from "../schema/grouped.js";
 import { printable } from "../schema/text.js";
-import { findingHeading, tallyText } from "./findings-text.js";
+import { findingHeading, verdictText } from "./findings-text.js";
 import type { Paint } from "./paint.js";
 import { shortened, tableLines } from "./table.js";
 
@@ -37,7 +38,10 @@ export class SummaryText {
   ) {}
 
   of(summary: Summary): string {
-    const { frames, start, end, hosts, messages, findings, parts } = summary;
+    const { frames, start, end, hosts, messages, report, parts } = summary;
+    const { conversations } = report.coverage;
+    // Undecoded traffic has a section of its own.
+    const findings = report.entries.filter(({ code }) => code !== "traffic-undecoded");
     const span =
       start && end
         ? `, from ${start.toString().slice(0, 19).replace("T", " ")} UTC for ${end.since(start).toFixed(1)} s`
@@ -54,10 +58,11 @@ export class SummaryText {
         wrapped(messages.map(({ protocol, message, count }) => `${protocol} ${message} ${count}`)),
         4,
       ),
-      this.section("Findings", findingLines, 6),
+      this.section("Not decoded", tableLines(conversationRows(conversations, this.roster)), 5),
+      conversations.length ? [`  ${HOW_TO_START}`] : [],
+      this.section(`Findings (podwire check says what to try)`, findingLines, 6),
     ];
-    const advice = findings.length ? "; podwire check says what to try" : "";
-    return `${[counted(frames, "frame") + span, ...sections.flat(), `${tallyText(findings)}${advice}.`].join("\n")}\n`;
+    return `${[counted(frames, "frame") + span, ...sections.flat(), verdictText(report)].join("\n")}\n`;
   }
 
   private section(title: string, items: readonly string[], shown: number, omitted = 0): string[] {

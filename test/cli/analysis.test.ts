@@ -10,7 +10,10 @@ test("check explains a fault and exits 1, and passes a healthy capture", () => {
     status: 1,
     stdout: expect.stringMatching(/error pod-lost-after-egg +frame 37\n +Puck .*\n +Try: /),
   });
-  expect(podwire(["check", MISSION])).toMatchObject({ status: 0, stdout: "No problems found.\n" });
+  expect(podwire(["check", MISSION])).toMatchObject({
+    status: 0,
+    stdout: "No problems found. Read 22 messages of l4 (1 unknown) in 55 frames.\n",
+  });
 });
 
 test("summary fits one screen, and has a JSON form", () => {

@@ -1,5 +1,7 @@
 import { type Moment, momentOf } from "../../capture/frame.js";
 import type { Finding, Severity } from "../../engine/events.js";
+import type { Endpoint } from "../../net/address.js";
+import { type Coverage, NOTHING_READ } from "../coverage/coverage.js";
 import type { Observer } from "../observer.js";
 import type { Roster } from "../roster.js";
 
@@ -11,8 +13,12 @@ const SEVERITIES: readonly Severity[] = ["error", "warning", "note"];
 export interface Sighting {
   readonly code: string;
   readonly severity: Severity;
-  /** Findings of one code and severity about one subject are one entry. */
-  readonly subject: string;
+  /** The machine at fault, or the one that suffers. */
+  readonly about?: Pick<Endpoint, "host"> & Partial<Pick<Endpoint, "text">>;
+  /** Findings of one code and severity with one subject are one entry. By default it is the address in `about`. */
+  readonly subject?: string;
+  /** The codes of more general findings about the same machine, which this one says better. */
+  readonly replaces?: readonly string[];
   readonly text: string;
   readonly hint: string;
   /** Rows of a table, the first being its heading. */
@@ -20,7 +26,7 @@ export interface Sighting {
 }
 
 /** A finding with all its repeats. Its frame and text are those of the first. */
-export interface Entry extends Finding, Pick<Sighting, "evidence"> {
+export interface Entry extends Finding, Pick<Sighting, "about" | "evidence"> {
   count: number;
   readonly frames: number[];
 }
@@ -44,17 +50,28 @@ export class Places {
 }
 
 export class Report {
+  /** Set when the capture has ended. */
+  coverage: Coverage = NOTHING_READ;
   private readonly byCode = new Map<string, Map<string, Entry>>();
+  private readonly replacing = new Map<Entry, readonly string[]>();
 
   constructor(readonly roster: Roster) {}
 
   /** The most severe first, then in frame order. */
   get entries(): Entry[] {
     const all = [...this.byCode.values()].flatMap((entries) => [...entries.values()]);
-    return all.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) || a.frame - b.frame);
+    return all
+      .filter((entry) => !this.isReplaced(entry))
+      .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) || a.frame - b.frame);
   }
 
-  add(where: Moment | Places, { code, severity, subject, text, hint, evidence }: Sighting): void {
+  /** Whether there is an error or a warning. */
+  get hasProblems(): boolean {
+    return this.entries.some(({ severity }) => severity !== "note");
+  }
+
+  add(where: Moment | Places, sighting: Sighting): void {
+    const { code, severity, about, subject = addressOf(about) ?? code, replaces, text, hint, evidence } = sighting;
     const places = where instanceof Places ? where : new Places().add(where);
     const entries = this.byCode.get(`${code} ${severity}`) ?? new Map<string, Entry>();
     this.byCode.set(`${code} ${severity}`, entries);
@@ -71,13 +88,27 @@ export class Report {
       hint,
       count: 0,
       frames: [],
+      about: about && !isOverflow ? { host: about.host, text: about.text } : undefined,
       evidence,
     };
     entries.set(key, entry);
+    if (replaces && severity !== "note") this.replacing.set(entry, replaces);
     entry.count += places.count;
     for (const each of places.listed)
       if (entry.frames.length < MAX_FRAMES_LISTED && !entry.frames.includes(each.frame)) entry.frames.push(each.frame);
   }
+
+  private isReplaced(entry: Entry): boolean {
+    const { code, about } = entry;
+    if (!about || this.replacing.get(entry)?.includes(code)) return false;
+    return [...this.replacing].some(
+      ([better, codes]) => codes.includes(code) && addressOf(better.about) === addressOf(about),
+    );
+  }
+}
+
+function addressOf(about: Sighting["about"]): string | undefined {
+  return about?.text ?? about?.host;
 }
 
 /** Makes the observer that looks for one kind of trouble in one capture. */

@@ -3,9 +3,13 @@ import type { Observer } from "../observer.js";
 import type { Report, Rule } from "./report.js";
 import { connectionRefused, connectionUnanswered } from "./rules/connection-failed.js";
 import { decoderFindings, incompleteTransfers, malformedMessages, slicedFrames } from "./rules/decoding.js";
-import { noKnownTraffic } from "./rules/no-traffic.js";
 import { packetFlood } from "./rules/packet-flood.js";
 import { reliableStalled } from "./rules/reliable-stalled.js";
+import { unansweredRequests } from "./rules/requests.js";
+import { resendStorm } from "./rules/resend-storm.js";
+import { schemaMisfit } from "./rules/schema-misfit.js";
+import { silence } from "./rules/silence.js";
+import { unreadTraffic } from "./rules/unread.js";
 
 // docs/findings.md lists each rule's codes and thresholds.
 const GENERAL_RULES: readonly Rule[] = [
@@ -17,10 +21,14 @@ const GENERAL_RULES: readonly Rule[] = [
   connectionUnanswered,
   reliableStalled,
   packetFlood,
+  unansweredRequests,
+  silence,
+  resendStorm,
+  schemaMisfit,
 ];
 
 /** Observers that add what they find to the report. */
 export function checkers(report: Report, games: readonly GameAnalysis[]): Observer[] {
   const ownRules = games.flatMap(({ rules = [] }) => rules);
-  return [...GENERAL_RULES, ...ownRules, noKnownTraffic].map((rule) => rule(report));
+  return [...GENERAL_RULES, ...ownRules, unreadTraffic].map((rule) => rule(report));
 }

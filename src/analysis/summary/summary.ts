@@ -1,8 +1,9 @@
 import type { Moment } from "../../capture/frame.js";
 import type { CaptureFacts } from "../../engine/capture-decoder.js";
 import { BROADCAST_NODE } from "../../net/address.js";
-import { type Entry, Report } from "../check/report.js";
+import { Report } from "../check/report.js";
 import { checkers } from "../check/rules.js";
+import { unreadTexts } from "../coverage/wording.js";
 import type { Filter } from "../filter/filter.js";
 import type { GameAnalysis } from "../game-analysis.js";
 import { Audience } from "../observer.js";
@@ -10,6 +11,8 @@ import type { Roster } from "../roster.js";
 import { narrowed } from "../selection.js";
 import type { SummaryPart } from "./part.js";
 import { type Host, type MessageCount, type Pair, Traffic } from "./traffic.js";
+
+const UNDECODED_LISTED = 200;
 
 export interface Summary {
   readonly kind: "summary";
@@ -21,17 +24,29 @@ export interface Summary {
   readonly connections: readonly Pair[];
   readonly parts: readonly SummaryPart[];
   readonly messages: readonly MessageCount[];
-  readonly findings: readonly Entry[];
+  readonly report: Report;
 }
 
 /** The summary as JSON has it: each game's list under its own key. */
-export function summaryRecord({ parts, messages, findings, ...general }: Summary): object {
+export function summaryRecord({ parts, messages, report, ...general }: Summary): object {
+  const { coverage, entries, roster } = report;
   return {
     ...general,
     ...Object.fromEntries(parts.map(({ key, list }) => [key, list])),
     omitted: Object.fromEntries(parts.map(({ key, omitted }) => [key, omitted])),
     messages,
-    findings,
+    undecoded: coverage.conversations
+      .slice(0, UNDECODED_LISTED)
+      .map(({ transport, client, server, first, frames, payloadBytes }) => ({
+        transport,
+        src: client.text,
+        dst: server.text,
+        firstFrame: first.frame,
+        frames,
+        payloadBytes,
+      })),
+    unread: unreadTexts(coverage, roster),
+    findings: entries,
   };
 }
 
@@ -55,10 +70,12 @@ export class Summariser {
 
   finish(capture: CaptureFacts): Summary {
     this.audience.finish(capture);
-    const { traffic, parts } = this;
+    const { traffic, parts, report } = this;
+    for (const { client, server } of report.coverage.conversations)
+      for (const { host } of [client, server]) traffic.hosts.obtain(host);
     return {
       kind: "summary",
-      frames: capture.traffic.reduce((sum, [, frames]) => sum + frames, 0),
+      frames: report.coverage.frames,
       start: capture.first?.time ?? null,
       end: capture.last.time,
       traffic: Object.fromEntries(capture.traffic),
@@ -66,7 +83,7 @@ export class Summariser {
       connections: [...traffic.pairs.values()],
       parts,
       messages: traffic.counts,
-      findings: this.report.entries,
+      report,
     };
   }
 }

@@ -31,8 +31,9 @@ export default defineCommand({
         output,
       }),
     );
-    const { entries } = report;
-    if (entries.some(({ severity }) => severity !== "note")) raiseStatus(EXIT.notWhole);
-    output.finish(argv.format === "json" ? jsonLines(entries) : findingsText(entries, await output.paint(argv.color)));
+    if (report.hasProblems) raiseStatus(EXIT.notWhole);
+    output.finish(
+      argv.format === "json" ? jsonLines(report.entries) : findingsText(report, await output.paint(argv.color)),
+    );
   },
 });

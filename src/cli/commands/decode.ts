@@ -1,3 +1,6 @@
+import { CoverageMeter } from "../../analysis/coverage/coverage.js";
+import { dropsText, unreadTexts } from "../../analysis/coverage/wording.js";
+import { Audience } from "../../analysis/observer.js";
 import type { CaptureFacts } from "../../engine/capture-decoder.js";
 import type { CaptureEvent } from "../../engine/events.js";
 import { noProtocolsText, readCaptures, withCaptures } from "../captures.js";
@@ -7,7 +10,7 @@ import { openFormat } from "../formats.js";
 import { colorOption, Output, outputOption } from "../output.js";
 import { protocolsOf } from "../protocols.js";
 import { EXIT, raiseStatus, tell, UsageError } from "../status.js";
-import { rosterOption } from "../text-files.js";
+import { loadRoster, rosterOption } from "../text-files.js";
 
 export default defineCommand({
   command: "decode [captures..]",
@@ -50,8 +53,11 @@ export default defineCommand({
     const selection = compileSelection(argv, protocols, { start: () => capture?.first?.time });
     const { filter, columns } = selection;
     const format = await openFormat(argv, output, selection);
+    const meter = new CoverageMeter();
+    const unknowns = new Audience([meter]);
     const onEvent = (event: CaptureEvent): void => {
       if (filter === undefined || filter(event)) format.write(event);
+      if (event.kind === "message" && event.type.isUnknown) unknowns.onEvent(event);
       if (event.kind === "transfer" && !event.complete) raiseStatus(EXIT.notWhole);
       if (event.kind !== "finding" || event.severity === "note") return;
       raiseStatus(EXIT.notWhole);
@@ -73,5 +79,8 @@ export default defineCommand({
     format.finish?.();
     output.finish();
     if (!decoder.hasEvents && !argv.frames && !process.exitCode) tell(noProtocolsText(decoder));
+    const unread = unreadTexts(meter.coverageOf(decoder), await loadRoster(argv.roster));
+    if (decoder.dropped > 0) tell(dropsText(decoder.dropped));
+    for (const text of unread) tell(text);
   },
 });

@@ -27,7 +27,7 @@ export default defineCommand({
     const summariser = new Summariser(roster, GAME_ANALYSES, filter);
     const { onEvent, taps } = summariser.audience;
     const summary = summariser.finish(await readCaptures(argv, { onEvent, onStart, taps, protocols, output }));
-    if (summary.findings.some(isLoss)) raiseStatus(EXIT.notWhole);
+    if (summary.report.entries.some(isLoss)) raiseStatus(EXIT.notWhole);
     if (filter) tell("the frames and the findings are those of the whole capture, and the rest is of the chosen part");
     output.finish(
       argv.format === "json"

@@ -2,10 +2,11 @@ import type { GameAnalysis } from "../../analysis/game-analysis.js";
 import { Missions } from "./missions.js";
 import { PodStates } from "./pod-states.js";
 import { arpUnanswered } from "./rules/arp-unanswered.js";
-import { podAnswers } from "./rules/pod-answers.js";
+import { pilotLeftOut } from "./rules/pilot-left-out.js";
 import { podLostAfterEgg } from "./rules/pod-lost.js";
+import { responseUnexpected } from "./rules/response-unexpected.js";
 
 export const l4Analysis: GameAnalysis = {
-  rules: [arpUnanswered, podAnswers, podLostAfterEgg],
+  rules: [arpUnanswered, responseUnexpected, podLostAfterEgg, pilotLeftOut],
   summaryParts: (roster) => [new PodStates(roster), new Missions(roster)],
 };

@@ -1,3 +1,4 @@
+import { hashOf } from "../../analysis/hash.js";
 import { secondsBetween } from "../../analysis/observer.js";
 import type { Roster } from "../../analysis/roster.js";
 import { clockText, namesText, type Row, type SummaryPart } from "../../analysis/summary/part.js";
@@ -31,7 +32,7 @@ export class Missions implements SummaryPart {
   readonly rowsShown = 4;
   readonly list: MissionSummary[] = [];
   omitted = 0;
-  private recent: { readonly mission: MissionSummary; readonly egg: Uint8Array } | undefined = undefined;
+  private recent: { readonly mission: MissionSummary; readonly hash: number } | undefined = undefined;
 
   constructor(private readonly roster: Roster) {}
 
@@ -60,7 +61,8 @@ export class Missions implements SummaryPart {
     if (transfer.protocol !== "l4") return;
     const { dst, frame, first, data, size, complete } = transfer;
     const delivery = { dst, frame, seconds: secondsBetween(first, transfer) };
-    if (this.recent && complete && isSameMission(this.recent.mission, this.recent.egg, transfer)) {
+    const hash = hashOf(data);
+    if (complete && this.recent?.hash === hash && isSameMission(this.recent.mission, transfer)) {
       this.recent.mission.deliveries.push(delivery);
     } else if (this.list.length >= MAX_MISSIONS_KEPT) {
       this.omitted++;
@@ -71,7 +73,6 @@ export class Missions implements SummaryPart {
         .map(({ address, settings }) => {
           return { address, name: settingValue(settings, "name"), vehicle: settingValue(settings, "vehicle") };
         });
-      // Through JSON, so that a short value does not keep the whole egg's text alive.
       const mission = {
         frame: first.frame,
         time: first.time,
@@ -79,18 +80,18 @@ export class Missions implements SummaryPart {
         complete,
         map,
         scenario,
-        pilots: JSON.parse(JSON.stringify(pilots)),
+        pilots,
         deliveries: [delivery],
       };
       this.list.push(mission);
-      this.recent = complete ? { mission, egg: data.slice() } : this.recent;
+      this.recent = complete ? { mission, hash } : this.recent;
     }
   }
 }
 
-function isSameMission(mission: MissionSummary, egg: Uint8Array, transfer: Transfer): boolean {
+function isSameMission(mission: MissionSummary, transfer: Transfer): boolean {
   const { deliveries } = mission;
   const isNewPod = deliveries.length < MAX_DELIVERIES_KEPT && deliveries.every(({ dst }) => dst !== transfer.dst);
   const isSoon = secondsBetween(mission, transfer) < SAME_MISSION_SECONDS;
-  return isNewPod && isSoon && egg.length === transfer.size && egg.every((byte, at) => byte === transfer.data[at]);
+  return isNewPod && isSoon && mission.size === transfer.size;
 }

@@ -1,5 +1,6 @@
 import type { GameAnalysis } from "../../analysis/game-analysis.js";
 import { Matches } from "./matches.js";
 import { slowTick } from "./rules/slow-tick.js";
+import { stateGap } from "./rules/state-gap.js";
 
-export const thorAnalysis: GameAnalysis = { rules: [slowTick], summaryParts: () => [new Matches()] };
+export const thorAnalysis: GameAnalysis = { rules: [slowTick, stateGap], summaryParts: () => [new Matches()] };

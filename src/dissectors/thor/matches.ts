@@ -6,11 +6,12 @@ import { clockText, type Row, type SummaryPart } from "../../analysis/summary/pa
 import type { Moment } from "../../capture/frame.js";
 import { type Connection, counted, type Flow, type Message } from "../../engine/events.js";
 import type { MessageType } from "../../schema/model.js";
-import { BREAK_SECONDS, TickMeter } from "./tick-meter.js";
+import { BREAK_SECONDS, carriesOn, TickMeter } from "./tick-meter.js";
 
 const MAX_MATCHES_KEPT = 200;
 const MAX_CLIENTS_KEPT = 32;
 const CLIENTS_SHOWN = 4;
+const MAX_PAUSE_BEFORE_WELCOME = 3;
 
 export interface Client {
   readonly address: string;
@@ -31,11 +32,31 @@ export interface Match extends Moment {
   tickHertz: number | undefined;
 }
 
-interface Seat {
+/** A match with what tells whether the host's next message belongs to it. */
+interface Running {
   readonly match: Match;
+  /** The host's latest message. */
+  readonly last: { frame: number; time: Moment["time"] };
+  readonly lastState: { frame: number; time: Moment["time"] };
+  tick: number | undefined;
+}
+
+interface Seat {
+  readonly running: Running;
   readonly client: Client;
   readonly meter: TickMeter;
-  readonly activity: { frame: number; time: Moment["time"] };
+}
+
+function follow(mark: Running["last"], { frame, time }: Moment): void {
+  mark.frame = frame;
+  mark.time = time;
+}
+
+/** A host sends States as long as it has clients, so a Welcome after a pause starts another match. */
+function continues({ tick, last, lastState }: Running, message: Message, nextTick: number | undefined): boolean {
+  if (tick !== undefined && nextTick !== undefined)
+    return carriesOn(tick, nextTick, secondsBetween(lastState, message));
+  return Math.abs(secondsBetween(last, message)) < (tick === undefined ? BREAK_SECONDS : MAX_PAUSE_BEFORE_WELCOME);
 }
 
 /** Thor matches: a host with its clients. */
@@ -46,9 +67,14 @@ export class Matches implements SummaryPart {
   readonly list: Match[] = [];
   omitted = 0;
   /** By the flow from the host. */
-  private readonly seats = new Map<Flow, Seat>();
-  private readonly seatAt = new SlotCache((flow: Flow): { seat?: Seat } => ({ seat: this.seats.get(flow) }));
-  private readonly hosts = new BoundedMap((_: string): { latest?: Seat } => ({}));
+  private readonly seats = new BoundedMap((_: Flow): { seat?: Seat } => ({}));
+  private readonly seatAt = new SlotCache((flow: Flow) => this.seats.obtain(flow));
+  private readonly hosts = new BoundedMap((_: string): { latest?: Running } => ({}));
+
+  /** The match that a flow, in either direction, belongs to by its latest Welcome, Map or State. */
+  matchOf(flow: Flow): Match | undefined {
+    return (this.seats.get(flow)?.seat ?? this.seats.get(flow.reverse)?.seat)?.running.match;
+  }
 
   rows(): Row[] {
     return this.list.map(({ time, host, seconds, players, clients, resends, tickHertz }) => ({
@@ -68,6 +94,7 @@ export class Matches implements SummaryPart {
   }
 
   messages(type: MessageType): MessageHandler | undefined {
+    if (isType(type, "thor", "Map")) return (message) => this.seatOf(message);
     if (isType(type, "thor", "Welcome")) {
       return (message) => {
         this.seatOf(message).client.player = integers(message.fields).player;
@@ -75,56 +102,59 @@ export class Matches implements SummaryPart {
     }
     if (!isType(type, "thor", "State")) return undefined;
     return (message) => {
-      const { meter, activity } = this.seatOf(message);
+      const { tick } = integers(message.fields);
+      const { meter, running } = this.seatOf(message, tick);
       meter.add(message);
-      activity.frame = message.frame;
-      activity.time = message.time;
+      running.tick = tick ?? running.tick;
+      follow(running.lastState, message);
     };
   }
 
   connection({ flow, sent, received }: Connection): void {
-    const fromHost = this.seats.has(flow) ? flow : flow.reverse;
-    const seat = this.seats.get(fromHost);
+    const isFromHost = this.seats.has(flow);
+    const seat = this.seats.get(isFromHost ? flow : flow.reverse)?.seat;
     if (!seat || !sent || !received) return;
-    const { match, client, meter, activity } = seat;
-    match.resends += sent.resends + received.resends - client.resends;
+    const { running, client } = seat;
+    // A connection that goes on after an outage reports its totals again.
+    running.match.resends += sent.resends + received.resends - client.resends;
     client.resends = sent.resends + received.resends;
-    client.roundTripMs = (fromHost === flow ? sent : received).roundTripMs?.mean;
-    match.seconds = Math.max(match.seconds, secondsBetween(match, activity));
-    match.tickHertz ??= meter.hertz;
-    this.seats.delete(fromHost);
-    this.seatAt.get(fromHost).seat = undefined;
+    client.roundTripMs = (isFromHost ? sent : received).roundTripMs?.mean;
+    settle(seat);
   }
 
-  private seatOf(message: Message): Seat {
+  private seatOf(message: Message, tick?: number): Seat {
     const slot = this.seatAt.get(message.flow);
-    slot.seat ??= this.join(message);
+    const { seat } = slot;
+    // A capture may lack the handshake of the next match, whose IDs are the same.
+    if (seat?.running.tick !== undefined && tick !== undefined && !continues(seat.running, message, tick)) {
+      settle(seat);
+      slot.seat = undefined;
+    }
+    slot.seat ??= this.join(message, tick);
+    follow(slot.seat.running.last, message);
     return slot.seat;
   }
 
-  private join(message: Message): Seat {
-    const { flow, frame, time, src, dst } = message;
-    const host = this.hosts.obtain(src);
-    const running =
-      host.latest && secondsBetween(host.latest.activity, message) < BREAK_SECONDS ? host.latest : undefined;
-    const match = running?.match ?? {
-      frame,
-      time,
-      host: src,
-      seconds: 0,
-      players: 1,
-      clients: [],
-      resends: 0,
-      tickHertz: undefined,
-    };
-    if (!running && this.list.length < MAX_MATCHES_KEPT) this.list.push(match);
-    else if (!running) this.omitted++;
-    const client = { address: dst, player: undefined, resends: 0, roundTripMs: undefined };
-    const isFull = integers(message.fields).player < 0;
-    if (!isFull && match.clients.every(({ address }) => address !== dst)) match.players++;
+  private join(message: Message, tick: number | undefined): Seat {
+    const host = this.hosts.obtain(message.src);
+    if (!host.latest || !continues(host.latest, message, tick)) host.latest = this.start(message);
+    const { match } = host.latest;
+    const client = { address: message.dst, player: undefined, resends: 0, roundTripMs: undefined };
+    const isTurnedAway = integers(message.fields).player < 0;
+    if (!isTurnedAway && match.clients.every(({ address }) => address !== client.address)) match.players++;
     if (match.clients.length < MAX_CLIENTS_KEPT) match.clients.push(client);
-    host.latest = { match, client, meter: new TickMeter(), activity: running?.activity ?? { frame, time } };
-    this.seats.set(flow, host.latest);
-    return host.latest;
+    return { running: host.latest, client, meter: new TickMeter() };
   }
+
+  private start({ frame, time, src }: Message): Running {
+    const match = { frame, time, host: src, seconds: 0, players: 1, clients: [], resends: 0, tickHertz: undefined };
+    if (this.list.length < MAX_MATCHES_KEPT) this.list.push(match);
+    else this.omitted++;
+    return { match, last: { frame, time }, lastState: { frame, time }, tick: undefined };
+  }
+}
+
+function settle({ running: { match, last }, meter }: Seat): void {
+  match.seconds = Math.max(match.seconds, secondsBetween(match, last));
+  match.tickHertz ??= meter.hertz;
 }

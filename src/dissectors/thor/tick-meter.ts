@@ -5,12 +5,23 @@ import type { Message } from "../../engine/events.js";
 /** A longer pause or a larger jump is a break in the game, not a slow or fast tick. */
 const MAX_PAUSE_SECONDS = 5;
 const MAX_JUMP = 64;
+const MAX_HERTZ = 10;
+const MAX_OVERTAKING_SECONDS = 3;
+const MAX_OUTAGE_SECONDS = 120;
 
 /** After this long without a State, the host's next one starts another match. */
 export const BREAK_SECONDS = 10;
 
 /** The tick has 16 bits, and wraps. */
 export const ticksBetween = (earlier: number, later: number): number => ((later - earlier) << 16) >> 16;
+
+/** Whether a State, `pause` seconds after another of the same host, is of the same match. */
+export function carriesOn(earlierTick: number, tick: number, pause: number): boolean {
+  const step = ticksBetween(earlierTick, tick);
+  // Only a State that comes soon after a later one can have been overtaken by it.
+  const lowest = pause < MAX_OVERTAKING_SECONDS ? -MAX_JUMP : 0;
+  return Math.abs(pause) < MAX_OUTAGE_SECONDS && step >= lowest && step <= MAX_JUMP + Math.max(0, pause) * MAX_HERTZ;
+}
 
 /** How fast a host's tick runs. It counts ticks, not States, so that lost packets do not matter. */
 export class TickMeter {

@@ -85,7 +85,7 @@ export class IpxDissector {
       ? "copy"
       : undefined;
     const carrier = { type, bytes, start, end: payloadAt, outer: undefined };
-    context.taps.ipx?.(carrier, flow, hop, moment, repeat !== undefined);
+    context.taps.ipx?.(carrier, flow, hop, moment, repeat !== undefined, tunnel ? undefined : packet.framing);
     if (repeat && !context.showsRepeats) return;
 
     if (type.isUnknown) {

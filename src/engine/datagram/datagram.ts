@@ -1,4 +1,5 @@
 import { type Moment, momentOf } from "../../capture/frame.js";
+import type { Packet } from "../../net/packet.js";
 import type { Clock, Waiter } from "../../reassembly/clock.js";
 import type { Codec } from "../../schema/codec.js";
 import type { MessageType, Protocol } from "../../schema/model.js";
@@ -33,7 +34,14 @@ export interface LinkView {
 
 export interface DatagramTaps {
   /** Takes every IPX packet at every hop. */
-  readonly ipx?: (header: Layer, flow: Flow, hop: Flow | undefined, moment: Moment, isCopy: boolean) => void;
+  readonly ipx?: (
+    header: Layer,
+    flow: Flow,
+    hop: Flow | undefined,
+    moment: Moment,
+    isCopy: boolean,
+    framing: Packet["framing"],
+  ) => void;
   /** Takes every Data packet of a netchan connection once, after it has been read. */
   readonly link?: (link: LinkView, moment: Moment) => void;
 }

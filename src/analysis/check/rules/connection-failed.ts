@@ -6,23 +6,23 @@ import { Places, type Rule } from "../report.js";
 
 /** An attempt that the capture follows for less may yet have been answered. */
 const MIN_WAIT_SECONDS = 2;
-/** A pod that has been up is taken to be relaunching for this long. */
+/** A server that has been up is taken to be relaunching for this long. */
 const RELAUNCH_SECONDS = 60;
 
 const WORDS = {
   refused: {
     did: "refused",
-    hint: "The address is up, but nothing listens on this port. Start the pod's game, and check the port and any port forward.",
+    hint: "The address is up, but nothing listens on this port. Start the game there, and check the port and any port forward.",
   },
   unanswered: {
     did: "never answered",
-    hint: "Check that the pod's emulator runs, and that no firewall or bridge drops the SYN or its answer.",
+    hint: "Check that the machine or its emulator runs, and that no firewall or bridge drops the SYN or its answer.",
   },
 };
 
 function failedAttempts(failure: keyof typeof WORDS): Rule {
   return (report) => {
-    const pods = new BoundedMap((_: string) => ({
+    const servers = new BoundedMap((_: string) => ({
       end: undefined as Endpoint | undefined,
       failures: new Places(),
       lastOpened: 0,
@@ -34,17 +34,17 @@ function failedAttempts(failure: keyof typeof WORDS): Rule {
         if (flow.transport !== "tcp") return;
         if (state === "opened" || state === "joined") {
           for (const { text } of state === "joined" ? [flow.src, flow.dst] : [flow.dst]) {
-            Object.assign(pods.obtain(text), { lastOpened: event.frame, sinceOpened: new Places() });
+            Object.assign(servers.obtain(text), { lastOpened: event.frame, sinceOpened: new Places() });
           }
         } else if (state === failure) {
-          const pod = pods.obtain(flow.dst.text);
-          pod.end = flow.dst;
-          pod.failures.add(event);
-          if (event.frame > pod.lastOpened) pod.sinceOpened.add(event);
+          const server = servers.obtain(flow.dst.text);
+          server.end = flow.dst;
+          server.failures.add(event);
+          if (event.frame > server.lastOpened) server.sinceOpened.add(event);
         }
       },
       finish({ last }): void {
-        for (const [subject, { end, failures, lastOpened, sinceOpened }] of pods) {
+        for (const { end, failures, lastOpened, sinceOpened } of servers.values()) {
           if (!end) continue;
           const isCertain =
             failure === "refused" || failures.count > 1 || secondsBetween(failures.first, last) >= MIN_WAIT_SECONDS;
@@ -54,9 +54,9 @@ function failedAttempts(failure: keyof typeof WORDS): Rule {
           report.add(failures, {
             code: `connection-${failure}`,
             severity: isFault ? "error" : "note",
-            subject,
+            about: end,
             text: `${report.roster.describe(end)} ${WORDS[failure].did} ${counted(failures.count, "connection attempt")} on port ${end.port}${lastOpened ? ", though it took others" : ""}`,
-            hint: lastOpened && !isFault ? "This is normal while a pod relaunches." : WORDS[failure].hint,
+            hint: lastOpened && !isFault ? "This is normal while a game relaunches." : WORDS[failure].hint,
           });
         }
       },

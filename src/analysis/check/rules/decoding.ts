@@ -8,7 +8,7 @@ export const decoderFindings: Rule = (report) => ({
     const { code, severity, text, hint, flow } = finding;
     const ends = flow && `${report.roster.describe(flow.src)} to ${report.roster.describe(flow.dst)}`;
     const subject = code === "capture-sliced" ? code : flow ? [flow.src.host, flow.dst.host].sort().join() : text;
-    report.add(finding, { code, severity, subject, text: ends ? `${ends}: ${text}` : text, hint });
+    report.add(finding, { code, severity, about: flow?.dst, subject, text: ends ? `${ends}: ${text}` : text, hint });
   },
 });
 
@@ -26,7 +26,6 @@ export const slicedFrames: Rule = (report) => {
       report.add(cut.count ? cut : sliced, {
         code: "capture-sliced",
         severity: "error",
-        subject: "capture-sliced",
         text,
         hint,
       });
@@ -41,6 +40,7 @@ export const malformedMessages: Rule = (report) => ({
     report.add(message, {
       code: "message-malformed",
       severity: "warning",
+      about: flow.src,
       subject: `${flow.src.host} ${message.protocol} ${message.message}`,
       text: `${report.roster.describe(flow.src)} sent a malformed ${message.protocol} ${message.message}: ${malformed}`,
       hint: `Look at its bytes: podwire decode -V -x -Y "frame.number == ${message.frame}"`,
@@ -55,6 +55,7 @@ export const incompleteTransfers: Rule = (report) => ({
     report.add(transfer, {
       code: `${name}-incomplete`,
       severity: "error",
+      about: flow.dst,
       subject: flow.dst.host,
       text: `the ${name} sent to ${report.roster.describe(flow.dst)} from frame ${transfer.first.frame} on is incomplete, ${missingText(transfer)}`,
       hint: `Start the capture before the ${name} is sent, and stop it after. If the capture has no gap there, the sender broke off.`,

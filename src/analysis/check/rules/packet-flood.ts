@@ -38,7 +38,7 @@ export const packetFlood: Rule = (report) => {
       report.add(moment, {
         code: "packet-flood",
         severity: "warning",
-        subject: flow.src.text,
+        about: flow.src,
         text: `${flow.src.text} sends ${Math.round(window.packets / seconds)} packets a second to ${flow.dst.text}`,
         hint: "Pace the game loop: send input once per tick, not once per pass.",
       });

@@ -29,7 +29,7 @@ export const reliableStalled: Rule = (report) => {
         report.add(new Places().add(places.first), {
           code: "reliable-stalled",
           severity: wasRepaired || hasLeft ? "note" : "error",
-          subject: flow.dst.text,
+          about: flow.dst,
           text: `the ack of ${flow.dst.text} stuck at ${stuckAt}: ${flow.src.text} resent that message ${counted(resends, "time")} ${outcome}`,
           hint: hasLeft
             ? "This is normal when a player quits."

@@ -27,6 +27,7 @@ export const ipxHeader: Rule = (report) => {
         report.add(moment, {
           code: "ipx-checksum",
           severity: "error",
+          about: flow.src,
           subject,
           text,
           hint: `Set the checksum field to 0xffff. ${STRICT_RELAY}`,

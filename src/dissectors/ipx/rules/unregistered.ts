@@ -71,6 +71,7 @@ export const ipxUnregistered: Rule = (report) => {
         report.add(sent, {
           code: "ipx-unregistered",
           severity: "error",
+          about: src,
           subject: src.host,
           text: `node ${src.host} at ${hop.src.text} sends without a registration in the capture, and the relay ${sign}`,
           hint: "Register first: send a bare header to socket 2, and use the node that the reply assigns. In DOSBox, run IPXNET CONNECT.",

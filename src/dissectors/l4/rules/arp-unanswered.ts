@@ -57,7 +57,7 @@ export const arpUnanswered: Rule = (report) => {
         report.add(requests, {
           code: "arp-unanswered",
           severity,
-          subject: host,
+          about: { host },
           text: `${roster.describe({ host: asker })} asked ${counted(requests.count, "time")} who has ${roster.describe({ host })}, with no reply${wasHeard ? " any more" : ""}`,
           hint: "Check that the pod runs and has this address, and that the bridge forwards broadcasts between both emulators' adapters.",
         });

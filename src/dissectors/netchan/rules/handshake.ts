@@ -40,6 +40,7 @@ export const synUnanswered: Rule = (report) => {
           report.add(event, {
             code: "syn-unanswered",
             severity: attempts >= MIN_REQUESTS && lastOpened < event.frame && !isOverheard ? "error" : "note",
+            about: event.flow.src,
             subject,
             text: `${event.src} sent ${counted(attempts, "Syn")} to ${event.dst}, and ${isOverheard ? "a capture at another client does not show the answer" : "no host answered"}`,
             hint: "Check that the host's game runs, is on the same relay and socket, and receives broadcasts.",
@@ -61,6 +62,7 @@ export const socketSwapped: Rule = (report) => {
         code: "ipx-socket-swapped",
         // It works as long as every player makes the same mistake.
         severity: state === "unanswered" ? "error" : "note",
+        about: flow.src,
         subject: flow.src.host,
         text: `node ${flow.src.host} speaks netchan on socket ${hex(swapBytes(meant))}, which is ${hex(meant)} with its bytes swapped`,
         hint: "The open-socket call takes the socket big-endian. Swap its bytes before the call.",

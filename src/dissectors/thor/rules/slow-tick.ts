@@ -26,7 +26,7 @@ export const slowTick: Rule = (report) => {
     report.add(message, {
       code: "slow-tick",
       severity: "warning",
-      subject: message.src,
+      about: message.flow.src,
       text: `the game of ${message.src} ticks at ${hertz.toFixed(1)} Hz; about 6 Hz is healthy`,
       hint: "The host's emulator is starved. Give it more cycles, keep its window in front, and run fewer emulators on that machine.",
     });

@@ -1,0 +1,150 @@
+import type { Moment } from "../../../capture/frame.js";
+import { counted, type Flow } from "../../../engine/events.js";
+import type { MessageType } from "../../../schema/model.js";
+import { BoundedMap } from "../../bounded-map.js";
+import { type MessageHandler, secondsBetween } from "../../observer.js";
+import { SlotCache } from "../../slot-cache.js";
+import type { Rule } from "../report.js";
+import { asksResend } from "./resend-storm.js";
+
+/** A shorter silence is a hiccup. */
+export const MIN_SILENCE_SECONDS = 4;
+/** A silence is also this many times as long as the sender's recent pauses. */
+const PAUSES_PER_SILENCE = 5;
+/** What the other end must send meanwhile, to show that it still expects to hear something. */
+const MIN_UNANSWERED = 3;
+/** A sender is steady after this many messages over this long, with no pause longer than the last. */
+const STEADY = { messages: 16, seconds: 2, longestPause: 2.5 };
+/** With each message, the longest pause so far counts this much less. */
+const PAUSE_DECAY = 0.98;
+/** When neither end sends for longer, the session may have ended, or the capture been stopped. */
+const MAX_STANDSTILL_SECONDS = 30;
+
+/** What a message says of its sender: a response comes only when asked for, and a request for a resend expects a reply. */
+type Prompting = "unprompted" | "response" | "asksResend";
+
+/** One direction of a conversation. */
+class Voice {
+  readonly peer: Voice;
+  readonly last: { frame: number; time: Moment["time"] } = { frame: 0, time: null };
+  /** It may leave without a word. */
+  mayQuit = false;
+  isServer = false;
+  /** What it has sent since the peer last sent anything. */
+  unansweredCount = 0;
+  unansweredSeconds = 0;
+  resendsAsked = 0;
+  private runMessages = 0;
+  private runSeconds = 0;
+  private longestPause = 0;
+
+  constructor(
+    readonly flow: Flow,
+    peer?: Voice,
+  ) {
+    this.peer = peer ?? new Voice(flow.reverse, this);
+  }
+
+  /** Whether the peer has gone on for so long without it that something is wrong. */
+  get isMissed(): boolean {
+    const { unansweredCount, unansweredSeconds, resendsAsked } = this.peer;
+    if (unansweredSeconds < MIN_SILENCE_SECONDS || this.last.frame === 0) return false;
+    return resendsAsked >= MIN_UNANSWERED || (unansweredCount >= MIN_UNANSWERED && this.isUnusual(unansweredSeconds));
+  }
+
+  isUnusual(silence: number): boolean {
+    const isSteady = this.runMessages >= STEADY.messages && this.runSeconds >= STEADY.seconds;
+    return isSteady && silence >= Math.max(MIN_SILENCE_SECONDS, PAUSES_PER_SILENCE * this.longestPause);
+  }
+
+  hear({ frame, time }: Moment, pause: number, prompting: Prompting): void {
+    if (Math.abs(pause) > STEADY.longestPause) this.runMessages = this.runSeconds = this.longestPause = 0;
+    else if (prompting !== "response" && pause >= 0) {
+      this.runMessages++;
+      this.runSeconds += pause;
+      this.longestPause = Math.max(pause, this.longestPause * PAUSE_DECAY);
+    }
+    // A time in which this end was silent too shows nothing about the peer.
+    if (this.unansweredCount++ > 0 && pause > 0 && pause < 2 * STEADY.longestPause) this.unansweredSeconds += pause;
+    if (prompting === "asksResend") this.resendsAsked++;
+    this.peer.unansweredCount = this.peer.unansweredSeconds = this.peer.resendsAsked = 0;
+    this.last.frame = frame;
+    this.last.time = time;
+  }
+}
+
+function promptingOf(type: MessageType): Prompting {
+  if (asksResend(type)) return "asksResend";
+  return type.protocol.messages.some(({ schema }) => schema.response === type.name) ? "response" : "unprompted";
+}
+
+/** An end that used to send steadily, or is asked for resends, and says nothing while its peer goes on. */
+export const silence: Rule = (report) => {
+  const { roster } = report;
+  const conversations = new BoundedMap((flow: Flow) => new Voice(flow));
+  const voiceOf = new SlotCache((flow: Flow) => conversations.get(flow.reverse)?.peer ?? conversations.obtain(flow));
+
+  const meanwhile = ({ peer }: Voice): string =>
+    `while ${roster.describe(peer.flow.src)} sent it ${counted(peer.unansweredCount, "packet")}`;
+
+  const tellBlackout = (voice: Voice, pause: number): void => {
+    const { flow, peer, isMissed } = voice;
+    const isStandstill =
+      peer.unansweredCount < MIN_UNANSWERED && pause < MAX_STANDSTILL_SECONDS && voice.isUnusual(pause);
+    if (!isMissed && !isStandstill) return;
+    // TCP loses nothing, so there the sender was only busy.
+    const isFault = isMissed && flow.transport !== "tcp";
+    report.add(voice.last, {
+      code: "blackout",
+      severity: isFault ? "warning" : "note",
+      about: flow.src,
+      text: isMissed
+        ? `${roster.describe(flow.src)} sent nothing for ${pause.toFixed(1)} s, ${meanwhile(voice)}`
+        : `${roster.describe(flow.src)} and ${roster.describe(flow.dst)} both sent nothing for ${pause.toFixed(1)} s`,
+      hint: isFault
+        ? "Its game froze, or its packets were lost on the way. Capture on that machine to see which."
+        : "This is normal while a game loads, or an emulator is paused.",
+    });
+  };
+
+  const tellIfGone = (voice: Voice): void => {
+    if (!voice.isMissed) return;
+    const { flow, last, peer, mayQuit, isServer } = voice;
+    const hasQuit = mayQuit && !isServer;
+    report.add(last, {
+      code: "peer-silent",
+      severity: hasQuit ? "note" : "warning",
+      about: flow.src,
+      text: `${roster.describe(flow.src)} fell silent, ${meanwhile(voice)} over ${secondsBetween(last, peer.last).toFixed(0)} s`,
+      hint: hasQuit
+        ? "This is normal when a player quits: the protocol has no goodbye."
+        : "Its game has crashed, hung or lost the network. Look at its last messages, and at its screen.",
+    });
+  };
+
+  const hear = (voice: Voice, moment: Moment, prompting: Prompting): void => {
+    // A packet may hold several messages, and a message that waited for a resend comes out late.
+    if (moment.frame <= voice.last.frame) return;
+    const pause = secondsBetween(voice.last, moment);
+    if (pause >= MIN_SILENCE_SECONDS) tellBlackout(voice, pause);
+    voice.hear(moment, pause, prompting);
+  };
+
+  return {
+    messages(type): MessageHandler {
+      const prompting = promptingOf(type);
+      const mayQuit = type.protocol.schema.link !== undefined;
+      return (message) => {
+        const voice = voiceOf.get(message.flow);
+        voice.mayQuit ||= mayQuit || message.carrier?.outer?.type.protocol.schema.link !== undefined;
+        hear(voice, message, prompting);
+      };
+    },
+    connection({ flow, state }): void {
+      if (state === "opened") voiceOf.get(flow.reverse).isServer = true;
+    },
+    finish(): void {
+      for (const voice of conversations.values()) for (const each of [voice, voice.peer]) tellIfGone(each);
+    },
+  };
+};
