@@ -23,6 +23,7 @@ const WARM_UPS = [
 const OCCASIONAL = {
   yaml: "yaml",
   pako: "pako",
+  patterns: "re2js",
   valibot: "valibot",
   png: "fast-png",
   encodings: "@exodus/bytes/encoding-lite.js",

@@ -1,5 +1,9 @@
-import { FieldCatalogue, type FilterContext, FilterError, type FilterField } from "../analysis/filter/fields.js";
+import { FilterError } from "../analysis/filter/errors.js";
+import { FieldCatalogue, type FilterField } from "../analysis/filter/fields.js";
 import { compileFilter, type Filter } from "../analysis/filter/filter.js";
+import { patternEngineFor } from "../analysis/filter/patterns.js";
+import type { CaptureDecoder } from "../engine/capture-decoder.js";
+import { FrameLog } from "../engine/frame-log.js";
 import type { Protocol } from "../schema/model.js";
 import { UsageError } from "./status.js";
 
@@ -19,18 +23,37 @@ export interface Selection {
   readonly asksForFiles?: boolean;
 }
 
-export function compileSelection(
-  { filter, field }: { filter?: string; field?: readonly string[] },
+interface FilterArguments {
+  readonly filter?: string;
+  readonly field?: readonly string[];
+  readonly frames?: boolean;
+  readonly timeFormat?: string;
+}
+
+/** A selection serves one reading of a capture, and `attach` must be given its decoder before the first frame. */
+export async function compileSelection(
+  { filter, field, frames, timeFormat }: FilterArguments,
   protocols: readonly Protocol[],
-  context: FilterContext,
-): Selection {
-  if (filter === undefined && !field) return {};
-  const catalogue = new FieldCatalogue(protocols, context);
+): Promise<Selection & { attach(decoder: CaptureDecoder): void }> {
+  if (filter === undefined && !field) return { attach: () => undefined };
+  let capture: CaptureDecoder | undefined;
+  const frameLog = new FrameLog();
+  const catalogue = new FieldCatalogue(protocols, {
+    start: () => capture?.first?.time,
+    timeFormat,
+    frameLog,
+    hasFrameEvents: frames,
+    patterns: await patternEngineFor(filter),
+  });
   try {
     return {
       filter: filter === undefined ? undefined : compileFilter(filter, catalogue),
-      asksForFiles: [...catalogue.used].some(({ isOfFile }) => isOfFile),
+      asksForFiles: [...catalogue.used.values()].some(({ isOfFile }) => isOfFile),
       columns: field && new Map(field.map((name) => [name, catalogue.get(name)])),
+      attach(decoder: CaptureDecoder): void {
+        capture = decoder;
+        if (!frameLog.isUnused) decoder.frameLog = frameLog;
+      },
     };
   } catch (error) {
     if (!(error instanceof FilterError)) throw error;

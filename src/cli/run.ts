@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import yargs from "yargs/yargs";
 import manifest from "../../package.json" with { type: "json" };
+import { TooManyConversationsError } from "../engine/stream-numbers.js";
 import { SchemaFileError } from "../schema/errors.js";
 import type { Command } from "./command.js";
 import { applyProjectFile } from "./project-file.js";
@@ -58,7 +59,7 @@ export function run(commands: readonly Command[]): void {
     .catch((error: unknown) => {
       if (error instanceof ClosedPipe) return;
       tell(
-        error instanceof UsageError || error instanceof SchemaFileError
+        error instanceof UsageError || error instanceof SchemaFileError || error instanceof TooManyConversationsError
           ? error.message
           : `stopped by a fault in podwire itself: ${error}`,
       );

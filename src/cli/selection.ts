@@ -1,6 +1,6 @@
 // -Y, --from and --to, which mean the same in every command.
 import type { Selection } from "../analysis/selection.js";
-import type { CaptureFacts } from "../engine/capture-decoder.js";
+import type { CaptureDecoder } from "../engine/capture-decoder.js";
 import type { Protocol } from "../schema/model.js";
 import { compileSelection, filterOption } from "./filtering.js";
 import { UsageError } from "./status.js";
@@ -19,13 +19,14 @@ export interface SelectionArguments {
   readonly filter?: string;
   readonly from?: string;
   readonly to?: string;
+  readonly timeFormat?: string;
 }
 
 export interface CommandSelection extends Selection {
   /** All three options as one filter. */
   readonly text: string | undefined;
   /** For `readCaptures`. Times count from the capture's first frame. */
-  readonly onStart: (capture: CaptureFacts) => void;
+  readonly onStart: (decoder: CaptureDecoder) => void;
 }
 
 const SECONDS = /^-?(\d+\.?\d*|\.\d+)$/;
@@ -46,18 +47,18 @@ function rangeText({ from, to }: SelectionArguments): string | undefined {
   return [limitText("from", ">=", from), limitText("to", "<=", to)].filter(Boolean).join(" && ") || undefined;
 }
 
-export function selectionOf(argv: SelectionArguments, protocols: readonly Protocol[]): CommandSelection {
-  let capture: CaptureFacts | undefined;
-  const context = { start: () => capture?.first?.time };
+export async function selectionOf(argv: SelectionArguments, protocols: readonly Protocol[]): Promise<CommandSelection> {
   const range = rangeText(argv);
-  const matches = compileSelection({ filter: argv.filter }, protocols, context).filter;
-  const isInRange = compileSelection({ filter: range }, protocols, context).filter;
+  const byFilter = await compileSelection({ filter: argv.filter, timeFormat: argv.timeFormat }, protocols);
+  const byRange = await compileSelection({ filter: range, timeFormat: argv.timeFormat }, protocols);
+  const [matches, isInRange] = [byFilter.filter, byRange.filter];
   return {
     filter: matches && isInRange ? (event) => isInRange(event) && matches(event) : (matches ?? isInRange),
     isInRange,
     text: matches && isInRange ? `(${argv.filter}) && ${range}` : (range ?? argv.filter),
-    onStart(started): void {
-      capture = started;
+    onStart(decoder): void {
+      byFilter.attach(decoder);
+      byRange.attach(decoder);
     },
   };
 }

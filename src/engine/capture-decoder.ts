@@ -13,6 +13,7 @@ import type { Protocol } from "../schema/model.js";
 import type { DatagramContext, DatagramTaps } from "./datagram/datagram.js";
 import { DatagramDissector } from "./datagram/datagram-dissector.js";
 import { type CaptureEvent, counted, type Emit, findingAt } from "./events.js";
+import type { FrameLog } from "./frame-log.js";
 import { FrameOrder } from "./frame-order.js";
 import { tcpDissector } from "./stream/tcp-dissector.js";
 import { TransferTracker } from "./transfers.js";
@@ -82,6 +83,8 @@ export class CaptureDecoder implements CaptureFacts {
   sliced: CaptureFacts["sliced"] = undefined;
   hasEvents = false;
   dropped = 0;
+  /** Is given every frame before it is decoded. A filter sets this if it asks about frames. */
+  frameLog: FrameLog | undefined = undefined;
   /** How many frames held what. */
   private readonly counts = { TCP: 0, UDP: 0, IPX: 0, ARP: 0 };
   private readonly otherCounts = new Map<string, number>();
@@ -187,6 +190,7 @@ export class CaptureDecoder implements CaptureFacts {
   /** Takes a frame that was read elsewhere. */
   frame(frame: Frame): void {
     this.clock.see(frame);
+    this.frameLog?.add(frame);
     this.lastTime = frame.time;
     this.first ??= momentOf(frame);
     if (frame.capturedLength < frame.wireLength)

@@ -8,7 +8,7 @@ import { decodeTransport } from "./transport.js";
 
 /** Makes exactly one call to its handler for every frame, whatever the bytes. */
 export class PacketDecoder {
-  private readonly packet = new Packet();
+  readonly packet = new Packet();
   private readonly fragments = new FragmentReassembler();
 
   constructor(private readonly handler: PacketHandler) {}

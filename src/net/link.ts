@@ -1,3 +1,4 @@
+import type { Frame } from "../capture/frame.js";
 import { unreadLinkName, unreadPppName } from "./link-names.js";
 import type { Packet } from "./packet.js";
 import { damagedHeader, setWireLength, shortHeader, wireLengthOf } from "./payload.js";
@@ -95,6 +96,13 @@ function readLinkOfType(packet: Packet, linkType: number): LinkPayload {
     default:
       return unreadLinkName(linkType);
   }
+}
+
+/** Where the frame's Ethernet addresses start, if it has any. */
+export function ethernetHeaderAt({ linkType, view, start, capturedLength }: Frame): number | undefined {
+  const isPktap = (linkType === LINK_PKTAP || linkType === LINK_APPLE_PKTAP) && capturedLength >= PKTAP_MIN_LENGTH;
+  const [skipped, type] = isPktap ? [view.getUint32(start, true), view.getUint32(start + 8, true)] : [0, linkType];
+  return type === LINK_ETHERNET && skipped + 14 <= capturedLength ? start + skipped : undefined;
 }
 
 function mix(hash: number, word: number): number {

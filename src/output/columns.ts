@@ -1,6 +1,7 @@
 import type { FilterField } from "../analysis/filter/fields.js";
+import { SECOND } from "../analysis/filter/times.js";
+import { listOf, type Scalar } from "../analysis/filter/values.js";
 import type { CaptureEvent } from "../engine/events.js";
-import type { Value } from "../schema/model.js";
 import { hexText, printable } from "../schema/text.js";
 import type { ByteWriter } from "./byte-writer.js";
 import { csvRow } from "./csv.js";
@@ -8,14 +9,21 @@ import { jsonText } from "./json-fields.js";
 
 type Cell = string | number;
 
+/** A span of less than a hundred days is exact; a time since 1970 is good to a microsecond. */
+function secondsOf(nanos: bigint): number {
+  return Number.isSafeInteger(Number(nanos))
+    ? Number(nanos) / 1e9
+    : Number(nanos / SECOND) + Number(nanos % SECOND) / 1e9;
+}
+
 function cellsOf({ kind, read }: FilterField, event: CaptureEvent): Cell[] {
-  const cell = (value: Value): Cell => {
+  const cell = (value: Scalar): Cell => {
     if (kind === "presence") return 1;
     if (kind === "time") return String(event.time);
+    if (kind === "seconds") return secondsOf(value as bigint);
     return value instanceof Uint8Array ? hexText(value) : Number.isFinite(value) ? (value as number) : String(value);
   };
-  const values = read(event);
-  return Array.isArray(values) ? values.map(cell) : values === undefined ? [] : [cell(values as Value)];
+  return listOf(read(event)).map(cell);
 }
 
 /** The fields picked with -e: a row per message, and per file if one of the fields is a file's. */

@@ -1,3 +1,4 @@
+import { RE2JS } from "re2js";
 import { Report } from "../../src/analysis/check/report.js";
 import { checkers } from "../../src/analysis/check/rules.js";
 import { FieldCatalogue } from "../../src/analysis/filter/fields.js";
@@ -142,7 +143,7 @@ export class Loader {
       ...parts,
       roster: this.roster,
       nameOf: namerOf(parts.events, this.roster),
-      catalogue: new FieldCatalogue(this.protocols, { start: () => parts.start }),
+      catalogue: new FieldCatalogue(this.protocols, { start: () => parts.start, patterns: RE2JS }),
     };
   }
 }

@@ -1,7 +1,7 @@
 // The names that filters and -e know, which are those of Wireshark and the plugin.
 import { closest, distance } from "fastest-levenshtein";
-import type { Timestamp } from "../../capture/frame.js";
 import type { CaptureEvent, Flow, Layer, Message, Transfer } from "../../engine/events.js";
+import type { FrameDetail, FrameLog } from "../../engine/frame-log.js";
 import { valuesAt } from "../../schema/field-values.js";
 import {
   type Field,
@@ -11,98 +11,55 @@ import {
   type MessageType,
   type Protocol,
   type TransferType,
-  type Value,
 } from "../../schema/model.js";
 import { isInteger } from "../../schema/resolve-fields.js";
 import { buildTree, fieldsOf } from "../../schema/tree.js";
 import { SlotCache } from "../slot-cache.js";
+import { FilterError } from "./errors.js";
+import type { PatternEngine } from "./patterns.js";
+import { endFields, type FactsReader, type FieldEntry, stockFields } from "./stock-fields.js";
+import type { TimeContext } from "./times.js";
+import { type Kind, type Operand, PRESENT, type Scalar, type Values } from "./values.js";
 
-/** A mistake in a filter or a field name. `position` counts from 0. */
-export class FilterError extends Error {
-  constructor(
-    message: string,
-    readonly position?: number,
-  ) {
-    super(message);
-  }
-}
+export { FilterError };
 
-export type FieldKind = "number" | "text" | "bytes" | "address" | "time" | "presence";
-
-/** A single value, several, or undefined where the event has none. */
-export type Values = Value | readonly Value[];
-
-export interface FilterField {
-  readonly kind: FieldKind;
-  readonly read: (event: CaptureEvent) => Values;
-  /** The schema's fields of this name. */
-  readonly fields?: readonly Field[];
+export interface FilterField extends Operand {
   /** It is read from a transfer, not from a message. */
   readonly isOfFile?: boolean;
-  /** What `contains` and `matches` search, if not the value: the bytes of a protocol's messages. */
-  readonly content?: FilterField;
 }
 
-export interface FilterContext {
-  /** The time of the capture's first frame. */
-  start(): Timestamp | null | undefined;
+export interface FilterContext extends TimeContext {
+  /** Without it, a field such as `frame.len` is refused. The decoder must add every frame to it. */
+  readonly frameLog?: FrameLog;
+  /** The events include frames. */
+  readonly hasFrameEvents?: boolean;
+  /** For `matches`. See `patternEngineFor`. */
+  readonly patterns?: PatternEngine;
 }
 
-const PRESENT = 1;
 const present = (condition: unknown): Values => (condition ? PRESENT : undefined);
 
-/** The TCP or UDP ends: of the tunnel packet, for a message that came through one. */
-function ipFlow(event: CaptureEvent): Flow | undefined {
-  if (event.kind === "frame") return undefined;
-  const flow = (event.kind === "message" && event.hop) || event.flow;
-  return flow?.transport === "ipx" ? undefined : flow;
-}
-
-function stockFields(context: FilterContext): [string, FilterField][] {
-  const fields: [string, FilterField][] = [
-    ["frame", { kind: "presence", read: () => PRESENT }],
-    ["frame.number", { kind: "number", read: ({ frame }) => frame }],
-    ["frame.time", { kind: "time", read: ({ time }) => time?.epoch }],
-    ["frame.time_epoch", { kind: "number", read: ({ time }) => time?.epoch }],
-    ["frame.time_relative", { kind: "number", read: ({ time }) => time?.since(context.start() ?? time) }],
+function ipxFields(): FieldEntry[] {
+  const ipxFlow =
+    () =>
+    (event: CaptureEvent): Flow | undefined =>
+      event.kind !== "frame" && event.flow?.transport === "ipx" ? event.flow : undefined;
+  return [
+    ...endFields(
+      ["ipx.src.node", "ipx.dst.node", "ipx.node"],
+      "address",
+      ipxFlow,
+      ({ src }) => src.host,
+      ({ dst }) => dst.host,
+    ),
+    ...endFields(
+      ["ipx.src.socket", "ipx.dst.socket", "ipx.socket"],
+      "number",
+      ipxFlow,
+      ({ src }) => src.port,
+      ({ dst }) => dst.port,
+    ),
   ];
-  const addEnds = (
-    layer: string,
-    kind: FieldKind,
-    names: string[],
-    key: "host" | "port",
-    flowOf: (event: CaptureEvent) => Flow | undefined,
-  ): void => {
-    const readers = [
-      (flow: Flow) => flow.src[key],
-      (flow: Flow) => flow.dst[key],
-      (flow: Flow) => [flow.src[key], flow.dst[key]],
-    ];
-    readers.forEach((reader, index) => {
-      const read = (event: CaptureEvent): Values => {
-        const flow = flowOf(event);
-        return flow && reader(flow);
-      };
-      fields.push([`${layer}.${names[index]}`, { kind, read }]);
-    });
-  };
-  for (const layer of ["ip", "ipv6", "tcp", "udp"]) {
-    const isIp = layer.startsWith("ip");
-    const flowOf = (event: CaptureEvent): Flow | undefined => {
-      const flow = ipFlow(event);
-      return flow && (isIp ? (flow.src.text[0] === "[") === (layer === "ipv6") : flow.transport === layer)
-        ? flow
-        : undefined;
-    };
-    fields.push([layer, { kind: "presence", read: (event) => present(flowOf(event)) }]);
-    if (isIp) addEnds(layer, "address", ["src", "dst", "addr"], "host", flowOf);
-    else addEnds(layer, "number", ["srcport", "dstport", "port"], "port", flowOf);
-  }
-  const ipxFlow = (event: CaptureEvent): Flow | undefined =>
-    event.kind !== "frame" && event.flow?.transport === "ipx" ? event.flow : undefined;
-  addEnds("ipx", "address", ["src.node", "dst.node", "node"], "host", ipxFlow);
-  addEnds("ipx", "number", ["src.socket", "dst.socket", "socket"], "port", ipxFlow);
-  return fields;
 }
 
 const carries = ({ schema }: Protocol): boolean => Boolean(schema.link ?? schema.addressing);
@@ -126,7 +83,7 @@ function fromLayers(
       const more = readers.get(layer.type)?.(fieldsIn(layer));
       // A carrier is only a header, so its payload field is empty.
       if (more !== undefined && !(more instanceof Uint8Array))
-        values = values === undefined ? more : ([more, values].flat() as Value[]);
+        values = values === undefined ? more : ([more, values].flat() as Scalar[]);
     }
     return values;
   };
@@ -139,9 +96,9 @@ function valuesReader(type: MessageType, path: string): ((fields: Fields) => Val
   return chain.length === 1 && !count ? (fields) => fields[name] : (fields) => valuesAt(fields, chain);
 }
 
-function kindOf(field: Field): FieldKind {
+function kindOf(field: Field): Kind {
   if (isInteger(field)) return "number";
-  const kinds: Partial<Record<Field["type"], FieldKind>> = {
+  const kinds: Partial<Record<Field["type"], Kind>> = {
     text: "text",
     bytes: "bytes",
     ipv4: "address",
@@ -154,6 +111,9 @@ function kindOf(field: Field): FieldKind {
 function schemaFields(protocol: Protocol): [string, FilterField][] {
   return [...fieldsByPath(protocol)].flatMap(([path, fields]): [string, FilterField][] => {
     const read = fromLayers(protocol, (type) => valuesReader(type, path));
+    const labels = fields.flatMap((field) =>
+      Object.entries(field.enum ?? {}).map(([value, label]) => [Number(value), label] as const),
+    );
     const flags = fields
       .flatMap(({ schema }) => Object.entries(schema.flags ?? {}))
       .map(([bit, name]): [string, FilterField] => {
@@ -161,12 +121,12 @@ function schemaFields(protocol: Protocol): [string, FilterField][] {
           [read(event) ?? []].flat().map((value) => ((value as number) >>> Number(bit)) & 1);
         return [`${path}.${name}`, { kind: "number", read: readFlag }];
       });
-    return [[path, { kind: kindOf(fields[0]), read, fields }], ...flags];
+    return [[path, { kind: kindOf(fields[0]), read, labels }], ...flags];
   });
 }
 
 function transferFields(type: TransferType): [string, FilterField][] {
-  const field = (kind: FieldKind, read: (file: Transfer) => Values, isComplete = true): FilterField => ({
+  const field = (kind: Kind, read: (file: Transfer) => Values, isComplete = true): FilterField => ({
     kind,
     isOfFile: true,
     read: (event) =>
@@ -205,7 +165,11 @@ function protocolFields(protocol: Protocol): [string, FilterField][] {
   const readProtocol = (event: CaptureEvent): Values =>
     event.kind === "message" ? isLayer(event) : present(event.kind !== "frame" && event.protocol === name);
   const content: FilterField = { kind: "bytes", read: own(({ bytes, start, end }) => bytes.subarray(start, end)) };
-  const layer: FilterField = { kind: "presence", read: readProtocol, content: carries(protocol) ? undefined : content };
+  const layer: FilterField = {
+    kind: "presence",
+    read: readProtocol,
+    content: carries(protocol) ? undefined : () => content,
+  };
   // The plugin cannot take the name of Wireshark's own IPX.
   const names = protocol.schema.addressing ? [name, `${name}tunnel`] : [name];
   return [
@@ -215,19 +179,39 @@ function protocolFields(protocol: Protocol): [string, FilterField][] {
 }
 
 export class FieldCatalogue {
-  /** The fields that have been asked for. */
-  readonly used = new Set<FilterField>();
-  private readonly fields: Map<string, FilterField>;
+  /** The fields that have been asked for, by name. */
+  readonly used = new Map<string, FilterField>();
+  private readonly fields: Map<string, () => FilterField>;
 
-  constructor(protocols: readonly Protocol[], context: FilterContext) {
-    this.fields = new Map([...stockFields(context), ...protocols.flatMap(protocolFields)]);
+  constructor(
+    protocols: readonly Protocol[],
+    readonly context: FilterContext,
+  ) {
+    const stock = stockFields({
+      start: context.start,
+      hasFrameEvents: context.hasFrameEvents ?? false,
+      facts: (detail, name) => this.factsReader(detail, name),
+    });
+    const own = protocols.flatMap(protocolFields).map(([name, field]): FieldEntry => [name, () => field]);
+    this.fields = new Map([...stock, ...ipxFields(), ...own]);
+  }
+
+  has(name: string): boolean {
+    return this.fields.has(name);
   }
 
   get(name: string, position?: number): FilterField {
-    const field = this.fields.get(name);
+    const field = this.used.get(name) ?? this.fields.get(name)?.();
     if (!field) throw new FilterError(`there is no field ${name}${this.suggestion(name.toLowerCase())}`, position);
-    this.used.add(field);
+    this.used.set(name, field);
     return field;
+  }
+
+  private factsReader(detail: FrameDetail, name: string): FactsReader {
+    const { frameLog } = this.context;
+    if (!frameLog?.keep(detail))
+      throw new FilterError(`${name} needs the whole capture's packets, so it works only in a command that reads one`);
+    return (event) => frameLog.factsAt(event);
   }
 
   private suggestion(typed: string): string {

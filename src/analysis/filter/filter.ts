@@ -1,10 +1,23 @@
-import type { CaptureEvent } from "../../engine/events.js";
-import type { Value } from "../../schema/model.js";
-import { containsTest, matchesTest, numberOf, type Order, orderOf, type Test } from "./comparisons.js";
-import { type FieldCatalogue, FilterError, type FilterField } from "./fields.js";
+// Parses Wireshark's display filter syntax, straight into a function.
+import {
+  comparison,
+  containment,
+  type Filter,
+  isOperand,
+  matching,
+  membership,
+  type Quantifier,
+  quantified,
+  RELATIONS,
+  type Side,
+} from "./comparisons.js";
+import { FilterError } from "./errors.js";
+import type { FieldCatalogue } from "./fields.js";
+import { FUNCTIONS, masked, sliced } from "./operands.js";
 import { type Token, tokenize } from "./tokens.js";
+import type { Operand } from "./values.js";
 
-export type Filter = (event: CaptureEvent) => boolean;
+export type { Filter };
 
 const MAX_FILTER_LENGTH = 4000;
 const MAX_DEPTH = 100;
@@ -15,26 +28,6 @@ const CONNECTIVES: readonly [symbol: string, join: (a: Filter, b: Filter) => Fil
   ["^^", (a, b) => (event) => a(event) !== b(event)],
   ["&&", (a, b) => (event) => a(event) && b(event)],
 ];
-
-const RELATIONS: Readonly<Record<string, (order: Order) => Test>> = {
-  "==": (order) => (value) => order(value) === 0,
-  "===": (order) => (value) => order(value) === 0,
-  "!=": (order) => (value) => order(value) !== 0,
-  "!==": (order) => (value) => order(value) !== 0,
-  "<": (order) => (value) => order(value) < 0,
-  "<=": (order) => (value) => order(value) <= 0,
-  ">": (order) => (value) => order(value) > 0,
-  ">=": (order) => (value) => order(value) >= 0,
-};
-
-/** A field can have several values, as `ip.addr` has. One that is absent fails every test. */
-function quantified({ read }: FilterField, test: Test, needsAll = false): Filter {
-  return (event) => {
-    const values = read(event);
-    if (!Array.isArray(values)) return values !== undefined && test(values as Value);
-    return needsAll ? values.length > 0 && values.every(test) : values.some(test);
-  };
-}
 
 class Parser {
   private at = 0;
@@ -47,22 +40,43 @@ class Parser {
 
   parse(): Filter {
     const filter = this.connected(0);
-    return this.tokens[this.at].kind === "end" ? filter : this.fail("&&, || or the end");
+    return this.next.kind === "end" ? filter : this.fail("&&, || or the end");
+  }
+
+  private get next(): Token {
+    return this.tokens[this.at];
   }
 
   private fail(expected: string): never {
-    const { kind, text, position } = this.tokens[this.at];
+    const { kind, text, position } = this.next;
+    if (kind === "word" && /^[+/-]/.test(text)) throw new FilterError("podwire's filters have no arithmetic", position);
     throw new FilterError(
       `expected ${expected}, but ${kind === "end" ? "the filter ends" : `found ${text}`}`,
       position,
     );
   }
 
+  private isAt(symbol: string, ahead = 0): boolean {
+    const token = this.tokens[this.at + ahead];
+    return token?.kind === "symbol" && token.text === symbol;
+  }
+
   private takes(symbol: string): boolean {
-    const { kind, text } = this.tokens[this.at];
-    const isThere = kind === "symbol" && text === symbol;
+    const isThere = this.isAt(symbol);
     if (isThere) this.at++;
     return isThere;
+  }
+
+  private nested<Result>(parse: () => Result): Result {
+    if (++this.depth > MAX_DEPTH) this.fail("less nesting");
+    const result = parse();
+    this.depth--;
+    return result;
+  }
+
+  private bracketed<Result>(parse: () => Result): Result {
+    const result = this.nested(parse);
+    return this.takes(")") ? result : this.fail(")");
   }
 
   private connected(level: number): Filter {
@@ -74,71 +88,115 @@ class Parser {
   }
 
   private unary(): Filter {
-    if (++this.depth > MAX_DEPTH) this.fail("less nesting");
-    let filter: Filter;
     if (this.takes("!")) {
-      const inner = this.unary();
-      filter = (event) => !inner(event);
-    } else if (this.takes("(")) {
-      filter = this.connected(0);
-      if (!this.takes(")")) this.fail(")");
-    } else filter = this.test();
-    this.depth--;
-    return filter;
+      const inner = this.nested(() => this.unary());
+      return (event) => !inner(event);
+    }
+    return !this.isAtBracketedOperand() && this.takes("(") ? this.bracketed(() => this.connected(0)) : this.test();
   }
 
-  private literal(): Token {
-    const { kind } = this.tokens[this.at];
-    return kind === "word" || kind === "string" ? this.tokens[this.at++] : this.fail("a value");
+  /** In `(flags & 3) == 1`, the brackets hold a value and not a test. */
+  private isAtBracketedOperand(): boolean {
+    let open = 0;
+    for (let ahead = 0; this.at + ahead < this.tokens.length; ahead++) {
+      open += Number(this.isAt("(", ahead)) - Number(this.isAt(")", ahead));
+      if (open === 0) return [...RELATIONS.keys(), "in", "&"].some((symbol) => this.isAt(symbol, ahead + 1));
+    }
+    return false;
   }
 
   private test(): Filter {
-    const { kind, text, position } = this.tokens[this.at];
+    const quantifier = (["any", "all"] as const).find((word) => this.takes(word));
+    const isReversed = !this.isAtOperand() && this.isRelation(this.tokens[this.at + 1]) && this.isAtOperand(2);
+    if (isReversed) return this.reversedComparison(quantifier);
+    const left = this.operand();
+    const { context } = this.catalogue;
+    const operator = this.next;
+    const relation = RELATIONS.get(operator.text);
+    if (relation && this.takes(operator.text))
+      return comparison(
+        left,
+        operator,
+        this.side(),
+        { ...relation, quantifier: quantifier ?? relation.quantifier },
+        context,
+      );
+    if (this.takes("contains")) return containment(left, operator, this.side(), quantifier);
+    if (this.takes("matches")) return matching(left, operator, this.literal(), context.patterns, quantifier);
+    if (this.takes("in")) return quantified(left, membership(left, this.set(), context), quantifier);
+    if (this.takes("!")) {
+      const isMember = membership(left, this.takes("in") ? this.set() : this.fail("in"), context);
+      return quantified(left, (value) => !isMember(value), quantifier ?? "all");
+    }
+    return quantified(left, left.isTrue ?? (() => true));
+  }
+
+  private isRelation(token: Token | undefined): boolean {
+    return token?.kind === "symbol" && RELATIONS.has(token.text);
+  }
+
+  /** `3 < field` */
+  private reversedComparison(quantifier: Quantifier | undefined): Filter {
+    const literal = this.literal();
+    const operator = this.tokens[this.at++];
+    const usual = RELATIONS.get(operator.text) ?? this.fail("a comparison");
+    const mirrored = { holds: (order: number) => usual.holds(-order), quantifier: quantifier ?? usual.quantifier };
+    return comparison(this.operand(), operator, literal, mirrored, this.catalogue.context);
+  }
+
+  private isAtOperand(ahead = 0): boolean {
+    const token = this.tokens[this.at + ahead];
+    if (token?.kind !== "word") return this.isAt("(", ahead);
+    return this.isAt("(", ahead + 1) || this.catalogue.has(token.text);
+  }
+
+  private side(): Side {
+    return this.isAtOperand() ? this.operand() : this.literal();
+  }
+
+  private literal(): Token {
+    const { kind } = this.next;
+    return kind === "word" || kind === "string" ? this.tokens[this.at++] : this.fail("a value");
+  }
+
+  private operand(): Operand {
+    let operand = this.takes("(") ? this.bracketed(() => this.operand()) : this.fieldOrCall();
+    while (this.next.kind === "slice") operand = sliced(operand, this.tokens[this.at++]);
+    while (this.takes("&")) {
+      const { position } = this.next;
+      const mask = this.side();
+      if (isOperand(mask)) throw new FilterError("in podwire's filters, & takes a number and not a field", position);
+      operand = masked(operand, mask);
+    }
+    return operand;
+  }
+
+  private fieldOrCall(): Operand {
+    const { kind, text, position } = this.next;
     if (kind !== "word") this.fail("a field");
     this.at++;
-    const named = this.catalogue.get(text, position);
-    const isMasked = this.takes("&");
-    const field = isMasked ? this.masked(named) : named;
-    const relation = Object.keys(RELATIONS).find((symbol) => this.takes(symbol));
-    if (relation)
-      return quantified(
-        field,
-        RELATIONS[relation](orderOf(this.literal(), field)),
-        relation === "!=" || relation === "===",
-      );
-    const searched = field.content ?? field;
-    if (this.takes("contains")) return quantified(searched, containsTest(this.literal(), searched));
-    if (this.takes("matches")) return quantified(searched, matchesTest(this.literal(), searched));
-    if (this.takes("in")) return quantified(field, this.set(field));
-    if (!this.takes("!")) return quantified(field, (value) => !isMasked || value !== 0);
-    if (!this.takes("in")) this.fail("in");
-    const isMember = this.set(field);
-    return quantified(field, (value) => !isMember(value), true);
+    if (!this.takes("(")) return this.catalogue.get(text, position);
+    const apply = FUNCTIONS.get(text);
+    if (!apply) throw new FilterError(`podwire has no ${text}(); it has ${[...FUNCTIONS.keys()].join(", ")}`, position);
+    return apply(
+      this.bracketed(() => this.operand()),
+      position,
+    );
   }
 
-  private masked(field: FilterField): FilterField {
-    const token = this.literal();
-    if (field.kind !== "number") throw new FilterError("& works on numbers", token.position);
-    const mask = Number(numberOf(token, field));
-    return {
-      kind: "number",
-      read: (event) => [field.read(event) ?? []].flat().map((value) => (Number(value) & mask) >>> 0),
-    };
-  }
-
-  private set(field: FilterField): Test {
+  private set(): [low: Token, high: Token][] {
     if (!this.takes("{")) this.fail("{");
-    const ranges: Order[][] = [];
+    const ranges: [Token, Token][] = [];
     do {
-      const low = orderOf(this.literal(), field);
-      ranges.push([low, this.takes("..") ? orderOf(this.literal(), field) : low]);
+      const low = this.literal();
+      ranges.push([low, this.takes("..") ? this.literal() : low]);
       this.takes(",");
     } while (!this.takes("}"));
-    return (value) => ranges.some(([low, high]) => low(value) >= 0 && high(value) <= 0);
+    return ranges;
   }
 }
 
-/** Compiles the everyday part of Wireshark's display filter syntax. Throws a FilterError. */
+/** Throws a FilterError. Afterwards the catalogue knows which fields the filter needs. */
 export function compileFilter(text: string, catalogue: FieldCatalogue): Filter {
   if (text.length > MAX_FILTER_LENGTH) throw new FilterError(`a filter has at most ${MAX_FILTER_LENGTH} characters`);
   return text.trim() ? new Parser(tokenize(text), catalogue).parse() : () => true;

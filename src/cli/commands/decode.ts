@@ -1,7 +1,6 @@
 import { CoverageMeter } from "../../analysis/coverage/coverage.js";
 import { dropsText, unreadTexts } from "../../analysis/coverage/wording.js";
 import { Audience } from "../../analysis/observer.js";
-import type { CaptureFacts } from "../../engine/capture-decoder.js";
 import type { CaptureEvent } from "../../engine/events.js";
 import { noProtocolsText, readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
@@ -49,8 +48,7 @@ export default defineCommand({
       throw new UsageError("-V, -x and --fold go with --format text");
     const output = new Output(argv.output, false, { grows: true });
     const protocols = await protocolsOf(argv, argv.format === "json" || argv.field ? undefined : argv);
-    let capture: CaptureFacts | undefined;
-    const selection = compileSelection(argv, protocols, { start: () => capture?.first?.time });
+    const selection = await compileSelection(argv, protocols);
     const { filter, columns } = selection;
     const format = await openFormat(argv, output, selection);
     const meter = new CoverageMeter();
@@ -67,9 +65,7 @@ export default defineCommand({
       onEvent,
       output,
       protocols,
-      onStart: (decoder) => {
-        capture = decoder;
-      },
+      onStart: selection.attach,
       frames: argv.frames,
       hops: argv.hops,
       afterChunk: format.tick,

@@ -33,7 +33,7 @@ export default defineCommand({
   async handler(argv): Promise<void> {
     const output = new Output(argv.output);
     const protocols = await protocolsOf(argv);
-    const selection = selectionOf(argv, protocols);
+    const selection = await selectionOf(argv, protocols);
     const groups = new Groups();
     const capture = await readCaptures(argv, {
       onEvent: selected(selection, new Audience([groups, cutFileTeller]).onEvent),

@@ -49,7 +49,7 @@ export default defineCommand({
   async handler(argv): Promise<void> {
     const path = argv.output === undefined || isNullDevice(argv.output) ? undefined : argv.output;
     const protocols = await protocolsOf(argv, argv);
-    const selection = selectionOf(argv, protocols);
+    const selection = await selectionOf(argv, protocols);
     if (argv.streams && selection.filter)
       throw new UsageError("--streams saves whole connections; to narrow them, use podwire cut first");
     if (argv.streams && path === undefined) throw new UsageError("--streams needs a folder: add -o FOLDER");

@@ -71,7 +71,7 @@ export default defineCommand({
   async handler(argv): Promise<void> {
     const output = new Output(argv.output);
     const [protocols, roster, paths] = await Promise.all([protocolsOf(argv), loadRoster(argv.roster), pathsOf(argv)]);
-    const selection = selectionOf(argv, protocols);
+    const selection = await selectionOf(argv, protocols);
     const excerpting = new Excerpting(selection);
     const { choice } = excerpting;
     const report = new Report(roster);

@@ -23,7 +23,7 @@ export default defineCommand({
     const output = new Output(argv.output);
     const roster = await loadRoster(argv.roster);
     const protocols = await protocolsOf(argv, argv);
-    const { filter, onStart } = selectionOf(argv, protocols);
+    const { filter, onStart } = await selectionOf(argv, protocols);
     const summariser = new Summariser(roster, GAME_ANALYSES, filter);
     const { onEvent, taps } = summariser.audience;
     const summary = summariser.finish(await readCaptures(argv, { onEvent, onStart, taps, protocols, output }));
