@@ -28,11 +28,13 @@ interface FilterArguments {
   readonly field?: readonly string[];
   readonly frames?: boolean;
   readonly timeFormat?: string;
+  /** False for traffic from a socket, where a field such as `frame.len` is then refused. */
+  readonly hasPackets?: boolean;
 }
 
 /** A selection serves one reading of a capture, and `attach` must be given its decoder before the first frame. */
 export async function compileSelection(
-  { filter, field, frames, timeFormat }: FilterArguments,
+  { filter, field, frames, timeFormat, hasPackets = true }: FilterArguments,
   protocols: readonly Protocol[],
 ): Promise<Selection & { attach(decoder: CaptureDecoder): void }> {
   if (filter === undefined && !field) return { attach: () => undefined };
@@ -41,7 +43,7 @@ export async function compileSelection(
   const catalogue = new FieldCatalogue(protocols, {
     start: () => capture?.first?.time,
     timeFormat,
-    frameLog,
+    frameLog: hasPackets ? frameLog : undefined,
     hasFrameEvents: frames,
     patterns: await patternEngineFor(filter),
   });

@@ -210,7 +210,7 @@ export class FieldCatalogue {
   private factsReader(detail: FrameDetail, name: string): FactsReader {
     const { frameLog } = this.context;
     if (!frameLog?.keep(detail))
-      throw new FilterError(`${name} needs the whole capture's packets, so it works only in a command that reads one`);
+      throw new FilterError(`${name} needs a whole capture's packets, which are not at hand here`);
     return (event) => frameLog.factsAt(event);
   }
 
