@@ -1,5 +1,5 @@
 // A protocol as the table that the runtime works from.
-import { MAX_TRANSFER_SIZE } from "../src/engine/transfers.js";
+import { MAX_TRANSFER_SIZE } from "../src/engine/transfers/tracker.js";
 import { codecOf, DISTINCTIVE, framingRules, weightOf } from "../src/schema/codec.js";
 import { encoderOf } from "../src/schema/encoder.js";
 import {

@@ -1,5 +1,5 @@
 import { counted, type Transfer } from "../engine/events.js";
-import type { ByteRange } from "../reassembly/chunked-file.js";
+import { type ByteRange, holes, merged } from "../reassembly/span.js";
 import { printable } from "../schema/text.js";
 import { findValues } from "./ini.js";
 
@@ -26,9 +26,21 @@ export function rangeText([start, end]: ByteRange): string {
   return `${start}-${end - 1}`;
 }
 
-export function missingText({ missing, size }: Pick<Transfer, "missing" | "size">): string {
-  const total = missing.reduce((sum, [start, end]) => sum + end - start, 0);
-  const more =
-    missing.length > MAX_RANGES_NAMED ? ` and ${counted(missing.length - MAX_RANGES_NAMED, "more range")}` : "";
-  return `${total} of ${size} bytes missing: ${missing.slice(0, MAX_RANGES_NAMED).map(rangeText).join(", ")}${more}`;
+type Shortfalls = Pick<Transfer, "missing" | "doubtful" | "size">;
+
+/** What a file lacks, by kind. Kinds that it has none of are left out. */
+export function shortfallsOf({ missing, doubtful, size }: Shortfalls): [kind: string, ranges: readonly ByteRange[]][] {
+  const absent = holes(merged([...holes(missing, size), ...doubtful]), size);
+  return Object.entries({ missing: absent, doubtful }).filter(([, ranges]) => ranges.length > 0);
+}
+
+/** "1000 of 7514 bytes missing: 4000-4999" */
+export function missingText(transfer: Shortfalls): string {
+  const parts = shortfallsOf(transfer).map(([kind, ranges]) => {
+    const total = ranges.reduce((sum, [start, end]) => sum + end - start, 0);
+    const more =
+      ranges.length > MAX_RANGES_NAMED ? ` and ${counted(ranges.length - MAX_RANGES_NAMED, "more range")}` : "";
+    return `${total} of ${transfer.size} bytes ${kind}: ${ranges.slice(0, MAX_RANGES_NAMED).map(rangeText).join(", ")}${more}`;
+  });
+  return parts.join("; ");
 }

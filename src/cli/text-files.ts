@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import type { Roster } from "../analysis/roster.js";
 import { foreignEncodingOf, iniOf, savedAsText } from "../dissectors/l4/mac-text.js";
 import { BASE_ROSTER, type Pod, RosterError, readPods, rosterOf } from "../dissectors/l4/roster.js";
-import { MAX_TRANSFER_SIZE } from "../engine/transfers.js";
+import { MAX_TRANSFER_SIZE } from "../engine/transfers/tracker.js";
 import { attempt, tell, UsageError } from "./status.js";
 
 const MAX_ROSTER_SIZE = 1 << 20;

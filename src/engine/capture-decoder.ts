@@ -6,9 +6,9 @@ import { PacketDecoder } from "../net/decoder.js";
 import { type Arp, type Packet, type PacketHandler, RST } from "../net/packet.js";
 import { dropResetCause } from "../net/transport.js";
 import { Clock, type Waiter } from "../reassembly/clock.js";
-import { StreamMemory } from "../reassembly/stream-buffer.js";
-import { TcpAssembler } from "../reassembly/tcp.js";
-import type { TcpConnection } from "../reassembly/tcp-connection.js";
+import { TcpAssembler } from "../reassembly/tcp/assembler.js";
+import type { TcpConnection } from "../reassembly/tcp/connection.js";
+import { StreamContext } from "../reassembly/tcp/context.js";
 import type { Protocol } from "../schema/model.js";
 import type { DatagramContext, DatagramTaps } from "./datagram/datagram.js";
 import { DatagramDissector } from "./datagram/datagram-dissector.js";
@@ -16,7 +16,8 @@ import { type CaptureEvent, counted, type Emit, findingAt } from "./events.js";
 import type { FrameLog } from "./frame-log.js";
 import { FrameOrder } from "./frame-order.js";
 import { tcpDissector } from "./stream/tcp-dissector.js";
-import { TransferTracker } from "./transfers.js";
+import { AnswerInference } from "./transfers/answers.js";
+import { TransferTracker } from "./transfers/tracker.js";
 import { UndecodedCounter, type UndecodedTraffic } from "./undecoded.js";
 
 const FRAMES_BETWEEN_EXPIRIES = 64;
@@ -92,6 +93,7 @@ export class CaptureDecoder implements CaptureFacts {
   private readonly clock = new Clock();
   private readonly waiters = new Set<Waiter>();
   private readonly order: FrameOrder;
+  private readonly transfers: TransferTracker;
   private readonly assemblers: TcpAssembler[];
   /** Made for the first datagram, so that a capture without any does not pay for it. */
   private datagrams: DatagramDissector | undefined = undefined;
@@ -103,16 +105,17 @@ export class CaptureDecoder implements CaptureFacts {
   private lastTime: Moment["time"] = null;
 
   constructor(onEvent: (event: CaptureEvent) => void, options: DecoderOptions, taps: Taps = {}) {
-    const transfers = new TransferTracker(onEvent, options.lendsBytes ?? false);
-    this.order = new FrameOrder(this.waiters, (event) => transfers.push(event));
+    const answers = new AnswerInference(onEvent);
+    this.order = new FrameOrder(this.waiters, (event) => answers.push(event));
+    this.transfers = new TransferTracker((event) => this.order.push(event), options.lendsBytes ?? false);
     this.emitsFrames = options.frames ?? false;
     const emit: Emit = (event) => {
       this.hasEvents = true;
-      this.order.push(event);
+      this.transfers.push(event);
     };
     const { protocols } = options;
     const assemble = (accept: (connection: TcpConnection) => void): TcpAssembler =>
-      new TcpAssembler({ clock: this.clock, waiters: this.waiters, memory: new StreamMemory() }, accept);
+      new TcpAssembler(new StreamContext(this.clock, this.waiters), accept);
     this.assemblers = [tcpDissector(protocols, emit, !options.lendsBytes), ...(taps.tcp ? [taps.tcp] : [])].map(
       assemble,
     );
@@ -184,6 +187,7 @@ export class CaptureDecoder implements CaptureFacts {
   end(): void {
     for (const assembler of this.assemblers) assembler.finish();
     this.datagrams?.finish();
+    this.transfers.finish(this.last);
     this.order.releaseAll();
   }
 

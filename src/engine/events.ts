@@ -1,8 +1,9 @@
 import type { Frame, Moment } from "../capture/frame.js";
 import type { Endpoint } from "../net/address.js";
-import type { ByteRange } from "../reassembly/chunked-file.js";
-import type { TcpState } from "../reassembly/tcp-connection.js";
+import type { ByteRange } from "../reassembly/span.js";
+import type { TcpState } from "../reassembly/tcp/connection.js";
 import type { Fields, MessageType, TransferType } from "../schema/model.js";
+import type { StreamEvidence } from "./stream/stream-evidence.js";
 
 let flowCount = 0;
 
@@ -14,6 +15,8 @@ export class Flow {
   lostBytes = 0;
   /** Only the other end's acknowledgements show that it carries anything. */
   isUnseen = false;
+  /** Set on a captured TCP stream, where a resend can contradict what was read. */
+  evidence: StreamEvidence | undefined = undefined;
 
   constructor(
     readonly transport: "tcp" | "udp" | "ipx",
@@ -81,9 +84,9 @@ export interface LinkStatistics {
 
 export interface Connection extends FlowEvent {
   readonly kind: "connection";
-  /** `src` is the end that opened, tried, closed or reset it. `ended` is silence, or the end of the capture. */
+  /** `src` is the end that opened, tried, closed or reset it, or that resends. `ended` is silence, or the end of the capture. */
   readonly state: TcpState | "ended";
-  /** Requests sent, where none was answered. */
+  /** Requests sent, where none was answered; or how often a stalled segment has been sent. */
   readonly attempts?: number;
   /** Of a netchan connection that is over: from `src`, and towards it. */
   readonly sent?: LinkStatistics;
@@ -100,6 +103,8 @@ export interface Transfer extends FlowEvent {
   readonly size: number;
   readonly complete: boolean;
   readonly missing: readonly ByteRange[];
+  /** The parts of `missing` that the capture holds only damaged, or in copies that differ. */
+  readonly doubtful: readonly ByteRange[];
   /** The file. The missing ranges hold nothing of it. */
   readonly data: Uint8Array;
 }

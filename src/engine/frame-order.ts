@@ -1,15 +1,20 @@
 import type { Waiter } from "../reassembly/clock.js";
 import type { Emit, RawEvent } from "./events.js";
 import { detach } from "./message.js";
+import { MAX_POOLED_FILE } from "./transfers/tracker.js";
 
 const MAX_EVENTS = 4096;
 const MAX_BYTES = 4 << 20;
 
-const sizeOf = (event: RawEvent): number =>
-  event.kind === "message" ? event.end - event.start : event.kind === "frame" ? event.capturedLength : 0;
+function sizeOf(event: RawEvent): number {
+  if (event.kind === "message") return event.end - event.start;
+  return event.kind === "frame" ? event.capturedLength : event.kind === "transfer" ? event.size : 0;
+}
 
 function kept(event: RawEvent): RawEvent {
   if (event.kind === "message") return detach(event);
+  // Only small files lie in memory that is used again.
+  if (event.kind === "transfer" && event.size <= MAX_POOLED_FILE) return { ...event, data: event.data.slice() };
   if (event.kind !== "frame") return event;
   const bytes = event.bytes.slice(event.start, event.start + event.capturedLength);
   return { ...event, bytes, view: new DataView(bytes.buffer), start: 0 };
@@ -36,7 +41,7 @@ export class FrameOrder {
     }
     this.queue.push(kept(event));
     this.bytes += sizeOf(event);
-    if (this.queue.length > MAX_EVENTS || this.bytes > MAX_BYTES)
+    while (this.queue.length > MAX_EVENTS || this.bytes > MAX_BYTES)
       this.release((_, index, all) => index < all.length / 2);
   }
 

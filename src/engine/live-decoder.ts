@@ -9,7 +9,8 @@ import { DatagramDissector } from "./datagram/datagram-dissector.js";
 import { type CaptureEvent, connectionEvent, type Emit, Flow, type Message } from "./events.js";
 import type { Closing } from "./live-end.js";
 import { StreamFramer } from "./stream/stream-framer.js";
-import { TransferTracker } from "./transfers.js";
+import { AnswerInference } from "./transfers/answers.js";
+import { TransferTracker } from "./transfers/tracker.js";
 
 /** The end of a conversation that called, and the one that answered. */
 export const [CALLER, ANSWERER] = [0, 1] as const;
@@ -88,7 +89,8 @@ export class LiveDecoder {
     onEvent: (event: CaptureEvent) => void,
     private readonly options: LiveDecoderOptions,
   ) {
-    const transfers = new TransferTracker(onEvent, false);
+    const answers = new AnswerInference(onEvent);
+    const transfers = new TransferTracker((event) => answers.push(event), false);
     this.emit = (event) => transfers.push(event);
   }
 

@@ -1,5 +1,6 @@
 import type { Frame } from "../capture/frame.js";
 import { decodeArp } from "./arp.js";
+import { UdpSenders } from "./checksum.js";
 import { type IpPayload, readIpv4, readIpv6 } from "./ip.js";
 import { FragmentReassembler } from "./ip-fragments.js";
 import { ETHER_TYPE_ARP, ETHER_TYPE_IPV4, ETHER_TYPE_IPV6, ETHER_TYPE_IPX, readLink } from "./link.js";
@@ -10,6 +11,7 @@ import { decodeTransport } from "./transport.js";
 export class PacketDecoder {
   readonly packet = new Packet();
   private readonly fragments = new FragmentReassembler();
+  private readonly udpSenders = new UdpSenders();
 
   constructor(private readonly handler: PacketHandler) {}
 
@@ -35,7 +37,7 @@ export class PacketDecoder {
 
   private deliverIp(protocol: IpPayload): void {
     if (typeof protocol === "string") this.handler.other(protocol, this.packet.frame);
-    else decodeTransport(this.packet, protocol, this.handler);
+    else decodeTransport(this.packet, protocol, this.udpSenders, this.handler);
   }
 
   private deliverIpx(): void {

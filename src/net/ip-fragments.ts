@@ -1,4 +1,5 @@
 import { type Moment, momentOf } from "../capture/frame.js";
+import { type Checksum, checksumOf } from "./checksum.js";
 
 export const MAX_DATAGRAM_LENGTH = 65_535;
 export const MAX_FRAGMENTS_PER_DATAGRAM = 256;
@@ -25,6 +26,7 @@ export interface Fragment {
 export interface Datagram {
   /** The two addresses, then the payload as far as it was captured without a hole. */
   readonly bytes: Uint8Array;
+  readonly addressSize: number;
   readonly missing: number;
   /** The frames of its fragments. */
   readonly frames: readonly number[];
@@ -37,10 +39,9 @@ interface Pending {
   readonly fragments: Fragment[];
   readonly frames: number[];
   heldBytes: number;
-  length: number | undefined;
 }
 
-/** Joins IPv4 and IPv6 fragments. Where they overlap, the first copy wins. */
+/** Joins IPv4 and IPv6 fragments. Where two copies differ, the TCP or UDP checksum decides, or there is no datagram. */
 export class FragmentReassembler {
   /** Oldest first. */
   private readonly pending = new Map<string, Pending>();
@@ -58,10 +59,11 @@ export class FragmentReassembler {
     const cost = fragment.data.length + FRAGMENT_OVERHEAD;
     entry.heldBytes += cost;
     this.heldBytes += cost;
-    if (fragment.isLast) entry.length ??= fragment.offset + fragment.length;
 
-    const datagram = entry.length === undefined ? undefined : assemble(entry, entry.length);
-    if (datagram || entry.fragments.length >= MAX_FRAGMENTS_PER_DATAGRAM) this.drop(key, entry);
+    const datagram = choose(entry);
+    // A datagram that fails its checksum may hold a stale fragment, whose successor is yet to come.
+    if ((datagram && checksumOfDatagram(datagram) !== "failed") || entry.fragments.length >= MAX_FRAGMENTS_PER_DATAGRAM)
+      this.drop(key, entry);
     this.dropOldest();
     return datagram;
   }
@@ -70,7 +72,7 @@ export class FragmentReassembler {
     const known = this.pending.get(key);
     if (known && !isStale(known.began, now)) return known;
     if (known) this.drop(key, known);
-    const entry: Pending = { began: momentOf(now), fragments: [], frames: [], heldBytes: 0, length: undefined };
+    const entry: Pending = { began: momentOf(now), fragments: [], frames: [], heldBytes: 0 };
     this.pending.set(key, entry);
     return entry;
   }
@@ -104,11 +106,34 @@ function covers(held: Fragment, fragment: Fragment): boolean {
     held.offset === fragment.offset &&
     held.isLast === fragment.isLast &&
     held.length >= fragment.length &&
-    held.data.length >= fragment.data.length
+    fragment.data.every((byte, n) => byte === held.data[n])
   );
 }
 
-function assemble({ fragments, frames }: Pending, length: number): Datagram | undefined {
+function checksumOfDatagram({ bytes, addressSize, missing, protocol }: Datagram): Checksum {
+  const view = new DataView(bytes.buffer);
+  return checksumOf(
+    { view, addressSize, sourceAt: 0, transportAt: 2 * addressSize, end: bytes.length, missing },
+    protocol,
+  );
+}
+
+/** Some receivers keep the first copy of an overlap and some the last, so both readings are tried. */
+function choose({ fragments, frames }: Pending): Datagram | undefined {
+  const first = assemble(fragments, frames);
+  const last = assemble(fragments.toReversed(), frames);
+  if (!first || !last) return undefined;
+  const agree = first.bytes.length === last.bytes.length && first.bytes.every((byte, n) => byte === last.bytes[n]);
+  if (agree) return first;
+  const sound = [first, last].filter((datagram) => checksumOfDatagram(datagram) === "sound");
+  return sound.length === 1 ? sound[0] : undefined;
+}
+
+/** Where fragments overlap, the one that comes first in the list counts. */
+function assemble(fragments: readonly Fragment[], frames: readonly number[]): Datagram | undefined {
+  const tail = fragments.find((fragment) => fragment.isLast);
+  if (!tail) return undefined;
+  const length = tail.offset + tail.length;
   const byOffset = fragments.toSorted((a, b) => a.offset - b.offset);
   if (reach(byOffset, (fragment) => fragment.length) < length) return undefined;
   const captured = Math.min(
@@ -121,7 +146,7 @@ function assemble({ fragments, frames }: Pending, length: number): Datagram | un
   for (const { offset, data } of fragments.toReversed()) {
     if (offset < captured) bytes.set(data.subarray(0, captured - offset), addresses.length + offset);
   }
-  return { bytes, missing: length - captured, frames, protocol };
+  return { bytes, addressSize: addresses.length / 2, missing: length - captured, frames, protocol };
 }
 
 /** How far the fragments get from offset 0 without a hole. */

@@ -1,5 +1,9 @@
 import type { Frame } from "../capture/frame.js";
 
+/** IP protocol numbers. */
+export const TCP = 6;
+export const UDP = 17;
+
 export const FIN = 0x01;
 export const SYN = 0x02;
 export const RST = 0x04;
@@ -32,12 +36,25 @@ export class Packet {
   destinationAt = 0;
   /** The IPv4 identification; 0 where there is none. */
   ipId = 0;
+  /** Where the TCP or UDP header starts. */
+  transportAt = 0;
   sourcePort = 0;
   destinationPort = 0;
   /** TCP only. Sequence numbers are signed 32-bit, so `(a - b) | 0` is their distance across a wrap. */
   sequence = 0;
   acknowledgement = 0;
   flags = 0;
+  /** As on the wire, not scaled. */
+  window = 0;
+
+  /** The same IP packet in memory of its own. Of its frame, only the number and the time stay valid. */
+  detach(): Packet {
+    const bytes = new Uint8Array(this.bytes.subarray(this.sourceAt, this.end));
+    const copy = Object.assign(new Packet(), this, { bytes, view: new DataView(bytes.buffer) });
+    copy.frame = { ...this.frame, bytes, view: copy.view, start: 0 };
+    for (const key of ["sourceAt", "destinationAt", "transportAt", "start", "end"] as const) copy[key] -= this.sourceAt;
+    return copy;
+  }
 }
 
 export interface Arp {

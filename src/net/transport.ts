@@ -1,11 +1,13 @@
-import type { Packet, PacketHandler } from "./packet.js";
+import type { UdpSenders } from "./checksum.js";
+import { type Packet, type PacketHandler, TCP, UDP } from "./packet.js";
 import { damagedHeader, setWireLength, shortHeader, skipHeader, wireLengthOf } from "./payload.js";
 
-const TCP = 6;
-const UDP = 17;
 const TCP_HEADER_LENGTH = 20;
 /** Up to and including the flags; the rest of the header may be sliced off. */
 const TCP_NEEDED_LENGTH = 14;
+const MAX_WINDOW = 0xffff;
+const [END_OF_OPTIONS, NO_OPERATION, WINDOW_SCALE] = [0, 1, 3];
+export const MAX_WINDOW_SHIFT = 14;
 const UDP_HEADER_LENGTH = 8;
 
 const PROTOCOL_NAMES: ReadonlyMap<number, string> = new Map([
@@ -17,10 +19,16 @@ const PROTOCOL_NAMES: ReadonlyMap<number, string> = new Map([
   [132, "SCTP"],
 ]);
 
-export function decodeTransport(packet: Packet, protocol: number, handler: PacketHandler): void {
+export function decodeTransport(
+  packet: Packet,
+  protocol: number,
+  udpSenders: UdpSenders,
+  handler: PacketHandler,
+): void {
   let other: string | undefined;
   if (protocol === TCP) other = readTcp(packet);
-  else if (protocol === UDP) other = readUdp(packet);
+  else if (protocol === UDP)
+    other = readUdp(packet) ?? (udpSenders.isDamaged(packet) ? "damaged UDP datagram" : undefined);
   else other = PROTOCOL_NAMES.get(protocol) ?? `IP protocol ${protocol}`;
 
   if (other !== undefined) handler.other(other, packet.frame);
@@ -38,8 +46,19 @@ function readTcp(packet: Packet): string | undefined {
   packet.sequence = view.getInt32(start + 4);
   packet.acknowledgement = view.getInt32(start + 8);
   packet.flags = bytes[start + 13];
+  packet.window = start + 16 <= packet.end ? view.getUint16(start + 14) : MAX_WINDOW;
   skipHeader(packet, headerLength);
   return undefined;
+}
+
+/** The most that the windows of a SYN's sender are shifted by (RFC 7323). */
+export function windowShiftOf({ bytes, transportAt, start, missing }: Packet): number {
+  if (missing > 0) return MAX_WINDOW_SHIFT;
+  for (let at = transportAt + TCP_HEADER_LENGTH; at + 3 <= start && bytes[at] !== END_OF_OPTIONS; ) {
+    if (bytes[at] === WINDOW_SCALE) return Math.min(bytes[at + 2], MAX_WINDOW_SHIFT);
+    at += bytes[at] === NO_OPERATION ? 1 : Math.max(2, bytes[at + 1]);
+  }
+  return 0;
 }
 
 /** A reset may give its cause as ASCII text, which is no part of any message (RFC 9293, 3.5.3). */
@@ -62,6 +81,7 @@ function readUdp(packet: Packet): string | undefined {
 }
 
 function readPorts(packet: Packet): void {
+  packet.transportAt = packet.start;
   packet.sourcePort = packet.view.getUint16(packet.start);
   packet.destinationPort = packet.view.getUint16(packet.start + 2);
 }

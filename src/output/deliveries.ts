@@ -1,5 +1,5 @@
 import { transferStem } from "../analysis/file-names.js";
-import { headlineOf, rangeText } from "../analysis/transfer-facts.js";
+import { headlineOf, rangeText, shortfallsOf } from "../analysis/transfer-facts.js";
 import type { Transfer } from "../engine/events.js";
 import type { Saved, SaveJob, Saver } from "./saver.js";
 import type { SaverThread } from "./saver-thread.js";
@@ -84,10 +84,11 @@ export class Deliveries {
     const stem = transferStem(transfer, this.countInFrame, headline);
     const { content } = type.schema;
     if (complete) return { stem, extension: name, missing, content };
-    const ranges = [
-      ...missing.slice(0, RANGES_IN_NAME).map(rangeText),
-      ...(missing.length > RANGES_IN_NAME ? ["etc"] : []),
-    ];
-    return { stem: `${stem}_${name}_missing_${ranges.join("_")}`, extension: "partial", missing, content };
+    const shortfalls = shortfallsOf(transfer).flatMap(([kind, ranges]) => [
+      kind,
+      ...ranges.slice(0, RANGES_IN_NAME).map(rangeText),
+      ...(ranges.length > RANGES_IN_NAME ? ["etc"] : []),
+    ]);
+    return { stem: [stem, name, ...shortfalls].join("_"), extension: "partial", missing, content };
   }
 }

@@ -14,6 +14,8 @@ const CONNECTION_TEXT: Record<Connection["state"], (src: string, dst: string) =>
   unanswered: (src, dst) => `${dst} never answered ${src}`,
   closed: (src) => `${src} closed the connection`,
   reset: (src) => `${src} reset the connection`,
+  stalled: (src, dst) => `${dst} does not acknowledge what ${src} keeps resending`,
+  resumed: (src, dst) => `${dst} acknowledges what ${src} sends again`,
   ended: () => "last packet of the connection",
 };
 
@@ -24,7 +26,9 @@ function statisticsText({ packets, reliable, resends, roundTripMs, windowPeak, w
 }
 
 function connectionText({ state, src, dst, attempts, sent, received }: Connection): string {
-  const text = CONNECTION_TEXT[state](src, dst) + (attempts ? ` (${counted(attempts, "request")})` : "");
+  const text =
+    CONNECTION_TEXT[state](src, dst) +
+    (attempts ? ` (${counted(attempts, state === "stalled" ? "attempt" : "request")})` : "");
   return sent && received ? `${text}; sent ${statisticsText(sent)}, received ${statisticsText(received)}` : text;
 }
 
@@ -65,5 +69,7 @@ export function styleOf(event: CaptureEvent): Style {
   if (event.kind === "message") return event.malformed ? "error" : event.type.isUnknown ? "unknown" : "message";
   if (event.kind === "transfer") return event.complete ? "good" : "error";
   if (event.kind === "finding") return event.severity === "note" ? "quiet" : event.severity;
-  return event.kind === "connection" && ["refused", "unanswered", "reset"].includes(event.state) ? "warning" : "quiet";
+  return event.kind === "connection" && ["refused", "unanswered", "reset", "stalled"].includes(event.state)
+    ? "warning"
+    : "quiet";
 }

@@ -1,5 +1,5 @@
 import { join, sep } from "node:path";
-import { headlineText, missingText } from "../analysis/transfer-facts.js";
+import { headlineText, missingText, rangeText } from "../analysis/transfer-facts.js";
 import { counted } from "../engine/events.js";
 import { printable } from "../schema/text.js";
 import type { ByteWriter } from "./byte-writer.js";
@@ -38,7 +38,7 @@ export class ExtractListing {
   }
 
   stream(stream: SavedStream): void {
-    const { frame, time, src, dst, size, gaps, missingBytes, conflicts, file } = stream;
+    const { frame, time, src, dst, size, gaps, missingBytes, conflicts, doubtful, file } = stream;
     const files = file ? [this.prefix + file] : [];
     if (this.isJson) {
       const record = {
@@ -50,9 +50,10 @@ export class ExtractListing {
         protocol: "tcp",
         name: "stream",
         size,
-        complete: !missingBytes,
+        complete: !missingBytes && doubtful.length === 0,
         gaps,
         conflicts,
+        doubtful: doubtful.length > 0 ? doubtful : undefined,
         files,
       };
       this.out.text(`${jsonText(record)}\n`);
@@ -62,7 +63,8 @@ export class ExtractListing {
     const remarks = [
       `from ${src}`,
       missingBytes ? this.paint("error", `INCOMPLETE, ${counted(missingBytes, "byte")} left out: ${places}`) : "",
-      conflicts ? this.paint("warning", `${counted(conflicts, "conflicting resend")} ignored`) : "",
+      doubtful.length ? this.paint("error", `DOUBTFUL at ${doubtful.map(rangeText).join(", ")}`) : "",
+      conflicts ? this.paint("warning", counted(conflicts, "conflicting segment")) : "",
     ];
     this.line("stream", stream, size, remarks, files);
   }

@@ -21,7 +21,8 @@ const END = new Snippet("}\n");
 /** The keys of a transfer that follow its place and its ends. */
 export function transferFacts(transfer: Transfer, sha256: string | null, headline: Record<string, string>): object {
   const { protocol, name, size, complete, missing, first } = transfer;
-  return { protocol, name, size, complete, missing, sha256, firstFrame: first.frame, headline };
+  const doubtful = transfer.doubtful.length > 0 ? transfer.doubtful : undefined;
+  return { protocol, name, size, complete, missing, doubtful, sha256, firstFrame: first.frame, headline };
 }
 
 /** One object per line, in the format that docs/commands.md gives. */

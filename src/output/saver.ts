@@ -1,4 +1,4 @@
-import type { ByteRange } from "../reassembly/chunked-file.js";
+import type { ByteRange } from "../reassembly/span.js";
 import type { ContentSchema } from "../schema/types.js";
 import { Folder, writeAll } from "./folder.js";
 

@@ -6,10 +6,18 @@ const PATIENCE = {
   start: 2,
   /** A frame that the receiver has had, so only its place in the file can make it late. */
   stray: 2,
+  /** The resend of a datagram. TCP waits for its resends as long as memory allows. */
   resend: 120,
+  /** A resend that differs, where the capture lacks the acknowledgements that would rule one out. */
+  contradiction: 10,
 };
 /** Frames that must pass too, because a file that is out of order makes time jump. */
 const PATIENCE_IN_FRAMES = 200;
+
+/** After this many frames, a wait goes on without holding up the events of other conversations. */
+const FRAMES_IN_ORDER = 20_000;
+/** This many frames in a row from the past mean that the clock was set back, rather than that they are late. */
+const FRAMES_TO_A_STEP = 32;
 
 export type Wait = keyof typeof PATIENCE;
 
@@ -25,12 +33,20 @@ export class Clock {
   seconds = 0;
   /** A live capture has nothing more for now, so no frame is on its way. */
   isIdle = false;
+  /** The most seconds by which one tap has been seen to lag behind another. */
+  lag = 0;
+  /** Makes up for the steps back so far. */
+  private correction = 0;
+  private framesBehind = 0;
 
   see({ frame, time }: Frame): void {
     this.frame = frame;
     this.isIdle = false;
-    const seconds = time === null ? 0 : time.epoch;
+    if (time === null) return;
+    const seconds = time.epoch + this.correction;
     if (seconds > this.seconds) this.seconds = seconds;
+    if (this.seconds - seconds <= PATIENCE.stray) this.framesBehind = 0;
+    else if (++this.framesBehind >= FRAMES_TO_A_STEP) this.correction += this.seconds - seconds;
   }
 
   now(): Age {
@@ -39,9 +55,12 @@ export class Clock {
 
   hasWaited(since: Age, wait: Wait): boolean {
     if (this.isIdle && wait === "start") return true;
-    return (
-      this.seconds - since.seconds > PATIENCE[wait] && (this.isIdle || this.frame - since.frame > PATIENCE_IN_FRAMES)
-    );
+    const isLate = this.seconds - since.seconds > PATIENCE[wait] + this.lag;
+    return isLate && (this.isIdle || this.frame - since.frame > PATIENCE_IN_FRAMES);
+  }
+
+  isLongAgo(frame: number): boolean {
+    return this.frame - frame > FRAMES_IN_ORDER;
   }
 }
 

@@ -1,7 +1,10 @@
 import { type Block, BytePool, newBlock } from "./byte-pool.js";
+import type { Span } from "./span.js";
 
-/** Consumed bytes kept so that a resend can be compared with the first copy. */
-const HISTORY = 32 * 1024;
+/** Consumed bytes are kept so that a resend can be compared with them: all that are unacknowledged, within bounds. */
+const [MIN_HISTORY, MAX_HISTORY] = [32 * 1024, 1 << 20];
+/** Ended streams whose history is kept, to tell late copies from a new connection with the same numbers. */
+const MAX_RETIRED = 64;
 const SMALL = 512;
 const LARGE = 128 * 1024;
 /** Up to here a loop is faster than making a subarray. */
@@ -12,6 +15,15 @@ const NOTHING = newBlock(0);
 export class StreamMemory {
   used = 0;
   readonly pool = new BytePool();
+  private readonly retired: (StreamBuffer | undefined)[] = [];
+  private nextRetired = 0;
+
+  /** Clears the buffer of an ended stream, some time later. */
+  retire(buffer: StreamBuffer): void {
+    this.retired[this.nextRetired]?.clear();
+    this.retired[this.nextRetired] = buffer;
+    this.nextRetired = (this.nextRetired + 1) % MAX_RETIRED;
+  }
 
   take(size: number): Block {
     let capacity = SMALL;
@@ -35,6 +47,10 @@ export class StreamBuffer {
   private block = NOTHING;
   start = 0;
   end = 0;
+  /** The stream offset of `end`. */
+  offset = 0;
+  /** The stream offset up to which no resend can change the bytes, if the capture shows it. */
+  settled: number | undefined = undefined;
 
   constructor(private readonly memory: StreamMemory) {}
 
@@ -44,6 +60,7 @@ export class StreamBuffer {
     const { bytes, view } = this.block;
     let at = this.end;
     this.end += to - from;
+    this.offset += to - from;
     if (to - from > SHORT_COPY || !sourceView) {
       bytes.set(source.subarray(from, to), at);
       return;
@@ -53,11 +70,14 @@ export class StreamBuffer {
     for (; n < to; n++) bytes[at++] = source[n];
   }
 
-  /** Whether `source[from .. to]`, which belongs `back` bytes before the end, differs from what is remembered. */
-  differs(back: number, source: Uint8Array, from: number, to: number): boolean {
-    const shift = this.end - back - from;
-    for (let n = Math.max(from, -shift); n < to; n++) if (this.bytes[n + shift] !== source[n]) return true;
-    return false;
+  /** The stream offset of a place in `bytes`. */
+  offsetAt(index: number): number {
+    return this.offset - this.end + index;
+  }
+
+  /** The bytes that are still remembered. */
+  get history(): Span {
+    return { offset: this.offsetAt(0), bytes: this.bytes.subarray(0, this.end) };
   }
 
   /** Forgets the consumed bytes. */
@@ -72,7 +92,9 @@ export class StreamBuffer {
   }
 
   private makeRoom(extra: number): void {
-    const keepFrom = Math.min(this.start, Math.max(0, this.end - HISTORY));
+    const unsettled = this.settled === undefined ? 2 * MIN_HISTORY : this.offset - this.settled;
+    const history = Math.min(Math.max(unsettled, MIN_HISTORY), MAX_HISTORY);
+    const keepFrom = Math.min(this.start, Math.max(0, this.end - history));
     // Half as much again, so that moving costs a fixed share of appending.
     const wanted = 1.5 * (this.end - keepFrom) + extra;
     const fitsInPlace = wanted <= this.bytes.length;

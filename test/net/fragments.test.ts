@@ -12,7 +12,7 @@ import {
   MAX_PENDING_DATAGRAMS,
 } from "../../src/net/ip-fragments.js";
 import { sliced, type TestFrame } from "../support/files.js";
-import { concat, ipFrame, pattern, UDP, udp } from "../support/packets.js";
+import { concat, ipFrame, pattern, UDP, udp, withChecksum } from "../support/packets.js";
 import { type Decoded, decode } from "./decode.js";
 
 const payload = pattern(93);
@@ -55,9 +55,25 @@ describe.each([
     );
   });
 
-  it("keep the first copy of an overlap", () => {
-    const other = concat(new Uint8Array(48), datagram.subarray(48));
-    expect(delivered([piece(0, 48), piece(24, 101, other)])).toMatchObject([{ payload }]);
+  const summed = withChecksum(UDP, datagram, { source });
+  const spoilt = concat(summed.subarray(0, 30), [0xee], summed.subarray(31));
+
+  it("that differ where they overlap give the reading that fits the checksum", () => {
+    expect(delivered([piece(0, 48, summed), piece(24, 101, spoilt)])).toMatchObject([{ payload }]);
+    expect(delivered([piece(0, 48, spoilt), piece(24, 101, summed)])).toMatchObject([{ payload }]);
+    expect(delivered([piece(0, 48, spoilt), piece(0, 48, summed), piece(48, 101, summed)])).toMatchObject([
+      { payload },
+    ]);
+  });
+
+  it("that differ give nothing without a checksum", () => {
+    expect(delivered([piece(0, 48), piece(24, 101, spoilt)])).toEqual([]);
+  });
+
+  it("are not spoilt by a stale one with the same identification", () => {
+    const stale = piece(48, 101, udp({ payload: pattern(93, 7) }));
+    const frames = [ipFrame(UDP, summed, { source }), stale, piece(0, 48, summed), piece(48, 101, summed)];
+    expect(delivered(frames)).toMatchObject([{ payload }, { payload }]);
   });
 
   it("of two datagrams stay apart", () => {

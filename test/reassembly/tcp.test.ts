@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { ACK, FIN, PSH, RST, SYN } from "../../src/net/packet.js";
-import { MAX_CONNECTIONS } from "../../src/reassembly/tcp.js";
-import type { TcpConnection } from "../../src/reassembly/tcp-connection.js";
+import { MAX_CONNECTIONS } from "../../src/reassembly/tcp/assembler.js";
+import type { TcpConnection } from "../../src/reassembly/tcp/connection.js";
 import { decode } from "../support/decode.js";
 import { START_SECONDS, sliced, type TestFrame } from "../support/files.js";
 import { CONSOLE, POD, query, Wire } from "../support/l4.js";
@@ -36,7 +36,7 @@ const text = (frames: TestFrame[]) =>
   reassemble(frames).map(({ bytes }) => bytes.map((byte) => String.fromCharCode(byte ?? 63)).join(""));
 const ascii = (string: string) => Buffer.from(string);
 
-test("agrees with a naive model in which the first copy of each byte wins", () => {
+test("agrees with a naive model in which the first copy of a byte is shown, and any other is a conflict", () => {
   const segment = fc.record({
     offset: fc.nat(200),
     size: fc.integer({ min: 2, max: 60 }),

@@ -1,6 +1,6 @@
 import { ACK } from "../../src/net/packet.js";
 
-// Builders of packets, layer by layer. Checksums are left 0.
+// Builders of packets, layer by layer. Checksums are left 0, unless `withChecksum` fills one in.
 
 export const TCP = 6;
 export const UDP = 17;
@@ -116,22 +116,34 @@ export interface TcpOptions extends UdpOptions {
   sequence?: number;
   acknowledgement?: number;
   flags?: number;
+  window?: number;
   /** A multiple of 4 bytes. */
   tcpOptions?: Bytes;
 }
 
 export function tcp(options: TcpOptions = {}): Uint8Array {
   const { sourcePort = 40000, destinationPort = 1501, sequence = 0, acknowledgement = 0, flags = ACK } = options;
-  const { tcpOptions = [], payload = [] } = options;
+  const { tcpOptions = [], payload = [], window = 0xffff } = options;
   return concat(
     u16(sourcePort),
     u16(destinationPort),
     u32(sequence),
     u32(acknowledgement),
-    [(5 + tcpOptions.length / 4) << 4, flags, 0xff, 0xff, 0, 0, 0, 0],
+    [(5 + tcpOptions.length / 4) << 4, flags, ...u16(window), 0, 0, 0, 0],
     tcpOptions,
     payload,
   );
+}
+
+/** A TCP segment or UDP datagram with its true checksum. */
+export function withChecksum(protocol: number, transport: Uint8Array, options: IpOptions = {}): Uint8Array {
+  const isIpv6 = (options.source ?? options.destination)?.includes(":");
+  const addresses = isIpv6 ? ipv6(0, [], options).subarray(8, 40) : ipv4(0, [], options).subarray(12, 20);
+  const summed = concat(addresses, [0, protocol], u16(transport.length), transport);
+  const sum = summed.reduce((total, byte, n) => total + (n % 2 ? byte : 256 * byte), 0);
+  const result = transport.slice();
+  result.set(u16(0xffff - (sum % 0xffff)), protocol === TCP ? 16 : 6);
+  return result;
 }
 
 /** Ethernet with IPv4, or with IPv6 if an address is one. */

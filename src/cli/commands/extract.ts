@@ -81,7 +81,7 @@ export default defineCommand({
         ? new StreamFiles(folder, (stream) => {
             found++;
             listing.stream(stream);
-            if (stream.missingBytes) raiseStatus(EXIT.notWhole);
+            if (stream.missingBytes || stream.doubtful.length) raiseStatus(EXIT.notWhole);
           })
         : undefined;
     const taps: Taps = { tcp: streams && ((connection) => streams.accept(connection)) };

@@ -1,5 +1,5 @@
 // What can go wrong with the bytes of a TCP stream, in the user's terms.
-import type { GapCause } from "../../reassembly/tcp-stream.js";
+import { type Conflict, type GapCause, leavesDoubt } from "../../reassembly/tcp/reader.js";
 import { counted, type Finding } from "../events.js";
 
 export type StreamFinding = Pick<Finding, "code" | "severity" | "text" | "hint" | "lostBytes">;
@@ -34,12 +34,21 @@ export function gapFinding(size: number, cause: GapCause): StreamFinding {
   };
 }
 
-export const CONFLICT: StreamFinding = {
-  code: "stream-conflict",
-  severity: "warning",
-  text: "conflict: a resent segment differs from its first copy, which is the one used",
-  hint: "The receiver may have used the other copy. Look for a faulty bridge or TCP stack.",
-};
+export function conflictFinding(conflict: Conflict): StreamFinding {
+  const bytes = counted(conflict.range[1] - conflict.range[0], "byte");
+  const text = {
+    kept: `two copies of a segment differ within ${bytes}; the one that the receiver took is used`,
+    replaced: `this resend differs within ${bytes} from a copy that the receiver refused; files get the resend, but messages shown earlier do not`,
+    undecided: `two copies of a segment differ within ${bytes}, and nothing says which the receiver took`,
+    damaged: `the capture's only copy of ${bytes} fails its checksum`,
+  }[conflict.outcome];
+  return {
+    code: "stream-conflict",
+    severity: leavesDoubt(conflict) ? "warning" : "note",
+    text: `conflict: ${text}`,
+    hint: "Look for a faulty cable, bridge or TCP stack. A capture of both directions, made at the receiver, shows best what it took.",
+  };
+}
 
 export const ONE_DIRECTION: StreamFinding = {
   code: "stream-skipped",

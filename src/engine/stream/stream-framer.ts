@@ -1,7 +1,7 @@
 import { type Moment, momentOf } from "../../capture/frame.js";
 import { copyOf } from "../../reassembly/byte-pool.js";
 import type { StreamBuffer } from "../../reassembly/stream-buffer.js";
-import type { GapCause, StreamReader } from "../../reassembly/tcp-stream.js";
+import type { Conflict, GapCause, StreamReader } from "../../reassembly/tcp/reader.js";
 import type { Codec } from "../../schema/codec.js";
 import type { MessageType } from "../../schema/model.js";
 import { counted, type Emit, type Flow, findingAt, type Message } from "../events.js";
@@ -9,7 +9,7 @@ import { markCutOff, readMessage } from "../message.js";
 import { wrongByteOrder } from "./byte-order.js";
 import { MessageSearch } from "./message-search.js";
 import {
-  CONFLICT,
+  conflictFinding,
   gapFinding,
   ONE_DIRECTION,
   type StreamFinding,
@@ -85,8 +85,9 @@ export class StreamFramer implements StreamReader {
     this.flow.isUnseen = true;
   }
 
-  conflict(moment: Moment): void {
-    this.report(CONFLICT, moment);
+  conflict(conflict: Conflict, moment: Moment): void {
+    this.flow.evidence?.add(conflict);
+    this.report(conflictFinding(conflict), moment);
   }
 
   tooLate(size: number, moment: Moment): void {
@@ -125,20 +126,24 @@ export class StreamFramer implements StreamReader {
       const stop = start + codec.lengthAt(bytes, start);
       if (stop > end) return;
       buffer.start = stop;
-      emit(this.read(moment, bytes, start, stop));
+      emit(this.read(moment, buffer, start, stop));
     }
   }
 
-  private read(moment: Moment, bytes: Uint8Array, start: number, end: number, type?: MessageType): Message {
+  private read(moment: Moment, buffer: StreamBuffer, start: number, end: number, type?: MessageType): Message {
     const { codec, copiesMessages } = this.conversation;
+    const { bytes } = buffer;
+    const { evidence } = this.flow;
+    if (evidence) evidence.messageShift = buffer.offsetAt(copiesMessages ? start : 0);
     return copiesMessages
       ? readMessage(codec, this.flow, moment, copyOf(bytes, start, end), 0, end - start, type)
       : readMessage(codec, this.flow, moment, bytes, start, end, type);
   }
 
-  private loseTrack({ bytes, start }: StreamBuffer, moment: Moment): void {
+  private loseTrack(buffer: StreamBuffer, moment: Moment): void {
+    const { bytes, start } = buffer;
     const { codec, emit } = this.conversation;
-    const header = this.read(moment, bytes, start, start + codec.headerSize, codec.unknown);
+    const header = this.read(moment, buffer, start, start + codec.headerSize, codec.unknown);
     header.malformed = `not a valid header; it claims a message of ${counted(codec.lengthAt(bytes, start), "byte")}`;
     emit(header);
     this.search = new MessageSearch(codec, false);
@@ -179,7 +184,7 @@ export class StreamFramer implements StreamReader {
       return 0;
     }
     const length = codec.lengthAt(bytes, start);
-    const message = this.read(moment, bytes, start, end);
+    const message = this.read(moment, buffer, start, end);
     markCutOff(message, length - (end - start));
     emit(message);
     // It may be any message, cut before the fields that identify it.

@@ -1,8 +1,9 @@
 import type { Moment } from "../../capture/frame.js";
-import type { TcpConnection, TcpListener, TcpState } from "../../reassembly/tcp-connection.js";
+import type { TcpConnection, TcpListener, TcpState } from "../../reassembly/tcp/connection.js";
 import { type Codec, codecOf } from "../../schema/codec.js";
 import type { Protocol } from "../../schema/model.js";
 import { connectionEvent, type Emit, Flow, type RawEvent } from "../events.js";
+import { StreamEvidence } from "./stream-evidence.js";
 import { type Conversation, StreamFramer } from "./stream-framer.js";
 
 const MAX_EARLY_EVENTS = 64;
@@ -23,12 +24,17 @@ class TcpConversation implements Conversation, TcpListener {
     this.flow = new Flow("tcp", connection.ends[0], connection.ends[1]);
     this.emit = isWanted ? output : (event) => this.keep(event);
     connection.listener = this;
-    connection.streams[0].reader = new StreamFramer(this, this.flow);
-    connection.streams[1].reader = new StreamFramer(this, this.flow.reverse);
+    for (const side of [0, 1]) {
+      const [flow, stream] = [this.flowOf(side), connection.streams[side]];
+      flow.evidence = new StreamEvidence(stream);
+      stream.reader = new StreamFramer(this, flow);
+    }
   }
 
   state(state: TcpState, side: number, moment: Moment): void {
-    this.emit(connectionEvent(state, this.codec.protocol.name, side ? this.flow.reverse : this.flow, moment));
+    const flow = this.flowOf(state === "joined" ? (this.clientByPort() ?? side) : side);
+    const attempts = state === "stalled" ? this.connection.streams[side].receiver.resends + 1 : undefined;
+    this.emit(connectionEvent(state, this.codec.protocol.name, flow, moment, { attempts }));
   }
 
   recognise(): void {
@@ -42,6 +48,16 @@ class TcpConversation implements Conversation, TcpListener {
     const { streams } = this.connection;
     for (const stream of streams) if (stream.reader === framer) stream.reader = undefined;
     if (!this.isWanted && streams.every((stream) => !stream.reader)) this.connection.listener = undefined;
+  }
+
+  private flowOf(side: number): Flow {
+    return side ? this.flow.reverse : this.flow;
+  }
+
+  /** Without a handshake, the protocol's port marks the server, if only one end has it. */
+  private clientByPort(): number | undefined {
+    const [first, second] = this.connection.ends.map(({ port }) => this.codec.protocol.schema.on.tcp?.includes(port));
+    return first === second ? undefined : first ? 1 : 0;
   }
 
   private keep(event: RawEvent): void {

@@ -1,7 +1,12 @@
-import { FlowKey, FlowTable } from "../net/flow-table.js";
-import { ACK, type Packet, RST, SYN } from "../net/packet.js";
-import { TcpConnection } from "./tcp-connection.js";
-import { NEAR, type StreamContext } from "./tcp-stream.js";
+import { type Checksum, checksumOf } from "../../net/checksum.js";
+import { FlowKey, FlowTable } from "../../net/flow-table.js";
+import { ACK, type Packet, RST, SYN, TCP } from "../../net/packet.js";
+import { wireLengthOf } from "../../net/payload.js";
+import { TcpConnection } from "./connection.js";
+import type { StreamContext } from "./context.js";
+import { secondsBetween } from "./receiver.js";
+import type { Replay } from "./replay.js";
+import { NEAR } from "./stream.js";
 
 /** Connections followed at once. Past it, closed ones go first, then unrelated ones, then the longest silent. */
 export const MAX_CONNECTIONS = 8192;
@@ -29,8 +34,8 @@ export class TcpAssembler {
     const { key } = this;
     key.loadPacket(packet);
     const newest = this.table.get(key);
-    const connection = newest?.expects(key.side, packet) ? newest : this.route(newest, key.side, packet);
-    connection?.segment(key.side, packet);
+    const connection = this.dispatch(newest, key.side, packet);
+    this.context.log.add(packet);
     if (this.context.memory.used > MAX_STREAM_MEMORY) this.freeMemory();
     return connection;
   }
@@ -40,13 +45,31 @@ export class TcpAssembler {
     this.table.retain(() => false);
   }
 
-  private route(newest: TcpConnection | undefined, side: number, packet: Packet): TcpConnection | undefined {
-    if (!newest) return this.open(undefined, side, packet);
+  private dispatch(newest: TcpConnection | undefined, side: number, packet: Packet): TcpConnection | undefined {
+    const stream = newest?.streams[side];
+    const isWorthChecking = !stream || stream.isEnded || (stream.reader && !stream.checksums.isOffloaded);
+    const checksum = isWorthChecking ? checksumOf(packet, TCP) : "unknown";
+    if (checksum === "failed" && stream?.checksums.condemns(packet)) {
+      stream.checksums.see(checksum, packet);
+      stream.damagedSegment(packet);
+      return newest;
+    }
+    if (newest?.expects(side, packet) && (packet.end > packet.start || !newest.previous || newest.covers(side, packet)))
+      return feed(newest, side, packet, checksum);
+    const owner = newest ? this.route(newest, side, packet) : this.open(undefined, side, packet);
+    const restart = owner && owner === newest ? owner.watchForRestart(side, packet) : undefined;
+    if (owner && restart) return this.restart(owner, restart, side, packet, checksum);
+    return owner && feed(owner, side, packet, checksum);
+  }
+
+  /** Finds or opens the connection of a segment that is not simply the next one. */
+  private route(newest: TcpConnection, side: number, packet: Packet): TcpConnection | undefined {
     const { previous } = newest;
     if (previous && newest.isConnecting && (packet.flags & (SYN | ACK)) !== SYN) {
-      // A stray SYN does not end a connection that carries on.
-      if (previous.expects(side, packet) && newest.distanceTo(side, packet) > 0) {
-        this.table.set(this.key, previous);
+      const isOfPrevious = packet.flags & SYN ? false : previous.distanceTo(side, packet) === 0;
+      if (isOfPrevious && newest.distanceTo(side, packet) > 0) {
+        // A stray SYN does not end a connection that carries on.
+        if (!previous.isClosed && !previous.hasSeen(side, packet)) this.table.set(this.key, previous);
         return previous;
       }
       finishUses(previous);
@@ -55,22 +78,44 @@ export class TcpAssembler {
       const owner = usesOf(newest).find((each) => each.ownsSyn(side, packet));
       return owner ?? this.reopen(newest, side, packet);
     }
-    const owner = newest.previous ? nearestUse(newest, side, packet) : newest;
-    if (owner.isRestartedBy(side, packet)) return this.reopen(newest, side, packet);
+    const owner = previous ? likeliestUse(newest, side, packet) : newest;
     const distance = owner.distanceTo(side, packet);
-    const size = packet.end - packet.start + packet.missing;
+    const size = wireLengthOf(packet);
     if (size <= 1) return distance <= FAR ? owner : packet.flags & RST ? newest : undefined;
     const stream = owner.streams[side];
     const offset = stream.offsetOf(packet.sequence);
     const isPastTheEnd =
       stream.isEnded && !(packet.flags & RST) && (offset + size > stream.reach + 1 || offset + size <= stream.lowest);
-    return distance > FAR || isPastTheEnd ? this.open(newest, side, packet) : owner;
+    const isOfAnother = distance > FAR || isPastTheEnd || owner.startsAfter(side, packet);
+    // A replay that runs past the end of its connection cannot be a copy of it.
+    const isSeamless = offset >= stream.lowest && offset <= stream.reach;
+    if (isPastTheEnd && isSeamless && owner === newest && owner.replay)
+      return this.takeOver(owner, owner.replay.packets);
+    return isOfAnother ? this.open(newest, side, packet) : owner;
   }
 
   private reopen(newest: TcpConnection, side: number, packet: Packet): TcpConnection {
     const mayBeStray = (packet.flags & (SYN | ACK)) === SYN && !newest.isConnecting && !newest.isClosed;
     if (!mayBeStray) finishUses(newest);
     return this.open(newest, side, packet);
+  }
+
+  /** `packet` is the last of the replay, and the one that proved it to be a new connection. */
+  private restart(old: TcpConnection, replay: Replay, side: number, packet: Packet, checksum: Checksum): TcpConnection {
+    const { packets, hasNewRepeats } = replay;
+    // Should it be a resend after all, the old receiver may have taken it in place of an unacknowledged segment.
+    const stream = old.streams[side];
+    const difference = stream.differenceFrom(stream.spanOf(packet));
+    if (difference && difference[1] > stream.acknowledged && !hasNewRepeats) feed(old, side, packet, checksum);
+    return this.takeOver(old, packets);
+  }
+
+  /** Ends a connection, and opens its successor with the segments that were taken for copies. */
+  private takeOver(old: TcpConnection, packets: Replay["packets"]): TcpConnection {
+    finishUses(old);
+    const connection = this.open(old, packets[0].side, packets[0].packet);
+    for (const { side, packet } of packets) feed(connection, side, packet, checksumOf(packet, TCP));
+    return connection;
   }
 
   private open(previous: TcpConnection | undefined, side: number, packet: Packet): TcpConnection {
@@ -113,8 +158,9 @@ export class TcpAssembler {
   private freeMemory(): void {
     const all = this.oldestFirst();
     const unwanted = all.filter((each) => !each.listener?.isWanted);
-    const shrink = ({ streams }: TcpConnection): void => {
-      for (const stream of streams) stream.shrink();
+    const shrink = (connection: TcpConnection): void => {
+      connection.dropReplay();
+      for (const stream of connection.streams) stream.shrink();
     };
     const flush = (connection: TcpConnection): void => {
       for (const stream of connection.streams) stream.flush();
@@ -136,6 +182,13 @@ export class TcpAssembler {
   }
 }
 
+function feed(connection: TcpConnection, side: number, packet: Packet, checksum: Checksum): TcpConnection {
+  const { checksums } = connection.streams[side];
+  checksums.see(checksum, packet);
+  connection.segment(side, packet, checksum === "failed" && !checksums.isOffloaded && !(packet.flags & SYN));
+  return connection;
+}
+
 /** The connections that have had one address pair, newest first. */
 function usesOf(newest: TcpConnection): TcpConnection[] {
   const uses = [];
@@ -153,13 +206,20 @@ function forgetUsesPast(newest: TcpConnection, kept: number): void {
   if (uses.length > kept) uses[kept].previous = undefined;
 }
 
-function nearestUse(newest: TcpConnection, side: number, packet: Packet): TcpConnection {
-  const { time } = packet.frame;
+/** Uses of one address pair can have the same numbers, and no clock can be relied on to tell them apart. */
+function likeliestUse(newest: TcpConnection, side: number, packet: Packet): TcpConnection {
   const uses = usesOf(newest);
-  // Two uses can have sequence numbers close together, and then only the time tells a late copy from new data.
-  const hadBegun = ({ first }: TcpConnection): boolean => !time || !first.time || time.since(first.time) >= 0;
+  const distanceOf = (use: TcpConnection): number => use.distanceTo(side, packet);
+  const near = uses.filter((use) => distanceOf(use) < NEAR);
+  if (near.length === 0) return uses.reduce((best, use) => (distanceOf(use) < distanceOf(best) ? use : best));
+  const [latest, ...earlier] = near;
+  const stream = latest.streams[side];
+  const span = stream.spanOf(packet);
+  const fitsLatest = latest.covers(side, packet) && (span.offset >= stream.next || !stream.differenceFrom(span));
+  const isBeforeLatest = secondsBetween(latest.first.time, packet.frame.time) < 0;
   return (
-    uses.find((each) => hadBegun(each) && each.distanceTo(side, packet) < NEAR) ??
-    uses.reduce((best, each) => (each.distanceTo(side, packet) < best.distanceTo(side, packet) ? each : best))
+    earlier.find((use) => use.expects(side, packet) && distanceOf(latest) > 0) ??
+    (fitsLatest && !isBeforeLatest ? undefined : earlier.find((use) => use.hasSeen(side, packet))) ??
+    latest
   );
 }

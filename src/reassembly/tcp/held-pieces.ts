@@ -1,20 +1,15 @@
-import type { Moment } from "../capture/frame.js";
-import { type Block, newBlock } from "./byte-pool.js";
-import type { Age } from "./clock.js";
-import type { StreamMemory } from "./stream-buffer.js";
+import type { Moment } from "../../capture/frame.js";
+import { type Block, newBlock } from "../byte-pool.js";
+import type { Age } from "../clock.js";
+import { type ByteRange, difference, type Span } from "../span.js";
+import type { StreamMemory } from "../stream-buffer.js";
 
 /** What a held piece costs beyond its bytes. */
-const PIECE_OVERHEAD = 500;
+export const PIECE_OVERHEAD = 500;
 /** Pooled blocks come in multiples of this. */
 const BLOCK_STEP = 64;
 const MAX_POOLED_PIECE = 1536;
 const FEW_PIECES = 64;
-
-export interface Span {
-  readonly bytes: Uint8Array;
-  readonly start: number;
-  readonly end: number;
-}
 
 export interface Piece {
   readonly offset: number;
@@ -23,8 +18,6 @@ export interface Piece {
   readonly block: Block;
   readonly moment: Moment;
   readonly arrival: Age;
-  /** It came alone in a segment, so it may be a keep-alive's garbage. */
-  readonly isLoneByte: boolean;
 }
 
 const endOf = (piece: Piece): number => piece.offset + piece.size;
@@ -54,41 +47,31 @@ export class HeldPieces {
     this.head = 0;
   }
 
-  /** Copies in the bytes of a segment that are new. Returns true if the others differ from those held, which stay. */
-  add(
-    offset: number,
-    { bytes, start, end: stopOfBytes }: Span,
-    isLoneByte: boolean,
-    moment: Moment,
-    arrival: Age,
-  ): boolean {
+  /** Copies in the bytes of a segment that are new. Returns where the others differ from those held, which stay. */
+  add(span: Span, moment: Moment, arrival: Age): ByteRange | undefined {
     const { pieces } = this;
-    const shift = start - offset;
-    const end = stopOfBytes - shift;
-    let conflicts = false;
-    for (let at = offset, index = this.firstEndingAfter(offset); at < end; ) {
+    const end = span.offset + span.bytes.length;
+    let differing: ByteRange | undefined;
+    for (let at = span.offset, index = this.firstEndingAfter(at); at < end; ) {
       const held = pieces[index];
-      if (held?.isLoneByte && !isLoneByte && held.offset < end) {
-        pieces.splice(index, 1);
-        this.charge(held, -1);
-      } else if (held && held.offset <= at) {
-        for (const stop = Math.min(end, endOf(held)); at < stop; at++) {
-          conflicts ||= held.block.bytes[at - held.offset] !== bytes[at + shift];
-        }
+      if (held && held.offset <= at) {
+        const range = difference(span, { offset: held.offset, bytes: held.block.bytes.subarray(0, held.size) });
+        if (range) differing = [(differing ?? range)[0], range[1]];
+        at = endOf(held);
         index++;
       } else {
         const stop = Math.min(end, held?.offset ?? end);
         const size = stop - at;
         const block =
           size > MAX_POOLED_PIECE ? newBlock(size) : this.memory.pool.take(Math.ceil(size / BLOCK_STEP) * BLOCK_STEP);
-        block.bytes.set(bytes.subarray(at + shift, stop + shift));
-        const piece = { offset: at, size, block, moment, arrival, isLoneByte };
+        block.bytes.set(span.bytes.subarray(at - span.offset, stop - span.offset));
+        const piece = { offset: at, size, block, moment, arrival };
         this.insert(index++, piece);
         this.charge(piece, 1);
         at = stop;
       }
     }
-    return conflicts && !isLoneByte;
+    return differing;
   }
 
   /** Few pieces lie behind the usual place, and for those a loop is faster than `splice`. */

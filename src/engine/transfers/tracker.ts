@@ -1,0 +1,142 @@
+import type { Moment } from "../../capture/frame.js";
+import { BytePool } from "../../reassembly/byte-pool.js";
+import type { TransferType } from "../../schema/model.js";
+import { counted, type Emit, type Finding, type Flow, findingAt, type Message, type RawEvent } from "../events.js";
+import { readChunk } from "./chunk.js";
+import { CHUNK_COST, OpenTransfer } from "./open-transfer.js";
+
+/** The largest file that is put together. The one real egg on record has 7,514 bytes. */
+export const MAX_TRANSFER_SIZE = 16 << 20;
+/** What unfinished files may take together: 3,000 real eggs. Past it, the oldest is given up. */
+const MAX_OPEN_BYTES = 28 << 20;
+const POOLED_STEP = 8192;
+export const MAX_POOLED_FILE = 256 * 1024;
+
+/**
+ * Passes events on, and adds a transfer for each file that their chunks carry. It takes each flow's events as they are
+ * read. On TCP a whole file is held until the receiver acknowledges it, because until then a resend can differ.
+ */
+export class TransferTracker {
+  /** Those that take further chunks. */
+  private readonly open = new Map<Flow, OpenTransfer[]>();
+  /** Those, and the whole ones that wait for TCP, oldest first. */
+  private readonly unreported = new Map<number, OpenTransfer>();
+  private nextKey = 0;
+  private heldBytes = 0;
+  private readonly refusedSizes = new WeakMap<Flow, number>();
+  private readonly pool = new BytePool();
+
+  /** With `lendsBytes`, a transfer's data is valid only until `output` returns. */
+  constructor(
+    private readonly output: Emit,
+    private readonly lendsBytes: boolean,
+  ) {}
+
+  push(event: RawEvent): void {
+    if (event.kind === "flow-end") {
+      for (const transfer of this.open.get(event.flow) ?? []) this.report(transfer, event);
+    } else if (event.kind === "message" && !event.repeat) {
+      for (const type of event.type.protocol.transfers) {
+        if (type.chunk !== event.type) continue;
+        this.chunk(type, event);
+        return;
+      }
+    }
+    this.output(event);
+  }
+
+  /** Reports the files that are still unfinished when the capture ends. */
+  finish(moment: Moment): void {
+    for (const transfer of this.unreported.values()) this.report(transfer, moment);
+  }
+
+  private chunk(type: TransferType, message: Message): void {
+    const chunk = readChunk(type, message);
+    if (!chunk) message.malformed ??= `its bytes lie outside the ${type.name}`;
+    if (!chunk || chunk.total > MAX_TRANSFER_SIZE) {
+      this.output(message);
+      if (chunk) this.refuse(type, message, chunk.total);
+      return;
+    }
+    let transfer = this.open.get(message.flow)?.find((each) => each.type === type);
+    if (transfer && !transfer.isContinuedBy(message, chunk)) {
+      this.report(transfer, message);
+      transfer = undefined;
+    }
+    transfer ??= this.begin(type, message, chunk.total);
+    transfer.add(message, chunk);
+    this.heldBytes += CHUNK_COST;
+    this.output(message);
+    if (transfer.file.isWhole) this.settle(transfer);
+    else if (this.heldBytes > MAX_OPEN_BYTES) this.makeRoom(0, message);
+  }
+
+  private begin(type: TransferType, message: Message, size: number): OpenTransfer {
+    this.makeRoom(size, message);
+    const isPooled = this.lendsBytes && size <= MAX_POOLED_FILE;
+    const block = isPooled ? this.pool.take(Math.ceil(size / POOLED_STEP) * POOLED_STEP) : undefined;
+    const transfer = new OpenTransfer(this.nextKey++, type, message, size, block);
+    this.open.set(message.flow, [...(this.open.get(message.flow) ?? []), transfer]);
+    this.unreported.set(transfer.key, transfer);
+    this.heldBytes += size;
+    return transfer;
+  }
+
+  private settle(transfer: OpenTransfer): void {
+    const { flow, streamEnd, last } = transfer;
+    this.stopAdding(transfer);
+    // The stream gets only the key, so that it does not keep a file alive which `makeRoom` has reported.
+    if (flow.evidence) flow.evidence.stream.whenSettled(streamEnd, last.frame, this.reporterOf(transfer.key));
+    else this.report(transfer, last);
+  }
+
+  private reporterOf(key: number): () => void {
+    return () => {
+      const transfer = this.unreported.get(key);
+      if (transfer) this.report(transfer, transfer.last);
+    };
+  }
+
+  private stopAdding(transfer: OpenTransfer): void {
+    const others = this.open.get(transfer.flow)?.filter((each) => each !== transfer) ?? [];
+    if (others.length > 0) this.open.set(transfer.flow, others);
+    else this.open.delete(transfer.flow);
+  }
+
+  private report(transfer: OpenTransfer, moment: Moment): void {
+    this.stopAdding(transfer);
+    this.unreported.delete(transfer.key);
+    this.heldBytes -= transfer.size + transfer.chunks * CHUNK_COST;
+    this.output(transfer.toEvent(moment));
+    if (transfer.block) this.pool.giveBack(transfer.block);
+  }
+
+  private makeRoom(size: number, moment: Moment): void {
+    for (const oldest of this.unreported.values()) {
+      if (this.heldBytes + size <= MAX_OPEN_BYTES) return;
+      const text = `this ${oldest.type.name} was given up, because unfinished files may take only ${counted(MAX_OPEN_BYTES, "byte")} at once`;
+      const hint = "Split the capture by host, as with tshark -Y and -w, and read each part.";
+      if (!oldest.file.isWhole) this.tooLarge(oldest.type, oldest.flow, moment, { text, hint });
+      this.report(oldest, moment);
+    }
+  }
+
+  private refuse(type: TransferType, message: Message, size: number): void {
+    const { flow } = message;
+    if (this.refusedSizes.get(flow) === size) return;
+    this.refusedSizes.set(flow, size);
+    const text = `this ${type.name} claims ${counted(size, "byte")}; the limit is ${counted(MAX_TRANSFER_SIZE, "byte")}`;
+    const hint = "The length is probably damaged. podwire extract --streams saves the raw bytes.";
+    this.tooLarge(type, flow, message, { text, hint, lostBytes: size });
+  }
+
+  private tooLarge(
+    type: TransferType,
+    flow: Flow,
+    moment: Moment,
+    facts: Pick<Finding, "text" | "hint" | "lostBytes">,
+  ): void {
+    const protocol = type.chunk.protocol.name;
+    this.output(findingAt(moment, { code: "transfer-too-large", severity: "error", ...facts, protocol, flow }));
+  }
+}

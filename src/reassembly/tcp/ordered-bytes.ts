@@ -1,0 +1,211 @@
+import type { Moment } from "../../capture/frame.js";
+import type { Age } from "../clock.js";
+import { type ByteRange, clip, difference, endOf, type Span } from "../span.js";
+import { StreamBuffer } from "../stream-buffer.js";
+import { ChecksumRecord, FULL_SEGMENT } from "./checksum-record.js";
+import type { StreamContext } from "./context.js";
+import { HeldPieces } from "./held-pieces.js";
+import type { Conflict, GapCause, StreamReader } from "./reader.js";
+import { Receiver } from "./receiver.js";
+import { type Suspect, Suspects, type Suspicion } from "./suspects.js";
+
+/** The most that one direction holds while it waits for a missing segment. */
+export const MAX_HELD = 8 << 20;
+const MAX_SUSPECTS = 256;
+
+/** Where held bytes belong, and when they came. */
+export interface Held {
+  readonly offset: number;
+  readonly moment: Moment;
+  readonly arrival: Age;
+}
+
+/**
+ * Hands a reader the bytes of one direction in order, and of each the copy that the receiver took. Offsets are
+ * sequence numbers without the wrap, counted from the first one seen.
+ */
+export class OrderedBytes {
+  /** Unset when nobody wants the bytes. */
+  reader: StreamReader | undefined = undefined;
+  readonly receiver = new Receiver();
+  readonly checksums = new ChecksumRecord();
+  /** The offset up to which all is delivered or given up, and its sequence number. */
+  next = 0;
+  nextSequence = 0;
+  hasBegun = false;
+  protected readonly buffer: StreamBuffer;
+  /** The latest frame that the delivered bytes depend on, if that is not simply the current one. */
+  protected latest: Moment | undefined = undefined;
+  private pieces: HeldPieces | undefined = undefined;
+  private suspects: Suspects | undefined = undefined;
+
+  constructor(protected readonly context: StreamContext) {
+    this.buffer = new StreamBuffer(context.memory);
+  }
+
+  offsetOf(sequence: number): number {
+    return this.next + ((sequence - this.nextSequence) | 0);
+  }
+
+  /** The offset up to which the receiver has all. */
+  get acknowledged(): number {
+    const { acknowledged } = this.receiver;
+    return acknowledged === undefined ? Number.NEGATIVE_INFINITY : this.offsetOf(acknowledged);
+  }
+
+  /** Where a segment differs from the delivered bytes that are still remembered. */
+  differenceFrom(span: Span): ByteRange | undefined {
+    return difference(this.buffer.history, span);
+  }
+
+  /** Forgets the bytes that were kept to compare resends with. */
+  shrink(): void {
+    this.buffer.shrink();
+  }
+
+  protected get firstHeld(): Held | undefined {
+    const [piece, suspect] = [this.pieces?.first, this.suspects?.first];
+    return suspect && (!piece || suspect.offset < piece.offset) ? suspect : piece;
+  }
+
+  protected get isOverfull(): boolean {
+    return (this.pieces?.cost ?? 0) > MAX_HELD || (this.suspects?.count ?? 0) > MAX_SUSPECTS;
+  }
+
+  /** Takes a segment that the receiver had no reason to drop. */
+  protected place(span: Span, moment: Moment): void {
+    const end = endOf(span);
+    // A lone old byte is a keep-alive, whose content means nothing.
+    if (this.hasBegun && span.offset < this.next && span.bytes.length > 1) this.compareResend(span, moment);
+    const fresh = this.hasBegun ? clip(span, [this.next, end]) : span;
+    if (fresh.bytes.length === 0) return;
+    if (this.hasBegun && fresh.offset === this.next && end <= (this.pieces?.first?.offset ?? end)) {
+      this.deliver(fresh.bytes, 0, fresh.bytes.length, this.stamp(moment));
+      return;
+    }
+    this.pieces ??= new HeldPieces(this.context.memory);
+    const range = this.pieces.add(fresh, moment, this.context.clock.now());
+    if (range) this.report({ outcome: range[1] <= this.acknowledged ? "kept" : "undecided", range }, moment);
+  }
+
+  /** Takes a segment that the receiver may have dropped. */
+  protected suspect({ offset, bytes }: Span, suspicion: Suspicion, isAdrift: boolean, moment: Moment): void {
+    this.suspects ??= new Suspects(this.context.memory);
+    const arrival = this.context.clock.now();
+    this.suspects.add({ offset, bytes: new Uint8Array(bytes), suspicion, isAdrift, moment, arrival });
+  }
+
+  protected followsSuspect(offset: number): boolean {
+    return this.suspects?.hasOneEndingAt(offset) ?? false;
+  }
+
+  /** Forgets the segments whose place is in doubt, if they lie past what the sender is known to have sent. */
+  protected dropAdriftPast(offset: number): void {
+    this.suspects?.take((suspect) => suspect.isAdrift && suspect.offset > offset);
+  }
+
+  /** Delivers what is due. With `isLastChance`, a suspect is used if nothing else holds the next byte. */
+  protected drain(moment: Moment, isLastChance = false): void {
+    if (!this.hasBegun) return;
+    do {
+      const { pieces } = this;
+      for (let piece = pieces?.first; pieces && piece && piece.offset <= this.next; piece = pieces.first) {
+        pieces.takeFirst();
+        const old = this.next - piece.offset;
+        if (old < piece.size)
+          this.deliver(piece.block.bytes, old, piece.size, this.stamp(piece.moment), piece.block.view);
+      }
+    } while (this.suspects?.first && this.useSuspect(this.suspects, moment, isLastChance));
+  }
+
+  protected deliver(bytes: Uint8Array, from: number, to: number, moment: Moment, view?: DataView): void {
+    if (!this.reader) {
+      this.skip(to - from);
+      return;
+    }
+    this.advance(to - from);
+    this.buffer.append(bytes, from, to, view);
+    this.reader.data(this.buffer, moment);
+    if (!this.reader) this.buffer.clear();
+  }
+
+  /** Moves on without the bytes. */
+  protected skip(size: number): void {
+    this.advance(size);
+    if (this.buffer.end > 0) this.buffer.clear();
+    this.buffer.offset = this.next;
+  }
+
+  protected reportGap(size: number, cause: GapCause, moment: Moment): void {
+    this.reader?.gap(this.buffer, size, cause, this.stamp(moment));
+    this.skip(size);
+  }
+
+  /** Bytes are complete in the latest of the frames that brought them and those before them. */
+  protected stamp(moment: Moment): Moment {
+    if (!this.latest || moment.frame > this.latest.frame) this.latest = moment;
+    return this.latest;
+  }
+
+  private advance(size: number): void {
+    this.next += size;
+    this.nextSequence = (this.nextSequence + size) | 0;
+  }
+
+  private compareResend(span: Span, moment: Moment): void {
+    const { acknowledged, buffer } = this;
+    const whole = this.differenceFrom(span);
+    if (!whole) return;
+    const range = this.differenceFrom(clip(span, [acknowledged, whole[1]]));
+    if (!range) this.report({ outcome: "kept", range: whole }, moment);
+    // A refusal speaks only of the first segment that is outstanding: the receiver may be holding later ones.
+    else if (range[1] - acknowledged <= FULL_SEGMENT && this.receiver.hasRefused(moment)) {
+      const replacement = clip(span, range);
+      clip(buffer.history, range).bytes.set(replacement.bytes);
+      this.report({ outcome: "replaced", range, replacement }, moment);
+    } else this.report({ outcome: "undecided", range }, moment);
+  }
+
+  /** Returns true if it made progress. */
+  private useSuspect(suspects: Suspects, moment: Moment, isLastChance: boolean): boolean {
+    for (const passed of suspects.take((suspect) => endOf(suspect) <= this.next)) this.dismiss(passed, moment);
+    const [best, ...rivals] = suspects.at(this.next);
+    if (!best || !(isLastChance || this.wasTaken(best))) return false;
+    const end = endOf(best);
+    if (best.suspicion === "probe" && this.receiver.isWindowClosed && this.acknowledged < end) {
+      suspects.take((suspect) => suspect === best);
+      return true;
+    }
+    const range = [this.next, Math.min(end, this.pieces?.first?.offset ?? end)] as const;
+    const used = clip(best, range);
+    const stamp = this.stamp(best.moment);
+    if (best.suspicion === "damaged" && this.checksums.isTrusted) this.report({ outcome: "damaged", range }, stamp);
+    for (const rival of rivals) {
+      const isEqualRival = rival.suspicion === best.suspicion && best.suspicion === "unlikely";
+      const differing = isEqualRival ? difference(used, rival) : undefined;
+      if (differing) this.report({ outcome: "undecided", range: differing }, stamp);
+    }
+    if (range[1] === end) suspects.take((suspect) => suspect === best);
+    this.deliver(used.bytes, 0, used.bytes.length, stamp);
+    return true;
+  }
+
+  private wasTaken(suspect: Suspect): boolean {
+    // An acknowledgement of a damaged segment is one of its resend, which may yet come in the file.
+    if (suspect.suspicion === "damaged") return this.checksums.isOffloaded;
+    const end = endOf(suspect);
+    return this.acknowledged >= end || (suspect.suspicion === "probe" && this.pieces?.first?.offset === end);
+  }
+
+  /** A better copy was delivered in this one's place. */
+  private dismiss(suspect: Suspect, moment: Moment): void {
+    if (suspect.suspicion === "probe") return;
+    const range = this.differenceFrom(suspect);
+    if (range) this.report({ outcome: "kept", range }, moment);
+    else if (suspect.suspicion === "damaged") this.checksums.seeHarmlessFailure();
+  }
+
+  private report(conflict: Conflict, moment: Moment): void {
+    this.reader?.conflict(conflict, moment);
+  }
+}

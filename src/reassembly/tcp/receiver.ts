@@ -1,0 +1,80 @@
+import type { Moment, Timestamp } from "../../capture/frame.js";
+import { FIN, type Packet, RST, SYN } from "../../net/packet.js";
+import { wireLengthOf } from "../../net/payload.js";
+import { MAX_WINDOW_SHIFT, windowShiftOf } from "../../net/transport.js";
+import type { SegmentLog } from "./segment-log.js";
+
+/** No sender's timer resends sooner, so an acknowledgement that was on its way has come by then. */
+const MIN_RESEND_SECONDS = 0.15;
+/** One repeated acknowledgement may have crossed the data on the wire; this many have not. */
+const SURE_REPEATS = 2;
+const [STALL_RESENDS, STALL_SECONDS] = [3, 1];
+
+/** Seconds from one time to another, or 0 in a capture without times. */
+export function secondsBetween(earlier: Timestamp | null, later: Timestamp | null): number {
+  return earlier && later ? later.since(earlier) : 0;
+}
+
+/** What the receiver of one direction has shown of itself, by its acknowledgements and its window. */
+export class Receiver {
+  /** A sequence number. Undefined while the capture has nothing from the receiver. */
+  acknowledged: number | undefined = undefined;
+  isWindowClosed = false;
+  /** The sender keeps resending a segment, which is not acknowledged. */
+  isStalled = false;
+  resends = 0;
+  private windowEnd = 0;
+  private windowShift = MAX_WINDOW_SHIFT;
+  /** Acknowledgements that did not move, since the byte that they ask for was last sent. */
+  private repeats = 0;
+  private firstRepeatTime: Timestamp | null = null;
+  private firstResendTime: Timestamp | null = null;
+  private lastResendTime: Timestamp | null = null;
+
+  seeSyn(packet: Packet): void {
+    this.windowShift = windowShiftOf(packet);
+  }
+
+  /** Takes an acknowledgement that is no lower than those before it. */
+  see({ acknowledgement, window }: Packet): void {
+    if (acknowledgement !== this.acknowledged) {
+      this.repeats = this.resends = 0;
+      this.isStalled = false;
+    }
+    this.acknowledged = acknowledgement;
+    this.isWindowClosed = window === 0;
+    this.windowEnd = (acknowledgement + (window << this.windowShift)) | 0;
+  }
+
+  /** Takes an acknowledgement that leaves out bytes which were sent before it. */
+  seeRepeat(packet: Packet, log: SegmentLog): void {
+    const isBare = wireLengthOf(packet) === 0 && !(packet.flags & (SYN | FIN | RST));
+    if (this.repeats >= SURE_REPEATS || !isBare || log.isCopy(packet)) return;
+    if (this.repeats++ === 0) this.firstRepeatTime = packet.frame.time;
+  }
+
+  /** Takes a resend of the first unacknowledged byte. Returns true if the stream counts as stalled from now on. */
+  seeResend(packet: Packet, log: SegmentLog): boolean {
+    const { time } = packet.frame;
+    this.repeats = 0;
+    const isTooSoon = this.resends > 0 && Math.abs(secondsBetween(this.lastResendTime, time)) < MIN_RESEND_SECONDS;
+    if (this.isStalled || this.isWindowClosed || isTooSoon || (packet.ipId !== 0 && log.isCopy(packet))) return false;
+    if (this.resends++ === 0) this.firstResendTime = time;
+    this.lastResendTime = time;
+    this.isStalled = this.resends >= STALL_RESENDS && secondsBetween(this.firstResendTime, time) >= STALL_SECONDS;
+    return this.isStalled;
+  }
+
+  /** Whether the receiver has said that it lacks the segment at `acknowledged`. Silence may be a lost acknowledgement. */
+  hasRefused({ time }: Moment): boolean {
+    return (
+      this.repeats >= SURE_REPEATS ||
+      (this.repeats > 0 && secondsBetween(this.firstRepeatTime, time) >= MIN_RESEND_SECONDS)
+    );
+  }
+
+  /** Whether the bytes before a sequence number fit the window, as far as that is known. */
+  hasRoomUpTo(sequence: number): boolean {
+    return this.acknowledged === undefined || ((sequence - this.windowEnd) | 0) <= 0;
+  }
+}

@@ -1,0 +1,66 @@
+import type { Packet } from "../../net/packet.js";
+import type { StreamMemory } from "../stream-buffer.js";
+import { PIECE_OVERHEAD } from "./held-pieces.js";
+
+const MAX_BYTES = 256 * 1024;
+/** New segments that repeat old data under old acknowledgements, and are too many for a network's reordering. */
+const SURE_REPEATS = 3;
+
+/** How a segment stands to the connection that has its numbers. */
+export interface Sighting {
+  /** It is a SYN, or takes back an acknowledgement. */
+  readonly goesBack: boolean;
+  /** It is no copy of a packet that was seen before. */
+  readonly isNew: boolean;
+  /** It has data for a place that is filled already. */
+  readonly repeatsData: boolean;
+  /** That data differs from what was acknowledged, or from what was only sent. */
+  readonly differsFrom: "acknowledged" | "sent" | undefined;
+}
+
+/**
+ * Segments that go over a connection's numbers again. They are a late tap's copies, or a new connection: an emulator
+ * that restarts picks the same ports and sequence numbers. They are kept until it shows which.
+ */
+export class Replay {
+  packets: { readonly side: number; readonly packet: Packet }[] = [];
+  private cost = 0;
+  private goingBack = 0;
+  private newGoingBack = 0;
+  private newRepeats = 0;
+  private differences = 0;
+
+  constructor(
+    private readonly memory: StreamMemory,
+    private readonly followsSilence: boolean,
+  ) {}
+
+  add(side: number, packet: Packet, { goesBack, isNew, repeatsData, differsFrom }: Sighting): void {
+    // A lone segment that differs proves no restart, so it does not count twice.
+    if (goesBack && (differsFrom === undefined || this.differences > 0)) this.goingBack++;
+    if (goesBack && isNew) this.newGoingBack++;
+    if (goesBack && isNew && repeatsData) this.newRepeats++;
+    if (differsFrom === "acknowledged" || (differsFrom === "sent" && this.newGoingBack > 0)) this.differences++;
+    if (this.cost > MAX_BYTES) this.release();
+    const cost = packet.end - packet.start + 2 * PIECE_OVERHEAD;
+    this.packets.push({ side, packet: packet.detach() });
+    this.cost += cost;
+    this.memory.used += cost;
+  }
+
+  get hasNewRepeats(): boolean {
+    return this.newRepeats > 0;
+  }
+
+  get isRestart(): boolean {
+    if (this.differences > 0 && this.goingBack > 0) return true;
+    return this.newRepeats >= SURE_REPEATS || (this.followsSilence && this.newRepeats > 0 && this.newGoingBack > 1);
+  }
+
+  /** Forgets the segments, but not what they showed. */
+  release(): void {
+    this.memory.used -= this.cost;
+    this.cost = 0;
+    this.packets = [];
+  }
+}
