@@ -2,12 +2,13 @@ import type { FilterField } from "../analysis/filter/fields.js";
 import { SECOND } from "../analysis/filter/times.js";
 import { listOf, type Scalar } from "../analysis/filter/values.js";
 import type { CaptureEvent } from "../engine/events.js";
-import { hexText, printable } from "../schema/text.js";
+import { printable } from "../schema/text.js";
 import type { ByteWriter } from "./byte-writer.js";
 import { csvRow } from "./csv.js";
 import { jsonText } from "./json-fields.js";
 
-type Cell = string | number;
+/** Bytes stay bytes until they are written, since a file's can be 16 MiB. */
+type Cell = string | number | Uint8Array;
 
 /** A span of less than a hundred days is exact; a time since 1970 is good to a microsecond. */
 function secondsOf(nanos: bigint): number {
@@ -21,10 +22,12 @@ function cellsOf({ kind, read }: FilterField, event: CaptureEvent): Cell[] {
     if (kind === "presence") return 1;
     if (kind === "time") return String(event.time);
     if (kind === "seconds") return secondsOf(value as bigint);
-    return value instanceof Uint8Array ? hexText(value) : Number.isFinite(value) ? (value as number) : String(value);
+    return value instanceof Uint8Array || Number.isFinite(value) ? (value as Cell) : String(value);
   };
   return listOf(read(event)).map(cell);
 }
+
+const areBytes = (cells: readonly Cell[]): cells is Uint8Array[] => cells[0] instanceof Uint8Array;
 
 /** The fields picked with -e: a row per message, and per file if one of the fields is a file's. */
 export class Columns {
@@ -44,28 +47,54 @@ export class Columns {
   }
 
   write(event: CaptureEvent): void {
-    const { out, names } = this;
     if (event.kind === "connection" || event.kind === "finding") return;
     const row = this.fields.map((field) => cellsOf(field, event));
-    if (
-      event.kind === "transfer" &&
-      !this.asksForFiles &&
-      !this.fields.some(({ isOfFile }, n) => isOfFile && row[n].length)
-    )
-      return;
-    if (this.format === "json") {
-      const fields = Object.fromEntries(
-        row.flatMap((cells, n) => (cells.length ? [[names[n], cells.length > 1 ? cells : cells[0]]] : [])),
-      );
-      out.text(`${jsonText({ kind: event.kind, frame: event.frame, time: event.time, fields })}\n`);
-    } else if (this.format === "csv") {
-      out.text(
-        csvRow(
-          row.map((cells) =>
-            cells.length === 1 && typeof cells[0] === "number" ? cells[0] : printable(cells.join(",")),
-          ),
-        ),
-      );
-    } else out.text(`${row.map((cells) => printable(cells.join(","))).join("\t")}\n`);
+    const isWanted =
+      event.kind !== "transfer" ||
+      this.asksForFiles ||
+      this.fields.some(({ isOfFile }, n) => isOfFile && row[n].length > 0);
+    if (!isWanted) return;
+    if (this.format === "json") this.jsonRow(event, row);
+    else this.separatedRow(row, this.format === "csv");
+  }
+
+  private separatedRow(row: readonly Cell[][], isCsv: boolean): void {
+    const { out } = this;
+    for (const [n, cells] of row.entries()) {
+      if (n > 0) out.text(isCsv ? "," : "\t");
+      if (areBytes(cells)) {
+        const quote = isCsv && cells.length > 1 ? '"' : "";
+        this.hexList(cells, quote, ",", quote);
+      } else if (cells.length === 1 && typeof cells[0] === "number") out.text(String(cells[0]));
+      else if (cells.length > 0) {
+        const text = printable(cells.join(","));
+        out.text(isCsv ? csvRow([text]).slice(0, -1) : text);
+      }
+    }
+    out.text("\n");
+  }
+
+  /** A field that is absent is left out, and one with several values is a list. */
+  private jsonRow({ kind, frame, time }: CaptureEvent, row: readonly Cell[][]): void {
+    const { out } = this;
+    out.text(`${jsonText({ kind, frame, time }).slice(0, -1)},"fields":{`);
+    let separator = "";
+    for (const [n, cells] of row.entries()) {
+      if (cells.length === 0) continue;
+      const isList = cells.length > 1;
+      out.text(`${separator}${jsonText(this.names[n])}:`);
+      if (areBytes(cells)) this.hexList(cells, isList ? '["' : '"', '","', isList ? '"]' : '"');
+      else out.text(jsonText(isList ? cells : cells[0]));
+      separator = ",";
+    }
+    out.text("}}\n");
+  }
+
+  private hexList(values: readonly Uint8Array[], before: string, between: string, after: string): void {
+    for (const [n, bytes] of values.entries()) {
+      this.out.text(n === 0 ? before : between);
+      this.out.hex(bytes);
+    }
+    this.out.text(after);
   }
 }
