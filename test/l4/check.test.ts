@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { summaryRecord } from "../../src/analysis/summary/summary.js";
 import { SYN } from "../../src/net/packet.js";
-import { alarms, check, every, paced, summarise, timed, times } from "../support/check.js";
+import { alarms, check, every, paced, summarise, type Timed, timed, times } from "../support/check.js";
 import { bytesOf, readFrames } from "../support/files.js";
 import { CONSOLE, eggChunks, l4Message, makeEgg, POD, query, response, Wire } from "../support/l4.js";
 import { arpFrame, u32, udpFrame } from "../support/packets.js";
@@ -212,5 +212,44 @@ test("summary shows when a pod gave no answer", () => {
         ],
       },
     ],
+  });
+});
+
+describe("a pod that stops acknowledging", () => {
+  /** It answers in `state` up to second `at`, and then TCP resends one poll. */
+  function freeze(at: number, { state = 1, hasEgg = false } = {}) {
+    const wire = new Wire();
+    const opening = [...wire.open(), ...wire.poll(), ...(hasEgg ? wire.send(CONSOLE, eggChunks(makeEgg(1500))) : [])];
+    const polls = every(2, 1, at, () => wire.poll(state));
+    const poll = wire.segment(CONSOLE, query());
+    const resends = [0, 0.5, 1.5, 3.5, 7.5].map((delay): Timed => [at + delay, [poll]]);
+    return { wire, groups: [[0, opening], ...polls, ...resends] as Timed[] };
+  }
+  const relaunch = (at: number): Timed => {
+    const wire = new Wire({ consolePort: 41000 });
+    return [at, [...wire.open(), ...wire.poll()]];
+  };
+
+  test("is lost after its egg, and silent at any other time", () => {
+    expect(alarms(timed(...freeze(6, { state: 2, hasEgg: true }).groups))).toEqual(["pod-lost-after-egg"]);
+    expect(alarms(timed(...freeze(90, { state: 2, hasEgg: true }).groups))).toEqual(["peer-silent"]);
+    expect(alarms(timed(...freeze(6).groups))).toEqual(["peer-silent"]);
+  });
+
+  test("was only paused if it goes on", () => {
+    for (const hasEgg of [false, true]) {
+      const { wire, groups } = freeze(6, { state: 2, hasEgg });
+      const entries = check(timed(...groups, [20, [wire.segment(POD, response(2))]], [22, wire.poll(2)]));
+      expect(entries).toMatchObject([{ code: "blackout", severity: "note" }]);
+    }
+  });
+
+  test("has relaunched if it was waiting and soon takes a new connection", () => {
+    expect(alarms(timed(...freeze(6).groups, relaunch(20)))).toEqual([]);
+    expect(alarms(timed(...freeze(6).groups, relaunch(200)))).toEqual(["peer-silent"]);
+    expect(alarms(timed(...freeze(90, { state: 2, hasEgg: true }).groups, relaunch(110)))).toEqual(["peer-silent"]);
+    expect(alarms(timed(...freeze(6, { state: 2, hasEgg: true }).groups, relaunch(20)))).toEqual([
+      "pod-lost-after-egg",
+    ]);
   });
 });

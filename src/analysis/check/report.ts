@@ -100,9 +100,12 @@ export class Report {
 
   private isReplaced(entry: Entry): boolean {
     const { code, about } = entry;
-    if (!about || this.replacing.get(entry)?.includes(code)) return false;
+    if (!about) return false;
+    // A finding may replace a general one of its own code, but not itself or its like.
+    const isSpecific = this.replacing.get(entry)?.includes(code);
     return [...this.replacing].some(
-      ([better, codes]) => codes.includes(code) && addressOf(better.about) === addressOf(about),
+      ([better, codes]) =>
+        codes.includes(code) && !(isSpecific && better.code === code) && addressOf(better.about) === addressOf(about),
     );
   }
 }

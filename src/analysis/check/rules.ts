@@ -2,6 +2,7 @@ import type { GameAnalysis } from "../game-analysis.js";
 import type { Observer } from "../observer.js";
 import type { Report, Rule } from "./report.js";
 import { connectionRefused, connectionUnanswered } from "./rules/connection-failed.js";
+import { connectionStalled } from "./rules/connection-stalled.js";
 import { decoderFindings, incompleteTransfers, malformedMessages, slicedFrames } from "./rules/decoding.js";
 import { packetFlood } from "./rules/packet-flood.js";
 import { reliableStalled } from "./rules/reliable-stalled.js";
@@ -19,6 +20,7 @@ const GENERAL_RULES: readonly Rule[] = [
   incompleteTransfers,
   connectionRefused,
   connectionUnanswered,
+  connectionStalled,
   reliableStalled,
   packetFlood,
   unansweredRequests,

@@ -3,10 +3,11 @@ import { Missions } from "./missions.js";
 import { PodStates } from "./pod-states.js";
 import { arpUnanswered } from "./rules/arp-unanswered.js";
 import { pilotLeftOut } from "./rules/pilot-left-out.js";
+import { podFrozen } from "./rules/pod-frozen.js";
 import { podLostAfterEgg } from "./rules/pod-lost.js";
 import { responseUnexpected } from "./rules/response-unexpected.js";
 
 export const l4Analysis: GameAnalysis = {
-  rules: [arpUnanswered, responseUnexpected, podLostAfterEgg, pilotLeftOut],
+  rules: [arpUnanswered, responseUnexpected, podLostAfterEgg, podFrozen, pilotLeftOut],
   summaryParts: (roster) => [new PodStates(roster), new Missions(roster)],
 };

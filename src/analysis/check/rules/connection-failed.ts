@@ -7,7 +7,7 @@ import { Places, type Rule } from "../report.js";
 /** An attempt that the capture follows for less may yet have been answered. */
 const MIN_WAIT_SECONDS = 2;
 /** A server that has been up is taken to be relaunching for this long. */
-const RELAUNCH_SECONDS = 60;
+export const RELAUNCH_SECONDS = 60;
 
 const WORDS = {
   refused: {

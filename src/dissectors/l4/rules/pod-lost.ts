@@ -103,7 +103,9 @@ export const podLostAfterEgg: Rule = (report) => {
     connection(event): void {
       const flow = loading.has(event.flow) ? event.flow : event.flow.reverse;
       const pod = loading.get(flow);
-      if (pod && (event.state === "closed" || event.state === "reset")) end(event, flow, pod);
+      if (!pod) return;
+      if (event.state === "closed" || event.state === "reset") end(event, flow, pod);
+      else if (event.flow === flow) pod.stalled = event.state === "stalled" ? momentOf(event) : undefined;
     },
     finish({ last }): void {
       for (const [flow, pod] of loading) judgeSilence(flow, pod, last);
