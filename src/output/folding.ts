@@ -28,7 +28,11 @@ export class Folding {
   private readonly states = new WeakMap<Flow, Map<MessageType, string>>();
   private readonly runs = new Map<MessageType, Run>();
 
-  constructor(private readonly view: FoldedView) {}
+  /** `keep` gives a message that stays valid while it waits in a run. */
+  constructor(
+    private readonly view: FoldedView,
+    private readonly keep: (message: Message) => Message = detach,
+  ) {}
 
   /** The oldest message that is counted but not yet shown. */
   get pending(): Message | undefined {
@@ -41,7 +45,7 @@ export class Folding {
       this.view.write(event);
       return;
     }
-    const run = this.runs.get(event.type) ?? { first: detach(event), last: event, count: 0, flows: new Set() };
+    const run = this.runs.get(event.type) ?? { first: this.keep(event), last: event, count: 0, flows: new Set() };
     this.runs.set(event.type, run);
     run.last = momentOf(event);
     run.count++;
