@@ -64,7 +64,7 @@ const asScript: BuildOptions = {
 
 rmSync("dist", { recursive: true, force: true });
 const [viewer, ...others] = await Promise.all([
-  bundle({ entryPoints: { viewer: "viewer/main.tsx" }, target: "es2022", minify: true }),
+  bundle({ entryPoints: { viewer: "viewer/main.tsx" }, target: "es2022", minify: true, loader: { ".lua": "text" } }),
   bundle({
     ...forNode,
     entryPoints: ["src/index.ts"],

@@ -1,59 +1,16 @@
-import type { JSX } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
-import { counted, type Transfer } from "../src/engine/events.js";
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { counted, type Message } from "../src/engine/events.js";
 import { printable } from "../src/schema/text.js";
-import { EggsView } from "./games/l4/eggs-view.js";
-import { replaysOf } from "./games/thor/replays.js";
-import { ThorView } from "./games/thor/thor-view.js";
-import type { Loader, Session } from "./model/session.js";
+import { GAME_VIEWS } from "./games/views.js";
+import type { Project } from "./model/project.js";
+import type { Session, Target } from "./model/session.js";
+import { type Draft, type Opened, useWorkspace, type Workspace } from "./model/use-workspace.js";
 import { SessionView } from "./session/session-view.js";
+import { TabList } from "./widgets/tab-list.js";
+import { Workbench } from "./workbench/workbench.js";
 
-function Tabs({ session, children }: { session: Session; children: JSX.Element[] }): JSX.Element {
-  const [tab, setTab] = useState("Session");
-  const [jump, setJump] = useState<{ frame: number }>();
-  const eggs = useMemo(
-    () => session.events.filter((event): event is Transfer => event.kind === "transfer" && event.protocol === "l4"),
-    [session],
-  );
-  const replays = useMemo(() => replaysOf(session), [session]);
-  const onJump = (frame: number): void => {
-    setTab("Session");
-    setJump({ frame });
-  };
-  const tabs = ["Session", ...(eggs.length ? ["Eggs"] : []), ...(replays.length ? ["Thor"] : [])];
-  const facts = [
-    session.start && `${session.start.toString().slice(0, 19).replace("T", " ")} UTC`,
-    counted(session.frames, "frame"),
-    session.narrowedBy && `only ${session.narrowedBy}`,
-  ];
-  const [buttons, notice] = children;
-
-  return (
-    <>
-      <header class="top">
-        <span class="brand">podwire</span>
-        <h1>{printable(session.title)}</h1>
-        <span class="quiet facts">{facts.filter(Boolean).join(" · ")}</span>
-        <div role="tablist">
-          {tabs.map((name) => (
-            <button type="button" role="tab" key={name} aria-selected={name === tab} onClick={() => setTab(name)}>
-              {name}
-            </button>
-          ))}
-        </div>
-        {buttons}
-      </header>
-      {notice}
-      <main>
-        <div hidden={tab !== "Session"}>
-          <SessionView session={session} jump={jump} />
-        </div>
-        {tab === "Eggs" && <EggsView session={session} eggs={eggs} onJump={onJump} />}
-        {tab === "Thor" && <ThorView session={session} replays={replays} onJump={onJump} />}
-      </main>
-    </>
-  );
-}
+const [SESSION, WORKBENCH] = ["Session", "Workbench"];
 
 function toggleTheme(): void {
   const { style } = document.documentElement;
@@ -61,48 +18,125 @@ function toggleTheme(): void {
   style.colorScheme = isDark ? "light" : "dark";
 }
 
-export function App({ loader, first }: { loader: Loader; first: Session }): JSX.Element {
-  const [session, setSession] = useState(first);
-  const [notice, setNotice] = useState<{ text: string; isFault?: boolean }>();
-
-  const open = async (file: File | undefined): Promise<void> => {
-    if (!file) return;
-    setNotice({ text: `Reading ${file.name}…` });
-    try {
-      setSession(await loader.dropped(file));
-      setNotice(undefined);
-    } catch (error) {
-      setNotice({ text: (error as Error).message, isFault: true });
-    }
-  };
+/** The tab is in the address, so that the browser's Back button and a reload return to it. */
+function useTab(tabs: readonly string[]): [string, (tab: string) => void] {
+  const [hash, setHash] = useState(location.hash);
   useEffect(() => {
-    document.title = `${session.title} · podwire`;
+    window.onhashchange = () => setHash(location.hash);
+  }, []);
+  const choose = (tab: string): void => {
+    location.hash = tab.toLowerCase();
+    setHash(location.hash);
+  };
+  return [tabs.find((tab) => `#${tab.toLowerCase()}` === hash) ?? SESSION, choose];
+}
+
+/** A tab is drawn when it is first shown. While hidden it keeps its place, and does no work. */
+function Panel({ isShown, children }: { isShown: boolean; children: ComponentChildren }): JSX.Element {
+  const content = useRef<ComponentChildren>(null);
+  if (isShown) content.current = children;
+  return (
+    <div role="tabpanel" hidden={!isShown}>
+      {content.current}
+    </div>
+  );
+}
+
+function factsText({ start, facts, narrowedBy }: Session): string {
+  const when = start && `${start.toString().slice(0, 19).replace("T", " ")} UTC`;
+  return [when, counted(facts.frames, "frame"), narrowedBy && `only ${narrowedBy}`].filter(Boolean).join(" · ");
+}
+
+function Page({ project, workspace }: { project: Project; workspace: Workspace }): JSX.Element {
+  const { session, notice } = workspace;
+  const games = useMemo(() => GAME_VIEWS.filter(({ hasContent }) => hasContent(session)), [session]);
+  const tabs = [SESSION, ...games.map(({ title }) => title), WORKBENCH];
+  const [tab, setTab] = useTab(tabs);
+  const [jump, setJump] = useState<{ readonly target: Target }>();
+  const [comparison, setComparison] = useState<{ readonly message: Message }>();
+  const onJump = (target: Target): void => {
+    setTab(SESSION);
+    setJump({ target });
+  };
+  const onCompare = (message: Message): void => {
+    setTab(WORKBENCH);
+    setComparison({ message });
+  };
+
+  useEffect(() => {
+    const focusSearch = (): boolean => {
+      const search = document.querySelector<HTMLElement>('[role="tabpanel"]:not([hidden]) [type="search"]');
+      search?.focus();
+      return search !== null;
+    };
+    document.onkeydown = (event) => {
+      const isTyping = (event.target as HTMLElement).matches('[type="search"], [type="text"], [contenteditable]');
+      if (event.key !== "/" || isTyping || event.metaKey) return;
+      event.preventDefault();
+      if (focusSearch()) return;
+      setTab(SESSION);
+      requestAnimationFrame(focusSearch);
+    };
+  }, []);
+
+  return (
+    <>
+      <header class="top">
+        <span class="brand">podwire</span>
+        <h1>{printable(session.title)}</h1>
+        <span class="quiet facts" title={factsText(session)}>
+          {factsText(session)}
+        </span>
+        <TabList label="Views" names={tabs} chosen={tab} onChoose={setTab} />
+        <div class="actions">
+          <label class="button" title="Or drop captures anywhere on the page">
+            Open capture
+            <input
+              type="file"
+              multiple
+              onChange={({ currentTarget }) => {
+                workspace.openFiles([...(currentTarget.files ?? [])]);
+                currentTarget.value = "";
+              }}
+            />
+          </label>
+          <button type="button" class="button" aria-label="Switch between light and dark" onClick={toggleTheme}>
+            ◐
+          </button>
+        </div>
+      </header>
+      {notice && (
+        <p class={`notice ${notice.isFault ? "mistake" : ""}`} role={notice.isFault ? "alert" : "status"}>
+          {notice.isFault && "✕ "}
+          {printable(notice.text)}
+        </p>
+      )}
+      <main>
+        <Panel isShown={tab === SESSION}>
+          <SessionView session={session} request={jump} onCompare={onCompare} />
+        </Panel>
+        {games.map(({ title, View }) => (
+          <Panel key={title} isShown={tab === title}>
+            <View session={session} onJump={onJump} />
+          </Panel>
+        ))}
+        <Panel isShown={tab === WORKBENCH}>
+          <Workbench project={project} workspace={workspace} request={comparison} onJump={onJump} />
+        </Panel>
+      </main>
+    </>
+  );
+}
+
+export function App({ project, first, draft }: { project: Project; first: Opened; draft: Draft }): JSX.Element {
+  const workspace = useWorkspace(project, first, draft);
+  useEffect(() => {
+    document.title = `${workspace.session.title} · podwire`;
     document.ondragover = (event) => event.preventDefault();
     document.ondrop = (event) => {
       event.preventDefault();
-      void open(event.dataTransfer?.files[0]);
+      workspace.openFiles([...(event.dataTransfer?.files ?? [])]);
     };
-  }, [session]);
-
-  return (
-    <Tabs key={session} session={session}>
-      <div class="actions">
-        <label class="button" title="Or drop a capture anywhere on the page">
-          Open capture
-          <input type="file" onChange={(event) => open(event.currentTarget.files?.[0])} />
-        </label>
-        <button type="button" class="button" aria-label="Switch between light and dark" onClick={toggleTheme}>
-          ◐
-        </button>
-      </div>
-      <div>
-        {notice && (
-          <p class={`notice ${notice.isFault ? "mistake" : ""}`} role={notice.isFault ? "alert" : "status"}>
-            {notice.isFault && "✕ "}
-            {printable(notice.text)}
-          </p>
-        )}
-      </div>
-    </Tabs>
-  );
+  });
+  return <Page key={workspace.capture} project={project} workspace={workspace} />;
 }

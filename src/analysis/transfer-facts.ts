@@ -5,14 +5,18 @@ import { findValues } from "./ini.js";
 
 const MAX_RANGES_NAMED = 20;
 
+/** The start of a text file. Past a hole nothing says which section a line is in, and the line before it may be cut. */
+export function wholeLinesOf({ data, missing }: Transfer): Uint8Array {
+  if (missing.length === 0) return data;
+  const isLineEnd = (byte: number): boolean => byte === 0 || byte === 10 || byte === 13;
+  return data.subarray(0, data.subarray(0, missing[0][0]).findLastIndex(isLineEnd) + 1);
+}
+
 /** What tells this file from others at a glance: an egg's map and scenario. */
-export function headlineOf({ type, data, missing }: Transfer): Record<string, string> {
-  const { content } = type.schema;
+export function headlineOf(transfer: Transfer): Record<string, string> {
+  const { content } = transfer.type.schema;
   if (content?.format !== "ini") return {};
-  // Past a hole nothing says which section a line is in, and the line before it may be cut.
-  const beforeHole = data.subarray(0, missing[0]?.[0]);
-  const wholeLines = missing.length ? beforeHole.subarray(0, beforeHole.findLastIndex((byte) => byte < 14) + 1) : data;
-  return findValues(wholeLines, content.encoding, content.section, content.headline);
+  return findValues(wholeLinesOf(transfer), content.encoding, content.section, content.headline);
 }
 
 export function headlineText(headline: Record<string, string>): string {

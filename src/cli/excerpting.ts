@@ -24,7 +24,10 @@ export class Excerpting {
         choice.onEvent(event);
         reading.onEvent(event);
       },
-      onStart: this.selection.onStart,
+      onStart: (capture) => {
+        this.selection.onStart(capture);
+        reading.onStart?.(capture);
+      },
       taps: { ...reading.taps, owner: choice.onPacket },
       keep: (source) => again.keep(source),
     });

@@ -10,7 +10,7 @@ const MAX_UNTIMED_FRAMES = 8192;
 const MAC_SIZE = 6;
 
 /** What a log can keep. "headers" is the lengths, ports and flags, which are kept whenever anything is. */
-export type FrameDetail = "headers" | "link" | "ends" | "bytes" | "payload" | "tcp streams" | "udp streams";
+export type FrameDetail = "headers" | "deltas" | "link" | "ends" | "bytes" | "payload" | "tcp streams" | "udp streams";
 
 /** What a frame's own headers say. A detail that nobody asked for stays undefined. */
 export class FrameFacts {

@@ -22,16 +22,17 @@ function readSchemaFile(path: string): Uint8Array {
   return bytes;
 }
 
+export async function readSchemaText(path: string): Promise<string> {
+  const { decodeTextFile } = await import("./text-file.js");
+  return decodeTextFile(readSchemaFile(path), "utf-8");
+}
+
 /** The built-in schemas with the user's files applied in turn. */
 export async function loadSchemas(paths: readonly string[]): Promise<readonly ProtocolSchema[]> {
   if (paths.length === 0) return BUILT_IN_SCHEMAS;
-  const [{ parseSchemaFile }, { decodeTextFile }] = await Promise.all([
-    import("../schema/file.js"),
-    import("./text-file.js"),
-  ]);
-  return paths
-    .map((path) => parseSchemaFile(decodeTextFile(readSchemaFile(path), "utf-8"), path))
-    .reduce(applySchemaFile, BUILT_IN_SCHEMAS);
+  const { parseSchemaFile } = await import("../schema/file.js");
+  const files = await Promise.all(paths.map(async (path) => parseSchemaFile(await readSchemaText(path), path)));
+  return files.reduce(applySchemaFile, BUILT_IN_SCHEMAS);
 }
 
 /** The built-in protocols with those of the user's YAML or JSON schema files. Throws a SchemaFileError. */

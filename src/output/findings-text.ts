@@ -12,7 +12,12 @@ export function findingHeading({ severity, code, count }: Entry, paint: Paint): 
 }
 
 /** The last line of `check` and `summary`: what was found, in how much of the capture. */
-export function verdictText({ entries, hasProblems, coverage, roster }: Report): string {
+export function verdictText({
+  entries,
+  hasProblems,
+  coverage,
+  roster,
+}: Pick<Report, "entries" | "hasProblems" | "coverage" | "roster">): string {
   const count = (severity: Severity): number => entries.filter((entry) => entry.severity === severity).length;
   const tally = (["error", "warning", "note"] as const)
     .filter(count)

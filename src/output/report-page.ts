@@ -2,7 +2,8 @@ import { StringDecoder } from "node:string_decoder";
 import { PAGE_CAPTURE_ID, PAGE_DATA_ID, type PageData } from "../analysis/report/page-data.js";
 
 // Schemas are compiled to functions, hence eval. Nothing may be fetched.
-const POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data:";
+const POLICY =
+  "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval' 'wasm-unsafe-eval'; style-src 'unsafe-inline'; img-src data:";
 
 export interface Viewer {
   readonly script: string;

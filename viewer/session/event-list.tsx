@@ -1,102 +1,67 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { nameOf, styleOf, summaryOf } from "../../src/output/describe.js";
 import { type Session, secondsOf } from "../model/session.js";
+import { VirtualList } from "../widgets/virtual-list.js";
 import type { Row } from "./rows.js";
 
 const ROW_HEIGHT = 24;
-const SPARE_ROWS = 10;
 
 interface Props {
   readonly session: Session;
   readonly rows: readonly Row[];
   readonly selected: number;
   readonly onSelect: (index: number) => void;
-  readonly onUnfold: (row: Row) => void;
+  readonly onUnfold: () => void;
 }
 
-/** Draws only the rows in view, so that any number of them scroll smoothly. */
+function endsOf({ nameOf }: Session, { event: { flow }, run }: Row): string {
+  if (run && run.flows.size > 1) return `${run.flows.size} flows`;
+  return flow ? `${nameOf(flow.src)} → ${nameOf(flow.dst)}` : "";
+}
+
 export function EventList({ session, rows, selected, onSelect, onUnfold }: Props): JSX.Element {
-  const list = useRef<HTMLDivElement>(null);
-  const [top, setTop] = useState(0);
-  const page = Math.floor((list.current?.clientHeight ?? innerHeight) / ROW_HEIGHT);
-
-  useLayoutEffect(() => {
-    const element = list.current as HTMLDivElement;
-    const [y, height] = [selected * ROW_HEIGHT, element.clientHeight - ROW_HEIGHT];
-    const isFar = y < element.scrollTop - ROW_HEIGHT || y > element.scrollTop + height + ROW_HEIGHT;
-    element.scrollTop = isFar ? y - height / 2 : Math.max(Math.min(element.scrollTop, y), y - height);
-    setTop(element.scrollTop);
-  }, [selected, rows]);
-
-  const onKeyDown = (event: KeyboardEvent): void => {
-    const steps: Record<string, number> = {
-      ArrowDown: 1,
-      j: 1,
-      ArrowUp: -1,
-      k: -1,
-      PageDown: page,
-      PageUp: -page,
-      End: rows.length,
-      Home: -rows.length,
-    };
-    if (event.key === "Enter" && rows[selected]?.run) onUnfold(rows[selected]);
-    if (!Object.hasOwn(steps, event.key) || event.ctrlKey || event.metaKey) return;
-    event.preventDefault();
-    onSelect(Math.max(0, Math.min(rows.length - 1, selected + steps[event.key])));
-  };
-
-  const line = (row: Row, index: number): JSX.Element => {
-    const { event, run } = row;
-    const { flow } = event;
-    const ends =
-      run && run.flows.size > 1
-        ? `${run.flows.size} flows`
-        : flow
-          ? `${session.nameOf(flow.src)} → ${session.nameOf(flow.dst)}`
-          : "";
+  const cells = (index: number): JSX.Element => {
+    const { event, run } = rows[index];
+    const summary = run ? `×${run.count} more, up to frame ${run.last.frame}` : summaryOf(event);
     return (
-      // biome-ignore lint/a11y/useKeyWithClickEvents: the list handles the keys for all its rows
-      <div
-        key={index}
-        id={`row-${index}`}
-        role="option"
-        tabIndex={-1}
-        aria-selected={index === selected}
-        class={`row ${run ? "quiet" : styleOf(event)}`}
-        style={{ top: `${index * ROW_HEIGHT}px` }}
-        onClick={() => {
-          onSelect(index);
-          list.current?.focus();
-        }}
-        onDblClick={() => run && onUnfold(row)}
-      >
+      <>
         <span class="number">{secondsOf(session, event).toFixed(3)}</span>
         <span class="number">{event.frame}</span>
-        <span title={flow && `${flow.src.text} → ${flow.dst.text}`}>{ends}</span>
-        <span class="name">{nameOf(event)}</span>
-        <span class="summary">{run ? `×${run.count} more, up to frame ${run.last.frame}` : summaryOf(event)}</span>
-      </div>
+        <span title={event.flow && `${event.flow.src.text} → ${event.flow.dst.text}`}>
+          {endsOf(session, rows[index])}
+        </span>
+        <span class="name" title={nameOf(event)}>
+          {nameOf(event)}
+        </span>
+        <span class="summary" title={summary}>
+          {summary}
+        </span>
+      </>
     );
   };
-
-  const first = Math.max(0, Math.floor(top / ROW_HEIGHT) - SPARE_ROWS);
-  const count = Math.ceil(innerHeight / ROW_HEIGHT) + 2 * SPARE_ROWS;
   return (
-    <div
+    <VirtualList
+      label="Timeline"
       class="rows"
-      ref={list}
-      role="listbox"
-      aria-label="Timeline"
-      aria-activedescendant={`row-${selected}`}
-      tabIndex={0}
-      onKeyDown={onKeyDown}
-      onScroll={(event) => setTop(event.currentTarget.scrollTop)}
-    >
-      <div style={{ height: `${rows.length * ROW_HEIGHT}px` }}>
-        {rows.slice(first, first + count).map((row, n) => line(row, first + n))}
-      </div>
-      {rows.length === 0 && <p class="quiet empty">Nothing to show.</p>}
-    </div>
+      count={rows.length}
+      rowHeight={ROW_HEIGHT}
+      cursor={selected}
+      onCursor={onSelect}
+      keys={{ Enter: () => rows[selected]?.run && onUnfold() }}
+      row={cells}
+      rowAttributes={(index) => ({
+        class: `row ${rows[index].run ? "quiet" : styleOf(rows[index].event)}`,
+        onDblClick: () => rows[index].run && onUnfold(),
+      })}
+      heading={
+        <div class="row heading">
+          <span class="number">seconds</span>
+          <span class="number">frame</span>
+          <span>from → to</span>
+          <span>what</span>
+          <span class="summary" />
+        </div>
+      }
+    />
   );
 }

@@ -1,22 +1,24 @@
 import type { JSX } from "preact";
-import type { PageFinding } from "../../src/analysis/report/page-data.js";
 import { printable } from "../../src/schema/text.js";
+import type { Jump, Session } from "../model/session.js";
 import { Table } from "../widgets/table.js";
 
 const SIGNS = { error: "✕", warning: "▲", note: "i" };
 
-export function Findings({
-  findings,
-  onJump,
-}: {
-  findings: readonly PageFinding[];
-  onJump: (frame: number) => void;
-}): JSX.Element {
+export function Findings({ session, onJump }: { session: Session; onJump: Jump }): JSX.Element {
+  const { findings, verdict, from, to } = session.facts;
   return (
     <section class="card findings" aria-label="Findings">
-      <h2>Findings</h2>
-      {findings.every(({ severity }) => severity === "note") && <p class="all-clear">✓ No problems found</p>}
-      {findings.map(({ code, severity, text, hint, frame, count, evidence }) => (
+      <h2>
+        Findings
+        {session.narrowedBy && <span class="quiet">of the whole capture</span>}
+        {session.isEdited && <span class="quiet">before your changes to the schema</span>}
+      </h2>
+      <p class={verdict.isAllClear ? "all-clear" : "quiet"}>
+        {verdict.isAllClear && "✓ "}
+        {printable(verdict.text)}
+      </p>
+      {findings.map(({ code, severity, text, hint, frame, seconds, count, evidence }) => (
         <article key={`${code} ${text}`} class={`finding ${severity}`}>
           <header>
             <span class="badge">
@@ -24,7 +26,10 @@ export function Findings({
             </span>
             <code>{code}</code>
             {count > 1 && <span class="quiet">×{count}</span>}
-            <button type="button" class="link" onClick={() => onJump(frame)}>
+            <span class="quiet when">
+              {seconds.toFixed(3)} s{session.narrowedBy && (seconds < from || seconds > to) && ", outside this report"}
+            </span>
+            <button type="button" class="link" onClick={() => onJump({ frame, code })}>
               frame {frame}
             </button>
           </header>

@@ -1,21 +1,22 @@
 import type { JSX } from "preact";
-import { useMemo } from "preact/hooks";
-import { type Lane, lanesOf, type Mark } from "../model/lanes.js";
-import { type Session, secondsOf } from "../model/session.js";
+import type { Lane, Mark, Span } from "../../src/analysis/report/lanes.js";
+import type { Endpoint } from "../../src/net/address.js";
+import type { Jump, Session } from "../model/session.js";
+import { moveAmongButtons } from "../widgets/arrow-keys.js";
 
-const MAX_LANES = 40;
-/** Of several things in one such part of the width, only the first is drawn. */
+const MAX_LANES = 100;
+/** Of several like things in one such part of the width, only the first is drawn. */
 const PARTS = 120;
-const SIGNS: Record<Mark["shape"], string> = { file: "◆", fault: "✕", end: "▌", chat: "❝" };
-const LEGEND: Record<Mark["shape"], string> = {
-  file: "egg or map",
-  fault: "fault",
-  end: "connection ends",
-  chat: "chat",
+const STATE_COLORS = 4;
+const SHAPES: Record<Mark["shape"], { readonly sign: string; readonly meaning: string }> = {
+  file: { sign: "◆", meaning: "file" },
+  fault: { sign: "✕", meaning: "fault" },
+  end: { sign: "▌", meaning: "connection ends" },
+  chat: { sign: "❝", meaning: "chat" },
 };
 
-/** Round seconds for an axis. */
-export function ticksOf(from: number, to: number): number[] {
+/** Round seconds for the axis. */
+function ticksOf(from: number, to: number): number[] {
   const rough = (to - from) / 6;
   const step =
     [1, 2, 5, 10].map((factor) => factor * 10 ** Math.floor(Math.log10(rough))).find((each) => each >= rough) ?? 1;
@@ -28,45 +29,80 @@ function thinned<Item>(items: readonly Item[], keyOf: (item: Item) => string): I
   return [...new Map(items.toReversed().map((item) => [keyOf(item), item])).values()].reverse();
 }
 
-export function Lanes({ session, onJump }: { session: Session; onJump: (frame: number) => void }): JSX.Element {
-  const { lanes, from, to } = useMemo(() => {
-    const times = session.events.map((event) => secondsOf(session, event));
-    const first = times.reduce((a, b) => Math.min(a, b), times[0] ?? 0);
-    return { lanes: lanesOf(session), from: first, to: times.reduce((a, b) => Math.max(a, b), first + 0.01) };
-  }, [session]);
-  const share = (seconds: number): number => (seconds - from) / (to - from);
-  const percent = (part: number): string => `${100 * part}%`;
+function classOf({ tone }: Span): string {
+  return typeof tone === "number" ? `state-${Math.abs(tone) % STATE_COLORS}` : `state-${tone}`;
+}
+
+interface Props {
+  readonly session: Session;
+  /** The end that the timeline is narrowed to. */
+  readonly chosen: Endpoint | undefined;
+  readonly onChoose: (end: Endpoint | undefined) => void;
+  readonly onJump: (target: Parameters<Jump>[0], within: Endpoint) => void;
+}
+
+export function Lanes({ session, chosen, onChoose, onJump }: Props): JSX.Element {
+  const { lanes, from } = session.facts;
+  const to = Math.max(session.facts.to, from + 0.01);
+  const share = (seconds: number): number => Math.max(0, Math.min(1, (seconds - from) / (to - from)));
+  const part = (seconds: number): number => Math.round(PARTS * share(seconds));
   const shapes = [...new Set(lanes.flatMap(({ marks }) => marks.map(({ shape }) => shape)))];
 
-  const track = ({ spans, marks }: Lane): JSX.Element[] => [
-    ...thinned(spans, (span) => `${Math.round(PARTS * share(span.from))} ${Math.round(PARTS * share(span.to))}`).map(
-      (span) => (
-        <button
-          type="button"
-          key={span}
-          class={`span state-${span.state === undefined ? "none" : Math.abs(span.state) % 4}`}
-          style={{ left: percent(share(span.from)), width: percent(share(span.to) - share(span.from)) }}
-          title={`${span.label}, from frame ${span.frame}`}
-          onClick={() => onJump(span.frame)}
-        >
-          {span.label}
-        </button>
-      ),
-    ),
-    ...thinned(marks, (mark) => `${mark.shape} ${Math.round(PARTS * share(mark.at))}`).map((mark) => (
+  const spanButton = (span: Span, end: Endpoint): JSX.Element => {
+    const width = share(span.until) - share(span.seconds);
+    return (
       <button
         type="button"
-        key={mark}
-        class={`mark ${mark.shape}`}
-        style={{ left: percent(share(mark.at)) }}
-        title={mark.label}
-        aria-label={mark.label}
-        onClick={() => onJump(mark.frame)}
+        key={span}
+        tabIndex={-1}
+        class={`span ${classOf(span)}`}
+        // A short span is drawn wider than it is, so it must lie above its neighbours.
+        style={{
+          left: `${100 * share(span.seconds)}%`,
+          width: `${100 * width}%`,
+          zIndex: PARTS - Math.round(PARTS * width),
+        }}
+        title={`${span.label}, from ${span.seconds.toFixed(3)} s to ${span.until.toFixed(3)} s`}
+        onClick={() => onJump({ frame: span.frame }, end)}
       >
-        {SIGNS[mark.shape]}
+        {span.label}
       </button>
-    )),
-  ];
+    );
+  };
+  const markButton = (mark: Mark, end: Endpoint): JSX.Element => (
+    <button
+      type="button"
+      key={mark}
+      tabIndex={-1}
+      class={`mark ${mark.shape}`}
+      style={{ left: `${100 * share(mark.seconds)}%` }}
+      title={`${mark.label}, at ${mark.seconds.toFixed(3)} s`}
+      aria-label={mark.label}
+      onClick={() => onJump({ frame: mark.frame }, end)}
+    >
+      {SHAPES[mark.shape].sign}
+    </button>
+  );
+  const laneRow = ({ end, spans, marks }: Lane, index: number): JSX.Element => (
+    <div class="lane" key={end.text}>
+      <button
+        type="button"
+        class="lane-name"
+        tabIndex={index === 0 ? 0 : -1}
+        title={`Show only ${end.text}`}
+        aria-pressed={end.text === chosen?.text}
+        onClick={() => onChoose(end.text === chosen?.text ? undefined : end)}
+      >
+        {session.nameOf(end)}
+      </button>
+      <div class="track">
+        {thinned(spans, (span) => `${span.label} ${part(span.seconds)} ${part(span.until)}`).map((span) =>
+          spanButton(span, end),
+        )}
+        {thinned(marks, (mark) => `${mark.shape} ${part(mark.seconds)}`).map((mark) => markButton(mark, end))}
+      </div>
+    </div>
+  );
 
   return (
     <section class="card lanes" aria-label="Lanes">
@@ -75,32 +111,26 @@ export function Lanes({ session, onJump }: { session: Session; onJump: (frame: n
         <span class="legend">
           {shapes.map((shape) => (
             <span key={shape}>
-              <b class={shape}>{SIGNS[shape]}</b> {LEGEND[shape]}
+              <b class={shape}>{SHAPES[shape].sign}</b> {SHAPES[shape].meaning}
             </span>
           ))}
         </span>
       </h2>
-      {lanes.length === 0 && <p class="quiet">No pod or player took part.</p>}
-      <div class="lane-list">
-        {lanes.slice(0, MAX_LANES).map((lane) => (
-          <div class="lane" key={lane.address}>
-            <span class="lane-name" title={lane.address}>
-              {lane.name}
-            </span>
-            <div class="track">{track(lane)}</div>
-          </div>
-        ))}
-        {lanes.length > MAX_LANES && <p class="quiet">and {lanes.length - MAX_LANES} more</p>}
-      </div>
-      {lanes.length > 0 && (
-        <div class="lane axis">
-          <span />
-          <div class="track">
-            {ticksOf(from, to).map((tick) => (
-              <span key={tick} class="tick" style={{ left: percent(share(tick)) }}>
-                {tick} s
-              </span>
-            ))}
+      {lanes.length === 0 ? (
+        <p class="quiet">Nobody took part for more than a moment.</p>
+      ) : (
+        <div class="lane-list" role="toolbar" aria-label="Pods and players" onKeyDown={moveAmongButtons}>
+          {lanes.slice(0, MAX_LANES).map(laneRow)}
+          {lanes.length > MAX_LANES && <p class="quiet">and {lanes.length - MAX_LANES} more</p>}
+          <div class="lane axis">
+            <span />
+            <div class="track">
+              {ticksOf(from, to).map((tick) => (
+                <span key={tick} class="tick" style={{ left: `${100 * share(tick)}%` }}>
+                  {tick} s
+                </span>
+              ))}
+            </div>
           </div>
         </div>
       )}

@@ -7,20 +7,30 @@ export interface Row {
   readonly run?: Run;
 }
 
-export function rowsOf(events: readonly ShownEvent[], isFolded: boolean): Row[] {
+/** `chosen` gets a row of its own, even in the middle of a run. */
+export function rowsOf(events: readonly ShownEvent[], isFolded: boolean, chosen: ShownEvent | undefined): Row[] {
   if (!isFolded) return events.map((event) => ({ event }));
   const rows: Row[] = [];
-  const folding = new Folding({
-    write: (event) => rows.push({ event: event as ShownEvent }),
-    writeRun: (run) => rows.push({ event: run.first, run }),
-  });
-  for (const event of events) folding.write(event);
+  const folding = new Folding(
+    {
+      write: (event) => rows.push({ event: event as ShownEvent }),
+      writeRun: (run) => rows.push({ event: run.first, run }),
+    },
+    (message) => message,
+  );
+  for (const event of events) {
+    if (event === chosen) folding.flush();
+    folding.write(event);
+    if (event === chosen) folding.flush();
+  }
   folding.flush();
   return rows;
 }
 
-/** The row for a frame. Of several there, a fault comes before a message; with none, the nearest is taken. */
-export function rowAt(rows: readonly Row[], frame: number): number {
-  const rank = ({ event }: Row): number => 2 * Math.abs(event.frame - frame) + (event.kind === "message" ? 1 : 0);
-  return rows.reduce((best, row, index) => (rank(row) < rank(rows[best]) ? index : best), 0);
+/** The row of an event. If it has none, the first message from its frame on, or else the last row. */
+export function rowOf(rows: readonly Row[], chosen: ShownEvent | undefined): number {
+  const own = rows.findIndex(({ event }) => event === chosen);
+  if (own >= 0) return own;
+  const next = rows.findIndex(({ event }) => event.kind === "message" && event.frame >= (chosen?.frame ?? 0));
+  return next >= 0 ? next : chosen ? rows.length - 1 : Math.min(0, rows.length - 1);
 }

@@ -1,133 +1,125 @@
 import type { JSX } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { FilterError } from "../../src/analysis/filter/fields.js";
-import { compileFilter } from "../../src/analysis/filter/filter.js";
-import { counted } from "../../src/engine/events.js";
-import type { Session } from "../model/session.js";
+import { useCallback, useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { counted, type Message } from "../../src/engine/events.js";
+import type { Endpoint } from "../../src/net/address.js";
+import { type Session, secondsOf, type Target } from "../model/session.js";
 import { EventList } from "./event-list.js";
 import { Findings } from "./findings.js";
 import { Inspector } from "./inspector.js";
 import { Lanes } from "./lanes.js";
-import { type Row, rowAt, rowsOf } from "./rows.js";
+import { filtered, jumpedTo, redecoded, type Timeline, timelineOf } from "./timeline.js";
+import "./session.css";
 
 const TYPING_PAUSE_MS = 200;
 
-interface View {
-  /** The last filter that was valid. */
-  readonly filter: string;
-  readonly isFolded: boolean;
-  readonly rows: readonly Row[];
-  readonly matching: number;
-  readonly selected: number;
+interface Props {
+  readonly session: Session;
+  /** The last request from another view to show something. */
+  readonly request: { readonly target: Target } | undefined;
+  readonly onCompare: (message: Message) => void;
 }
 
-function viewOf(session: Session, filter: string, isFolded: boolean, frame?: number): View {
-  const events = filter ? session.events.filter(compileFilter(filter, session.catalogue)) : session.events;
-  const rows = rowsOf(events, isFolded);
-  const selected =
-    frame === undefined
-      ? Math.max(
-          0,
-          rows.findIndex(({ event }) => event.kind === "message"),
-        )
-      : rowAt(rows, frame);
-  return {
-    filter,
-    isFolded,
-    rows,
-    matching: events.reduce((sum, { kind }) => sum + Number(kind === "message"), 0),
-    selected,
-  };
-}
-
-export function SessionView({ session, jump }: { session: Session; jump?: { readonly frame: number } }): JSX.Element {
-  const [view, setView] = useState(() => viewOf(session, "", true));
-  const [typed, setTyped] = useState("");
-  const [mistake, setMistake] = useState("");
-  const root = useRef<HTMLDivElement>(null);
-  const chosen = view.rows[view.selected] as Row | undefined;
-
-  const applyFilter = (text: string): void => {
-    try {
-      if (text !== view.filter) setView(viewOf(session, text, view.isFolded));
-      setMistake("");
-    } catch (error) {
-      if (!(error instanceof FilterError)) throw error;
-      setMistake(error.message);
-    }
-  };
-  useEffect(() => {
-    const timer = setTimeout(() => applyFilter(typed), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [typed, view.filter, view.isFolded]);
-
-  const jumpTo = useMemo(
-    () =>
-      (frame: number): void => {
-        const folded = viewOf(session, "", true, frame);
-        const row = folded.rows[folded.selected] as Row | undefined;
-        setView(row?.event.frame === frame ? folded : viewOf(session, "", false, frame));
-        setTyped("");
-        root.current?.querySelector<HTMLElement>(".rows")?.focus();
-      },
-    [session],
+/** Columns as wide as what they must hold, so that no number or address is cut. */
+function columnWidths(session: Session): Record<string, string> {
+  const { events, facts, nameOf } = session;
+  const longest = [...new Set(events.map(({ flow }) => flow))].reduce(
+    (most, flow) => Math.max(most, flow ? nameOf(flow.src).length + nameOf(flow.dst).length + 3 : 0),
+    10,
   );
-  useEffect(() => jump && jumpTo(jump.frame), [jump]);
+  const last = events.at(-1);
+  const seconds = Math.max(facts.to, last ? secondsOf(session, last) : 0);
+  return {
+    "--seconds": `${Math.max(7, seconds.toFixed(3).length)}ch`,
+    "--frames": `${Math.max(5, String(facts.frames).length)}ch`,
+    "--ends": `${longest}ch`,
+  };
+}
 
-  // The overview does not change as the selection moves.
+export function SessionView({ session, request, onCompare }: Props): JSX.Element {
+  const [timeline, setTimeline] = useState(() => timelineOf(session));
+  const [typed, setTyped] = useState("");
+  const root = useRef<HTMLDivElement>(null);
+  const { rows, selected, end, isFolded, mistake, notice } = timeline;
+
+  const change = useCallback((changes: Partial<Timeline>) => setTimeline((old) => filtered(old, changes)), []);
+  const jump = useCallback((target: Target, within?: Endpoint): void => {
+    setTimeline((old) => {
+      const fresh = jumpedTo(old, target, within);
+      setTyped(fresh.filter);
+      return fresh;
+    });
+    const list = root.current?.querySelector<HTMLElement>(".rows");
+    list?.focus();
+    list?.closest(".timeline")?.scrollIntoView({ block: "nearest" });
+  }, []);
+
+  useLayoutEffect(() => setTimeline((old) => redecoded(old, session)), [session]);
+  useLayoutEffect(() => request && jump(request.target), [request]);
+  useEffect(() => {
+    if (typed === timeline.filter && !mistake) return;
+    const timer = setTimeout(() => change({ filter: typed }), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
+
+  // These do not change as the selection moves.
+  const widths = useMemo(() => columnWidths(session), [session]);
   const overview = useMemo(
     () => (
-      <>
-        <Findings findings={session.findings} onJump={jumpTo} />
-        <Lanes session={session} onJump={jumpTo} />
-      </>
+      <div class="overview">
+        <Findings session={session} onJump={jump} />
+        <Lanes session={session} chosen={end} onChoose={(chosen) => change({ end: chosen })} onJump={jump} />
+      </div>
     ),
-    [session],
+    [session, end],
   );
-  const refold = (isFolded: boolean): void => setView(viewOf(session, view.filter, isFolded, chosen?.event.frame));
 
   return (
     <div class="session" ref={root}>
-      <div class="overview">{overview}</div>
-      <section class="card timeline">
+      {overview}
+      <section class="card timeline" style={widths}>
         <div class="toolbar">
           <input
             type="search"
             aria-label="Filter"
-            aria-invalid={mistake !== ""}
-            placeholder="Filter, as in Wireshark:  l4.applicationState != 1"
+            aria-keyshortcuts="/"
+            aria-invalid={mistake !== undefined}
+            placeholder="Filter as in Wireshark, such as frame.number > 20   (press /)"
             spellcheck={false}
             value={typed}
             onInput={(event) => setTyped(event.currentTarget.value)}
-            onKeyDown={({ key }) => key === "Enter" && applyFilter(typed)}
+            onKeyDown={({ key }) => key === "Enter" && change({ filter: typed })}
           />
+          {end && (
+            <button type="button" class="button chip" title="Show everyone" onClick={() => change({ end: undefined })}>
+              Only {session.nameOf(end)} ✕
+            </button>
+          )}
           <label>
-            <input type="checkbox" checked={view.isFolded} onChange={(event) => refold(event.currentTarget.checked)} />{" "}
-            Fold repeats
+            <input type="checkbox" checked={isFolded} onChange={() => change({ isFolded: !isFolded })} /> Fold repeats
           </label>
-          <output class="quiet">{counted(view.matching, "message")}</output>
+          <output class="quiet">{counted(timeline.messageCount, "message")}</output>
         </div>
         {mistake && (
           <p class="mistake" role="alert">
             ✕ {mistake}
           </p>
         )}
-        <div class="row heading">
-          <span class="number">seconds</span>
-          <span class="number">frame</span>
-          <span>from → to</span>
-          <span>what</span>
-          <span />
-        </div>
+        {notice && (
+          <p class="caution" role="status">
+            {notice}
+          </p>
+        )}
         <EventList
-          session={session}
-          rows={view.rows}
-          selected={view.selected}
-          onSelect={(selected) => setView({ ...view, selected })}
-          onUnfold={() => refold(false)}
+          session={timeline.session}
+          rows={rows}
+          selected={selected}
+          onSelect={(index) =>
+            setTimeline({ ...timeline, selected: index, chosen: rows[index].event, notice: undefined })
+          }
+          onUnfold={() => change({ isFolded: false })}
         />
       </section>
-      <Inspector event={chosen?.event} />
+      <Inspector event={rows[selected]?.event} onCompare={onCompare} />
     </div>
   );
 }

@@ -9,7 +9,7 @@ function mix(hash: number, word: number): number {
   return Math.imul(hash ^ (hash >>> 15) ^ word, 0x9e3779b1);
 }
 
-function mixValue(hash: number, value: unknown): number {
+export function mixValue(hash: number, value: unknown): number {
   if (typeof value === "number") {
     float.setFloat64(0, value);
     return mix(mix(hash, float.getInt32(0)), float.getInt32(4));

@@ -35,8 +35,6 @@ export class FrameChoice {
   readonly fingerprints = new Fingerprints();
   messages = 0;
   files = 0;
-  /** The frames of the findings and the incomplete files that the filter matches. */
-  readonly faults: number[] = [];
   private readonly history = new FrameHistory();
   private readonly inRange = new FrameSet();
   private readonly flows = new WeakMap<Flow, FlowNotes>();
@@ -70,7 +68,6 @@ export class FrameChoice {
     const [own, around] = spansOf(event, notes);
     if (isChosen) {
       this.fingerprints.add(event);
-      if (event.kind === "finding" || (event.kind === "transfer" && !event.complete)) this.faults.push(event.frame);
       const reverse = this.notesOf(event.flow.reverse);
       this.pending.push(() => this.choose(own, around, [notes, reverse]));
     }

@@ -79,7 +79,7 @@ function frameFields(context: StockContext): FieldEntry[] {
     ["frame.time", () => ({ kind: "time", read: epoch })],
     ["frame.time_epoch", () => ({ kind: "seconds", read: epoch })],
     ["frame.time_relative", () => ({ kind: "seconds", read: relative })],
-    factField(context, "frame.time_delta", "seconds", "headers", ({ previousTime }, { time }) =>
+    factField(context, "frame.time_delta", "seconds", "deltas", ({ previousTime }, { time }) =>
       time ? nanosOf(time) - nanosOf(previousTime ?? time) : undefined,
     ),
     factField(context, "frame.len", "number", "headers", ({ wireLength }) => wireLength),

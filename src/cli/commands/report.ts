@@ -2,20 +2,22 @@ import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import { type Entry, isLoss, Report } from "../../analysis/check/report.js";
-import { checkers } from "../../analysis/check/rules.js";
-import { Audience } from "../../analysis/observer.js";
-import { MAX_PAGE_BYTES, MAX_PAGE_MESSAGES, type PageData } from "../../analysis/report/page-data.js";
+import { isLoss } from "../../analysis/check/report.js";
+import { PageAnalysis } from "../../analysis/report/page-analysis.js";
+import { capturesTitle, MAX_PAGE_BYTES, MAX_PAGE_MESSAGES, type PageData } from "../../analysis/report/page-data.js";
 import type { Frame } from "../../capture/frame.js";
 import { GAME_ANALYSES } from "../../dissectors/analyses.js";
+import type { CaptureFacts } from "../../engine/capture-decoder.js";
 import { type CaptureEvent, counted } from "../../engine/events.js";
 import { isLive } from "../../input/chunks.js";
+import { readSchemaText } from "../../input/schema-files.js";
+import { pageFactsOf } from "../../output/page-facts.js";
 import { reportPage } from "../../output/report-page.js";
 import { cutFileTeller, pathsOf, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
 import { Excerpting } from "../excerpting.js";
 import { Output } from "../output.js";
-import { protocolsOf } from "../protocols.js";
+import { type ProtocolArguments, protocolsOf } from "../protocols.js";
 import { selectionOf, selectionOptions } from "../selection.js";
 import { EXIT, raiseStatus, tell, UsageError } from "../status.js";
 import { loadRoster, rosterOption } from "../text-files.js";
@@ -29,14 +31,24 @@ function tooLarge(limit: string): UsageError {
   );
 }
 
-/** A note on ARP is about other people's machines, and a path can name the user. */
-function shareable(entries: readonly Entry[], paths: readonly string[]): PageData["findings"] {
-  return entries
-    .filter(({ code, severity }) => code !== "arp-unanswered" || severity !== "note")
-    .map(({ code, severity, text, hint, frame, frames, count, evidence }) => {
-      const withoutPaths = paths.reduce((shown, path) => shown.replace(`${path}: `, () => `${basename(path)}: `), text);
-      return { code, severity, text: withoutPaths, hint, frame, frames, count, evidence };
-    });
+/** The last schema file goes into the page as text, to be edited there. */
+async function schemasOf(
+  argv: ProtocolArguments,
+): Promise<Pick<PageData, "schemaFile" | "schemas" | "earlierFileNames" | "decodeAs">> {
+  const { schema = [], decodeAs = [] } = argv;
+  const [earlier, last] = [schema.slice(0, -1), schema.at(-1)];
+  const protocols = await protocolsOf({ ...argv, schema: earlier, decodeAs: [] });
+  return {
+    schemaFile: last === undefined ? undefined : { name: basename(last), text: await readSchemaText(last) },
+    schemas: protocols.map((protocol) => protocol.schema),
+    earlierFileNames: earlier.map((path) => basename(path)),
+    decodeAs,
+  };
+}
+
+/** A path can name the user. */
+function withoutFolders(text: string, paths: readonly string[]): string {
+  return paths.reduce((shown, path) => shown.replace(`${path}: `, () => `${basename(path)}: `), text);
 }
 
 /** Each piece is compressed as it comes, so that the frames are never all in memory. */
@@ -74,35 +86,31 @@ export default defineCommand({
     const selection = await selectionOf(argv, protocols);
     const excerpting = new Excerpting(selection);
     const { choice } = excerpting;
-    const report = new Report(roster);
-    const audience = new Audience([...checkers(report, GAME_ANALYSES), cutFileTeller]);
+    let capture: CaptureFacts | undefined;
+    const analysis = new PageAnalysis(roster, GAME_ANALYSES, () => capture?.first?.time, selection);
     const isLiveCapture = argv.interface || argv.follow || paths.some(isLive);
     const onEvent = (event: CaptureEvent): void => {
-      audience.onEvent(event);
+      analysis.onEvent(event);
+      if (event.kind === "finding") cutFileTeller.finding?.(event);
       if (choice.messages > MAX_PAGE_MESSAGES) throw tooLarge(counted(MAX_PAGE_MESSAGES, "message"));
       if (choice.frames.size > MAX_FRAMES) throw tooLarge(counted(MAX_FRAMES, "frame"));
     };
-    const decoder = await excerpting.read(argv, { onEvent, taps: audience.taps, protocols, output });
-    audience.finish(decoder);
-    const findings = shareable(report.entries, paths);
-    for (const { code, frames } of findings)
-      if (code === "arp-unanswered") for (const frame of frames) choice.frames.add(frame);
-    if (findings.some(isLoss)) raiseStatus(EXIT.notWhole);
+    const onStart = (started: CaptureFacts): void => {
+      capture = started;
+    };
+    const decoder = await excerpting.read(argv, { onEvent, onStart, taps: analysis.taps, protocols, output });
+    const facts = pageFactsOf(analysis, decoder, (text) => withoutFolders(text, paths));
+    if (facts.findings.some(isLoss)) raiseStatus(EXIT.notWhole);
 
     const { pieces, frameSteps, untimed } = await embed(excerpting);
-    const start = decoder.first?.time;
     const data: PageData = {
-      title: isLiveCapture
-        ? "live capture"
-        : basename(paths[0]) + (paths.length > 1 ? ` and ${paths.length - 1} more` : ""),
-      schemas: protocols.map(({ schema }) => schema),
+      title: isLiveCapture ? "live capture" : capturesTitle(paths.map((path) => basename(path))),
+      ...(await schemasOf(argv)),
       roster: [...roster.names],
-      findings,
-      totalFrames: decoder.last.frame,
-      start: start ? { seconds: start.seconds, nanos: start.nanos } : null,
+      facts,
       frameSteps,
       untimed,
-      narrowed: selection.text === undefined ? undefined : { filter: selection.text, faults: choice.faults },
+      narrowed: selection.text === undefined ? undefined : { filter: selection.text, keys: analysis.keys },
     };
     const [script, style, licenses] = ["viewer.js", "viewer.css", "viewer-licenses.txt"].map((name) =>
       readFileSync(join(__dirname, name), "utf8"),

@@ -1,5 +1,6 @@
+import type { Replay } from "../../../src/dissectors/thor/replay.js";
 import { thor } from "../../../src/dissectors/thor/schema.js";
-import type { Entity, GameState, Replay } from "./replays.js";
+import type { Entity, GameState } from "./states.js";
 
 const [{ content: GRID, total: TILES }] = thor.transfers;
 const CELL = 10;
@@ -13,8 +14,7 @@ export function boardOf({ map }: Replay): HTMLCanvasElement {
   const canvas = Object.assign(document.createElement("canvas"), BOARD);
   const pen = canvas.getContext("2d") as CanvasRenderingContext2D;
   for (let at = 0; at < TILES; at++) {
-    const isKnown = map && !map.missing.some(([start, end]) => at >= start && at < end);
-    pen.fillStyle = (isKnown && GRID.colors[map.data[at]]) || UNKNOWN_TILE;
+    pen.fillStyle = GRID.colors[map?.tiles[at] ?? -1] ?? UNKNOWN_TILE;
     pen.fillRect((at % GRID.width) * CELL, Math.floor(at / GRID.width) * CELL, CELL, CELL);
   }
   return canvas;

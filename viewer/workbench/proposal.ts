@@ -1,0 +1,27 @@
+import { Group } from "../../src/analysis/discover/groups.js";
+import { layoutOf } from "../../src/analysis/discover/layouts.js";
+import type { Endian } from "../../src/schema/types.js";
+import type { Session } from "../model/session.js";
+import { bodySizeOf, bytesIn, type Cell, type Kind } from "./kinds.js";
+import { type Reading, readingsOf } from "./readings.js";
+
+const MAX_SAMPLES = 512;
+
+/** A field that `discover` sees in the bytes. Its text is the evidence. */
+export interface Proposal extends Cell {
+  readonly reading: Reading;
+}
+
+export function proposalsFor(_: Session, { type, messages }: Kind): { endian: Endian; proposals: Proposal[] } {
+  const size = bodySizeOf(messages[0]);
+  const group = new Group(type, {}, size, messages[0], messages[0].flow.transport);
+  for (const message of messages.slice(0, MAX_SAMPLES).filter((each) => bodySizeOf(each) === size))
+    group.add(message, bytesIn(message, { from: 0, to: size }) ?? new Uint8Array(), undefined, true);
+  const layout = layoutOf(group);
+  const endian = layout.endian ?? type.protocol.schema.endian;
+  const proposals = layout.fields.flatMap(({ offset, size, type, kind, evidence }) => {
+    const reading = readingsOf(size, endian).find((each) => each.type === type);
+    return reading ? { name: `${type} ${kind}`, text: evidence ?? kind, from: offset, to: offset + size, reading } : [];
+  });
+  return { endian, proposals };
+}
