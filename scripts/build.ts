@@ -1,24 +1,14 @@
 // Builds dist/: the library with its types, the command, and the report's viewer.
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
 import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
+import { writeDeclarations } from "./declarations.js";
 import { licensesOf } from "./licenses.js";
 
 const COMMAND = "dist/cli/podwire.cjs";
-const SAMPLE = "captures/l4/mission.pcapng";
-/** The runs whose code goes into V8's code cache. */
-const WARM_UPS = [
-  ["decode", SAMPLE],
-  ["decode", SAMPLE, "--format", "json"],
-  ["decode", SAMPLE, "-Y", "l4.clientID == 4"],
-  ["decode", "captures/netchan/two-players-relay.pcapng"],
-  ["extract", SAMPLE],
-  ["check", SAMPLE],
-  ["summary", SAMPLE],
-  ["discover", SAMPLE],
-];
+/** A run of each of these fills V8's code cache, so that even the first real one is quick. */
+const WARM_UPS = ["decode", "check", "discover"];
+const SAMPLES = ["captures/l4/mission.pcapng", "captures/netchan/two-players-relay.pcapng"];
 /** Large packages that few runs need. Each gets a file of its own, which the others never read. */
 const OCCASIONAL = {
   yaml: "yaml",
@@ -63,6 +53,7 @@ const asScript: BuildOptions = {
 };
 
 rmSync("dist", { recursive: true, force: true });
+const declarations = writeDeclarations();
 const [viewer, ...others] = await Promise.all([
   bundle({ entryPoints: { viewer: "viewer/main.tsx" }, target: "es2022", minify: true, loader: { ".lua": "text" } }),
   bundle({
@@ -94,12 +85,5 @@ chmodSync(COMMAND, 0o755);
 writeFileSync("dist/cli/viewer-licenses.txt", licensesOf([viewer]));
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licensesOf([viewer, ...others]));
 
-for (const words of WARM_UPS) {
-  execFileSync(process.execPath, [COMMAND, ...words], {
-    env: { ...process.env, PODWIRE_BUILD_CACHE: "1" },
-    encoding: "utf8",
-  });
-}
-
-const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin", "tsc");
-execFileSync(process.execPath, [tsc, "--project", "tsconfig.types.json"], { stdio: "inherit" });
+for (const command of WARM_UPS) spawnSync(process.execPath, [COMMAND, command, ...SAMPLES], { stdio: "ignore" });
+await declarations;

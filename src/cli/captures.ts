@@ -1,6 +1,7 @@
 // What all the commands that read captures share.
 
 import type { Argv } from "yargs";
+import { dropsText } from "../analysis/coverage/wording.js";
 import type { Observer } from "../analysis/observer.js";
 import { startOf } from "../capture/merge.js";
 import {
@@ -10,7 +11,7 @@ import {
   type Taps,
   trafficText,
 } from "../engine/capture-decoder.js";
-import { type CaptureEvent, counted } from "../engine/events.js";
+import type { CaptureEvent } from "../engine/events.js";
 import { isLive, readChunks } from "../input/chunks.js";
 import type { Dumpcap } from "../input/dumpcap.js";
 import { feed, type NamedSource } from "../input/feed.js";
@@ -84,7 +85,7 @@ function tellOfDumpcap({ remarks, dropped }: Dumpcap, decoder: CaptureDecoder): 
   if (remarks) tell(`dumpcap said: ${remarks}`);
   decoder.dropped = Math.max(decoder.dropped, dropped);
   if (decoder.dropped === 0) return;
-  tell(`dumpcap dropped ${counted(decoder.dropped, "packet")}; a capture filter (-f) gives it less to do`);
+  tell(`${dropsText(decoder.dropped)}; a capture filter (-f) gives dumpcap less to do`);
   raiseStatus(EXIT.notWhole);
 }
 

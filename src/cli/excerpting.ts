@@ -1,11 +1,16 @@
 // What `cut` and `report` share: a first reading that chooses frames, and further ones that fetch them.
 import { type ExcerptOptions, excerptOf } from "../analysis/excerpt/excerpt.js";
 import { FrameChoice } from "../analysis/excerpt/frame-choice.js";
-import { widen } from "../analysis/excerpt/widen.js";
+import { type ReadAgain, widen } from "../analysis/excerpt/widen.js";
 import type { CaptureDecoder } from "../engine/capture-decoder.js";
 import { SecondReading } from "../input/second-reading.js";
 import { type CaptureArguments, type Reading, readCaptures } from "./captures.js";
+import { watchHeap } from "./heap.js";
 import type { CommandSelection } from "./selection.js";
+
+async function* watched(steps: AsyncIterable<unknown>): AsyncGenerator<void> {
+  for await (const _ of steps) yield await watchHeap();
+}
 
 export class Excerpting {
   readonly choice: FrameChoice;
@@ -32,12 +37,14 @@ export class Excerpting {
       keep: (source) => again.keep(source),
     });
     choice.settle();
-    await widen(choice, again.read, reading.protocols);
+    await widen(choice, this.readAgain, reading.protocols);
     return decoder;
   }
 
+  private readonly readAgain: ReadAgain = (taker) => watched(this.again.read(taker));
+
   /** The chosen frames as a pcapng, in pieces. */
   pieces(options?: ExcerptOptions): AsyncGenerator<Uint8Array> {
-    return excerptOf(this.choice.frames, this.again.read, options);
+    return excerptOf(this.choice.frames, this.readAgain, options);
   }
 }

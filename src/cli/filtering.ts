@@ -23,7 +23,7 @@ export interface Selection {
   readonly asksForFiles?: boolean;
 }
 
-interface FilterArguments {
+export interface FilterArguments {
   readonly filter?: string;
   readonly field?: readonly string[];
   readonly frames?: boolean;

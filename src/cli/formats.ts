@@ -3,9 +3,10 @@ import { Columns } from "../output/columns.js";
 import { Csv } from "../output/csv.js";
 import { Folding } from "../output/folding.js";
 import { JsonLines } from "../output/json-lines.js";
+import { type TimeFormat, timeColumn } from "../output/time-column.js";
 import { Timeline } from "../output/timeline.js";
-import type { Selection } from "./filtering.js";
 import type { ColorChoice, Output } from "./output.js";
+import type { CommandSelection } from "./selection.js";
 import { loadRoster } from "./text-files.js";
 
 /** How long a live timeline keeps a count to itself. */
@@ -14,6 +15,7 @@ const MAX_FOLD_MS = 5000;
 export interface FormatArguments {
   readonly format?: "text" | "json" | "csv";
   readonly color: ColorChoice;
+  readonly timeFormat?: TimeFormat;
   readonly roster?: string;
   readonly fold?: boolean;
   readonly tree?: boolean;
@@ -45,7 +47,7 @@ function folded(timeline: Timeline): Format {
 export async function openFormat(
   argv: FormatArguments,
   output: Output,
-  { columns, asksForFiles = false }: Selection = {},
+  { columns, asksForFiles = false, start }: Partial<CommandSelection> = {},
 ): Promise<Format> {
   const { format = "text", tree, hex, hops, frames } = argv;
   if (columns) return new Columns(output.writer, format, columns, asksForFiles);
@@ -54,6 +56,7 @@ export async function openFormat(
   const timeline = new Timeline(output.writer, {
     paint: await output.paint(argv.color),
     roster: await loadRoster(argv.roster),
+    times: timeColumn(argv.timeFormat ?? "u", start),
     showsTree: tree,
     showsHex: hex,
     showsHops: hops,

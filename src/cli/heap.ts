@@ -1,42 +1,34 @@
-// Left alone, V8 lets garbage grow to several times the live heap, and lets 64 MB of dead ArrayBuffers lie.
+// V8 sizes its heap for the machine: it lets garbage grow to several times what is live, and lets 64 MB of dead
+// ArrayBuffers lie. Most captures stay within podwire's memory limit even so. For the others this asks for a collection,
+// by the inspector's documented call. No port is opened.
+import type { Session } from "node:inspector";
 
-/** Past this, V8 is told to collect sooner rather than grow. Small captures never get there. */
-const FRUGAL_FROM = 66 << 20;
-/** Past this, there is a full collection whenever long-lived memory has grown by `MIN_GROWTH` and by a sixth. */
-const COLLECT_FROM = 100 << 20;
-const MIN_GROWTH = 6 << 20;
-
+const COLLECT_FROM = 112 << 20;
+/** Where a collection cannot get below that, the next waits for this much growth. */
+const MIN_GROWTH = 8 << 20;
 /** Asking for the resident size takes as long as decoding a hundred frames. */
-const CHECK_EVERY_MS = 12;
+const CHECK_EVERY_MS = 4;
 
 let lastCheck = 0;
-let collectIfDue: (() => void) | undefined;
+let limit = COLLECT_FROM;
+let session: Session | undefined;
 
-async function turnFrugal(): Promise<() => void> {
-  const [v8, { runInNewContext }] = await Promise.all([import("node:v8"), import("node:vm")]);
-  for (const flag of ["--heap-growing-percent=25", "--semi-space-growth-factor=1", "--expose-gc"])
-    v8.setFlagsFromString(flag);
-  const longLived = (): number =>
-    v8
-      .getHeapSpaceStatistics()
-      .reduce(
-        (sum, space) => sum + (space.space_name === "new_space" ? 0 : space.space_used_size),
-        process.memoryUsage().arrayBuffers,
-      );
-  let afterCollection = 0;
-  return () => {
-    if (longLived() - afterCollection < Math.max(MIN_GROWTH, afterCollection / 6)) return;
-    // The second collection waits for the first to free its buffers.
-    runInNewContext("gc(); gc({ type: 'minor' })");
-    afterCollection = longLived();
-  };
+async function collectGarbage(): Promise<void> {
+  if (!session) {
+    session = new (await import("node:inspector")).Session();
+    session.connect();
+  }
+  // The answer comes by a task that does not keep the process alive, so a timer does.
+  const timer = setInterval(() => undefined, 1000);
+  await new Promise((resolve) => session?.post("HeapProfiler.collectGarbage", resolve));
+  clearInterval(timer);
 }
 
+/** Call it often, between pieces of work. */
 export async function watchHeap(): Promise<void> {
-  if (Date.now() - lastCheck < CHECK_EVERY_MS) return;
+  if (Date.now() - lastCheck < CHECK_EVERY_MS || !process.features.inspector) return;
   lastCheck = Date.now();
-  const resident = process.memoryUsage.rss();
-  if (resident < FRUGAL_FROM) return;
-  collectIfDue ??= await turnFrugal();
-  if (resident > COLLECT_FROM) collectIfDue();
+  if (process.memoryUsage.rss() < limit) return;
+  await collectGarbage();
+  limit = Math.max(COLLECT_FROM, process.memoryUsage.rss() + MIN_GROWTH);
 }

@@ -1,15 +1,24 @@
-// Starts the command from V8's code cache, which saves most of the time that a small capture takes. With another version
-// of Node than the one that built it, the code is compiled as usual.
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+// Starts the command from V8's code cache, which saves a third of the time that a small capture takes. The cache lies
+// beside the bundle, and is written by the first run of each command. Without it, the code is compiled as usual.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
+import { loadCodeCache, saveCodeCache } from "./code-cache.js";
 
-const bundle = ["decode", "extract", "check", "summary"].includes(process.argv[2]) ? "quick" : "all";
+const [command = "", ...words] = process.argv.slice(2);
+const bundle = ["decode", "extract", "check", "summary"].includes(command) ? "quick" : "all";
 const filename = join(__dirname, `${bundle}.cjs`);
 const cachePath = join(__dirname, `${bundle}.${process.version}.${process.arch}.cache`);
-const cachedData = existsSync(cachePath) ? readFileSync(cachePath) : undefined;
-const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
+const source = readFileSync(filename);
+const cache = loadCodeCache(cachePath, source);
+const script = new Script(source.toString("latin1"), { filename, cachedData: cache?.code });
 
-// The build runs the command a few times with this set, so that the cache holds the functions a run needs.
-if (process.env.PODWIRE_BUILD_CACHE) process.on("exit", () => writeFileSync(cachePath, script.createCachedData()));
+// V8 compiles a function when it is first called, so each command adds its own to the cache.
+const commands = cache && !script.cachedDataRejected ? cache.commands : [];
+if (/^[a-z]+$/.test(command) && !commands.includes(command) && !words.includes("--help")) {
+  process.once("exit", (status) => {
+    if (status < 2)
+      saveCodeCache(cachePath, source, { commands: [...commands, command], code: script.createCachedData() });
+  });
+}
 script.runInThisContext()(require, __filename, __dirname);

@@ -1,12 +1,15 @@
 // -Y, --from and --to, which mean the same in every command.
 import type { Selection } from "../analysis/selection.js";
+import type { Timestamp } from "../capture/frame.js";
 import type { CaptureDecoder } from "../engine/capture-decoder.js";
 import type { Protocol } from "../schema/model.js";
-import { compileSelection, filterOption } from "./filtering.js";
+import { type Selection as Compiled, compileSelection, type FilterArguments, filterOption } from "./filtering.js";
 import { UsageError } from "./status.js";
+import { timeOption } from "./time-option.js";
 
 export const selectionOptions = {
   ...filterOption,
+  ...timeOption,
   from: {
     type: "string",
     requiresArg: true,
@@ -15,29 +18,26 @@ export const selectionOptions = {
   to: { type: "string", requiresArg: true, describe: "Leave out what comes after it" },
 } as const;
 
-export interface SelectionArguments {
-  readonly filter?: string;
+export interface SelectionArguments extends FilterArguments {
   readonly from?: string;
   readonly to?: string;
-  readonly timeFormat?: string;
 }
 
-export interface CommandSelection extends Selection {
+export interface CommandSelection extends Selection, Omit<Compiled, "filter"> {
+  /** The time of the capture's first frame. */
+  readonly start: () => Timestamp | null | undefined;
   /** All three options as one filter. */
   readonly text: string | undefined;
   /** For `readCaptures`. Times count from the capture's first frame. */
   readonly onStart: (decoder: CaptureDecoder) => void;
 }
 
-const SECONDS = /^-?(\d+\.?\d*|\.\d+)$/;
+const SECONDS = /^-?\d+(\.\d+)?$/;
 const TIME_OF_DAY = /^[\d TZ:.+-]*\d:\d[\d TZ:.+-]*$/;
 
 function limitText(option: string, comparison: string, value: string | undefined): string | undefined {
   if (value === undefined) return undefined;
-  if (SECONDS.test(value))
-    return `frame.time_relative ${comparison} ${Number(value)
-      .toFixed(9)
-      .replace(/\.?0+$/, "")}`;
+  if (SECONDS.test(value)) return `frame.time_relative ${comparison} ${value}`;
   if (TIME_OF_DAY.test(value)) return `frame.time ${comparison} "${value}"`;
   throw new UsageError(`--${option} takes seconds from the start of the capture, or a time such as 16:31:05`);
 }
@@ -49,14 +49,18 @@ function rangeText({ from, to }: SelectionArguments): string | undefined {
 
 export async function selectionOf(argv: SelectionArguments, protocols: readonly Protocol[]): Promise<CommandSelection> {
   const range = rangeText(argv);
-  const byFilter = await compileSelection({ filter: argv.filter, timeFormat: argv.timeFormat }, protocols);
+  const byFilter = await compileSelection(argv, protocols);
   const byRange = await compileSelection({ filter: range, timeFormat: argv.timeFormat }, protocols);
   const [matches, isInRange] = [byFilter.filter, byRange.filter];
+  let capture: CaptureDecoder | undefined;
   return {
+    ...byFilter,
+    start: () => capture?.first?.time,
     filter: matches && isInRange ? (event) => isInRange(event) && matches(event) : (matches ?? isInRange),
     isInRange,
     text: matches && isInRange ? `(${argv.filter}) && ${range}` : (range ?? argv.filter),
     onStart(decoder): void {
+      capture = decoder;
       byFilter.attach(decoder);
       byRange.attach(decoder);
     },

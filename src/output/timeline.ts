@@ -8,8 +8,8 @@ import { carrierDetailsOf, detailsOf, writeHexDump, writeTree } from "./details.
 import type { Run } from "./folding.js";
 import type { Paint, Style } from "./paint.js";
 import { remarksOn, writeSummary } from "./summary-line.js";
+import { type TimeColumn, timeColumn } from "./time-column.js";
 
-const NO_TIME = new Snippet("--:--:--.------");
 const FRAME_WIDTH = 7;
 const NAME_WIDTH = 17;
 /** The address columns start this wide, and grow for longer addresses. */
@@ -19,6 +19,8 @@ const IPX_END_WIDTH = 22;
 export interface TimelineOptions {
   readonly paint: Paint;
   readonly roster: Roster;
+  /** UTC by default. */
+  readonly times?: TimeColumn;
   readonly showsTree?: boolean;
   readonly showsHex?: boolean;
   readonly showsHops?: boolean;
@@ -27,6 +29,7 @@ export interface TimelineOptions {
 /** One aligned line per event. */
 export class Timeline {
   private endWidth = END_WIDTH;
+  private readonly writeTime: TimeColumn;
   private readonly quiet: readonly Snippet[];
   private readonly ends = new SlotCache((flow: Flow) => new Snippet(this.endsText(flow)));
   private readonly names = new SlotCache(
@@ -37,6 +40,7 @@ export class Timeline {
     private readonly out: ByteWriter,
     private readonly options: TimelineOptions,
   ) {
+    this.writeTime = options.times ?? timeColumn("u");
     this.quiet = options
       .paint("quiet", "|")
       .split("|")
@@ -75,8 +79,7 @@ export class Timeline {
     const { out } = this;
     out.checkRoom();
     out.snippet(this.quiet[0]);
-    if (time) out.timeOfDay(time, 6);
-    else out.snippet(NO_TIME);
+    this.writeTime(out, time);
     out.byte(32);
     out.rightAligned(frame, FRAME_WIDTH);
     out.snippet(this.quiet[1]);

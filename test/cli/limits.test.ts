@@ -101,18 +101,23 @@ function writeCapture(count, framesOf) {
   return path;
 }
 
-test.each(SHAPES)("memory stays bounded with too many %s", { timeout: 300_000 }, (name, count, framesOf) => {
-  const capture = writeCapture(count, framesOf);
-  const peakFile = join(scratch(), "peak");
-  const note = `require("fs").writeFileSync(${JSON.stringify(peakFile)}, String(process.resourceUsage().maxRSS))`;
-  const preload = scratchFile("peak.cjs", `process.on("exit", () => ${note});`);
-  const peaks = (name.includes("unknown") ? ["discover"] : ["decode", "extract", "summary"]).map((command) => {
-    const run = podwire([command, capture], {
-      stdio: ["ignore", "ignore", "pipe"],
-      env: { NODE_OPTIONS: `${HEAP_CAP} --require ${JSON.stringify(preload)}` },
+// They take over a minute, so they run in CI, or with CI=1.
+test.runIf(process.env.CI).each(SHAPES)(
+  "memory stays bounded with too many %s",
+  { timeout: 300_000 },
+  (name, count, framesOf) => {
+    const capture = writeCapture(count, framesOf);
+    const peakFile = join(scratch(), "peak");
+    const note = `require("fs").writeFileSync(${JSON.stringify(peakFile)}, String(process.resourceUsage().maxRSS))`;
+    const preload = scratchFile("peak.cjs", `process.on("exit", () => ${note});`);
+    const peaks = (name.includes("unknown") ? ["discover"] : ["decode", "extract", "summary"]).map((command) => {
+      const run = podwire([command, capture], {
+        stdio: ["ignore", "ignore", "pipe"],
+        env: { NODE_OPTIONS: `${HEAP_CAP} --require ${JSON.stringify(preload)}` },
+      });
+      expect([0, 1], run.stderr).toContain(run.status);
+      return { command, megabytes: Math.round(Number(readFileSync(peakFile, "utf8")) / 1024) };
     });
-    expect([0, 1], run.stderr).toContain(run.status);
-    return { command, megabytes: Math.round(Number(readFileSync(peakFile, "utf8")) / 1024) };
-  });
-  expect(peaks.filter(({ megabytes }) => megabytes > MAX_MEGABYTES)).toEqual([]);
-});
+    expect(peaks.filter(({ megabytes }) => megabytes > MAX_MEGABYTES)).toEqual([]);
+  },
+);

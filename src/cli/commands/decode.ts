@@ -4,10 +4,10 @@ import { Audience } from "../../analysis/observer.js";
 import type { CaptureEvent } from "../../engine/events.js";
 import { noProtocolsText, readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
-import { compileSelection, filterOption } from "../filtering.js";
 import { openFormat } from "../formats.js";
 import { colorOption, Output, outputOption } from "../output.js";
 import { protocolsOf } from "../protocols.js";
+import { selectionOf, selectionOptions } from "../selection.js";
 import { EXIT, raiseStatus, tell, UsageError } from "../status.js";
 import { loadRoster, rosterOption } from "../text-files.js";
 
@@ -18,7 +18,7 @@ export default defineCommand({
     withCaptures(yargs)
       .options({
         format: { choices: ["text", "json", "csv"], default: "text", describe: "json is one object per line" },
-        ...filterOption,
+        ...selectionOptions,
         field: {
           alias: "e",
           type: "string",
@@ -48,7 +48,7 @@ export default defineCommand({
       throw new UsageError("-V, -x and --fold go with --format text");
     const output = new Output(argv.output, false, { grows: true });
     const protocols = await protocolsOf(argv, argv.format === "json" || argv.field ? undefined : argv);
-    const selection = await compileSelection(argv, protocols);
+    const selection = await selectionOf(argv, protocols);
     const { filter, columns } = selection;
     const format = await openFormat(argv, output, selection);
     const meter = new CoverageMeter();
@@ -65,7 +65,7 @@ export default defineCommand({
       onEvent,
       output,
       protocols,
-      onStart: selection.attach,
+      onStart: selection.onStart,
       frames: argv.frames,
       hops: argv.hops,
       afterChunk: format.tick,
@@ -76,7 +76,7 @@ export default defineCommand({
     output.finish();
     if (!decoder.hasEvents && !argv.frames && !process.exitCode) tell(noProtocolsText(decoder));
     const unread = unreadTexts(meter.coverageOf(decoder), await loadRoster(argv.roster));
-    if (decoder.dropped > 0) tell(dropsText(decoder.dropped));
+    if (decoder.dropped > 0 && !argv.interface) tell(dropsText(decoder.dropped));
     for (const text of unread) tell(text);
   },
 });

@@ -4,11 +4,13 @@ import { colorOption } from "../output.js";
 import { schemaOption } from "../protocols.js";
 import { UsageError } from "../status.js";
 import { rosterOption } from "../text-files.js";
+import { timeOption } from "../time-option.js";
 
 export const liveOptions = {
   record: { type: "string", requiresArg: true, describe: "Record the traffic in this new pcapng file" },
   format: { choices: ["text", "json", "csv"], default: "text", describe: "Of the timeline" },
   ...colorOption,
+  ...timeOption,
   ...schemaOption,
   ...rosterOption,
 } as const;
