@@ -253,3 +253,10 @@ describe("a pod that stops acknowledging", () => {
     ]);
   });
 });
+
+test("summary knows the pod by the protocol's port in a capture that starts in mid-stream", () => {
+  const wire = new Wire({ consolePort: 1025 });
+  expect(summarise([wire.segment(POD, response()), ...wire.poll(), wire.reset()]).connections).toMatchObject([
+    { src: "200.0.0.1", dst: "200.0.0.113:1501", states: { joined: 1, reset: 1 } },
+  ]);
+});

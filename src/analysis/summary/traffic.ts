@@ -6,6 +6,9 @@ import type { MessageHandler, Observer } from "../observer.js";
 import type { Roster } from "../roster.js";
 import { SlotCache } from "../slot-cache.js";
 
+/** The events whose `src` is the client. The others may come from either end. */
+const FROM_THE_CLIENT: readonly Connection["state"][] = ["opened", "joined", "refused", "unanswered"];
+
 export interface Host {
   readonly address: string;
   readonly name: string | undefined;
@@ -57,9 +60,7 @@ export class Traffic implements Observer {
   connection({ protocol, flow, state, frame }: Connection): void {
     const keyOf = (src: Endpoint, dst: Endpoint): string => `${protocol} ${src.host} ${dst.text}`;
     const [forward, backward] = [keyOf(flow.src, flow.dst), keyOf(flow.dst, flow.src)];
-    // Only a handshake shows which end is the server; failing that, the lower port is likelier.
-    const isFromClient = ["opened", "refused", "unanswered"].includes(state) || this.pairs.has(forward);
-    const isForward = isFromClient || (!this.pairs.has(backward) && flow.dst.port <= flow.src.port);
+    const isForward = FROM_THE_CLIENT.includes(state) || this.pairs.has(forward) || !this.pairs.has(backward);
     this.ends.get(flow);
     const { src, dst } = isForward ? flow : flow.reverse;
     const fresh = { protocol, src: src.host, dst: dst.text, firstFrame: frame, states: {} };
