@@ -6,6 +6,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { constants, gunzipSync, gzipSync } from "node:zlib";
+import lz4 from "lz4js";
+import { hasProgram } from "../support/programs.js";
 import { afterAll, describe, expect, it } from "vitest";
 import type { CaptureError } from "../../src/capture/errors.js";
 import { type CaptureSource, type ChunkOptions, readChunks } from "../../src/input/chunks.js";
@@ -36,6 +38,7 @@ describe("readChunks", () => {
   it.each([
     ["plain", large],
     ["gzip", gzipSync(large)],
+    ["LZ4", new Uint8Array(lz4.compress(large))],
   ])("reads a %s file, memory and a stream", async (name, raw) => {
     const path = join(folder, name);
     writeFileSync(path, raw);
@@ -82,11 +85,11 @@ describe("readChunks", () => {
 });
 
 describe("gzip", () => {
-  it("reads several members, and ignores padding after them", async () => {
-    const raw = Buffer.concat([gzipSync(small), gzipSync(small), Buffer.alloc(100)]);
-    for (const size of [1, 64, raw.length]) {
-      expect(await collect(Readable.from(chunksOf(raw, [size])))).toEqual({ bytes: Buffer.concat([small, small]) });
-    }
+  it("reads several members, and ignores padding between and after them", async () => {
+    const [member, padding] = [gzipSync(small), Buffer.alloc(100)];
+    const raw = Buffer.concat([member, member, padding, gzipSync(""), member, padding]);
+    for (const source of [raw, ...[1, 64, raw.length].map((size) => Readable.from(chunksOf(raw, [size])))])
+      expect(await collect(source)).toEqual({ bytes: Buffer.concat([small, small, small]) });
   });
 
   it("yields all that can be inflated before every cut", async () => {
@@ -118,11 +121,51 @@ describe("gzip", () => {
   });
 
   it("inflates in small chunks, however high the ratio", async () => {
-    let total = 0;
-    for await (const chunk of readChunks(gzipSync(Buffer.alloc(32e6)))) {
-      expect(chunk.length).toBeLessThan(1e6);
-      total += chunk.length;
+    const raw = gzipSync(Buffer.alloc(8e6));
+    for (const source of [raw, Readable.from([raw])]) {
+      let total = 0;
+      for await (const chunk of readChunks(source)) {
+        expect(chunk.length).toBeLessThan(1e6);
+        total += chunk.length;
+      }
+      expect(total).toBe(8e6);
     }
-    expect(total).toBe(32e6);
+  });
+});
+
+describe.runIf(hasProgram("lz4"))("LZ4, as the lz4 program writes it", () => {
+  const text = Buffer.from(Array.from({ length: 30_000 }, (_, n) => `frame ${(n * n) % 997}\n`).join(""));
+  const mixed = Buffer.concat([text, createHash("shake256", { outputLength: 150_000 }).digest(), text]);
+  const packed = (content: Uint8Array, ...options: string[]) => execFileSync("lz4", ["-cq", ...options], { input: content });
+
+  it.each([[[]], [["-B4", "-BD"]], [["-B4", "-BX", "--no-frame-crc"]], [["-9", "-B5"]]])("reads %j", async (options) => {
+    const skippable = Buffer.from("532a4d1803000000616263", "hex");
+    const raw = Buffer.concat([packed(mixed, ...options), skippable, packed(small, ...options)]);
+    const { bytes, error } = await collect(Readable.from(chunksOf(raw, [1, 3, 50_000])));
+    expect([bytes.equals(Buffer.concat([mixed, small])), error]).toEqual([true, undefined]);
+  });
+
+  it("yields what comes before every cut, and no wrong byte", async () => {
+    const content = Buffer.concat([text.subarray(0, 1500), Buffer.alloc(900), Buffer.alloc(900, 1), small]);
+    const raw = packed(content, "-B4");
+    let longest = 0;
+    for (let length = 4; length < raw.length; length++) {
+      const { bytes, error } = await collect(raw.subarray(0, length));
+      expect([bytes.equals(content.subarray(0, bytes.length)), error?.problem, error?.offset]).toEqual([true, "cut", length]);
+      longest = Math.max(longest, bytes.length);
+      if (length === raw.length >> 1) expect(bytes.length).toBeGreaterThan(500);
+    }
+    expect(longest).toBe(content.length);
+  });
+
+  it("notices any changed byte that changes the content", async () => {
+    const content = text.subarray(0, 1000);
+    const raw = packed(content, "-B4");
+    for (let at = 4; at < raw.length; at++) {
+      const changed = Buffer.from(raw);
+      changed[at] ^= 0x91;
+      const { bytes, error } = await collect(changed);
+      expect(error?.name ?? bytes.equals(content)).toBeOneOf(["CaptureError", true]);
+    }
   });
 });

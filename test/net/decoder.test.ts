@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { isUnreadLink } from "../../src/net/link-names.js";
 import { ACK, PSH } from "../../src/net/packet.js";
 import { sliced } from "../support/files.js";
 import {
@@ -34,6 +35,9 @@ const cooked = (type: number, body: Uint8Array, direction = 0): Uint8Array =>
   concat(u16(direction), u16(1), u16(6), pattern(8), u16(type), body);
 const cookedV2 = (type: number, body: Uint8Array, direction = 0, index = 1): Uint8Array =>
   concat(u16(type), u16(0), u32(index), u16(1), [direction, 6], pattern(8), body);
+const pppoe = (body: Uint8Array): Uint8Array => concat([0x11, 0], u16(7), u16(body.length), body);
+const pktap = (linkType: number, body: Uint8Array, name = "en0"): Uint8Array =>
+  concat(...[156, 1, linkType].map((word) => u32(word, true)), Buffer.from(name.padEnd(144, "\0")), body);
 const extensions = concat([43, 0], pattern(6), [51, 1], pattern(14), [60, 1], pattern(10), [TCP, 0], pattern(6));
 
 type Case = [name: string, linkType: number, frame: Uint8Array];
@@ -53,6 +57,14 @@ const TCP_CASES: Case[] = [
   ["cooked", 113, cooked(ETHER_TYPE.ipv4, v4)],
   ["cooked with a VLAN", 113, cooked(0x8100, concat(u16(7), u16(ETHER_TYPE.ipv4), v4))],
   ["cooked v2", 276, cookedV2(ETHER_TYPE.ipv6, v6)],
+  ["PPP", 9, concat([0xff, 3, 0, 0x21], v4)],
+  ["PPP with its header shortened", 9, concat([0x21], v4)],
+  ["PPP with IPv6", 50, concat([0xff, 3, 0, 0x57], v6)],
+  ["PPP with a direction", 204, concat([1, 0, 0x21], v4)],
+  ["PPPoE", 51, pppoe(concat([0, 0x21], v4))],
+  ["PPPoE on a VLAN", 1, ethernet(0x8864, pppoe(concat([0, 0x21], v4)), { vlans: [7], padTo: 99 })],
+  ["PKTAP", 258, pktap(1, tcpFrame({ payload }))],
+  ["PKTAP on loopback", 149, pktap(0, concat(u32(2, true), v4))],
   ["IPv4 and TCP options", 1, tcpFrame({ payload, ipOptions: pattern(8), tcpOptions: pattern(12) })],
   ["IPv4 length 0", 1, tcpFrame({ payload, ipLength: 0 })],
   ["IPv6 length 0", 1, tcpFrame({ payload, ipLength: 0, source: "::1" })],
@@ -146,12 +158,36 @@ describe("PacketDecoder", () => {
     ["EtherType 0x88cc", 1, ethernet(0x88cc, payload)],
     ["802.2 SAP 0x42", 1, ieee8023(llc(0x42, payload))],
     ["802.11", 105, v4],
+    ["802.11", 258, pktap(127, v4)],
+    ["link type 147", 147, v4],
+    ["link type 149", 149, v4],
+    ["link type 258", 258, pktap(258, pktap(1, tcpFrame()))],
+    ["damaged PKTAP header", 258, v4],
+    ["PPP control", 9, concat([0xff, 3, 0xc0, 0x21], payload)],
+    ["PPP with compressed TCP headers", 9, concat([0x2d], payload)],
     ["damaged IPv4 header", 1, tcpFrame({ ipLength: 19 })],
     ["damaged IPv6 header", 1, ethernet(ETHER_TYPE.ipv6, v4)],
     ["damaged TCP header", 1, tcpFrame({ tcpOptions: pattern(8), ipLength: 44 })],
     ["damaged UDP header", 1, ipFrame(UDP, concat(u32(1), u16(7), u16(0)))],
   ])("names %s", (what, linkType, frame) => {
     expect(decode([frame], linkType)).toEqual([{ what }]);
+  });
+
+  it("tells the links that it does not read from traffic that is no game's", () => {
+    const names = ["802.11", "link type 147", "compressed PPP", "ICMP", "PPP control"];
+    expect(names.map(isUnreadLink)).toEqual([true, true, true, false, false]);
+  });
+
+  it("says how IPX is framed", () => {
+    const frames = [ethernet(ETHER_TYPE.ipx, ipx), ieee8023(ipx), ieee8023(llc(0xe0, ipx)), ieee8023(snap(ETHER_TYPE.ipx, ipx))];
+    expect(decode(frames).map(({ framing }) => framing)).toEqual(["Ethernet II", "raw 802.3", "802.2", "SNAP"]);
+    expect(decode([concat([0, 0x2b], ipx)], 9)).toMatchObject([{ what: "ipx", payload: ipx, framing: undefined }]);
+  });
+
+  it.each([0, 2, 3, 14])("hands on an IPX packet whose 802.3 length of %i is too short for it", (length) => {
+    expect(decode([ethernet(length, llc(0xe0, ipx))])).toMatchObject([
+      { what: "ipx", payload: ipx.slice(0, Math.max(0, length - 3)), missing: 0 },
+    ]);
   });
 
   it("makes one call, within bounds, whatever the bytes", () => {
