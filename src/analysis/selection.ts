@@ -1,6 +1,6 @@
-import type { CaptureEvent, Flow } from "../engine/events.js";
+import type { CaptureEvent, Flow, Message } from "../engine/events.js";
 import type { Filter } from "./filter/filter.js";
-import type { Observer } from "./observer.js";
+import type { MessageHandler, Observer } from "./observer.js";
 
 /** The part of a capture that the user has asked for. All of it is decoded, so that the part is read in its context. */
 export interface Selection {
@@ -37,7 +37,14 @@ export function narrowed(observer: Observer, filter: Filter | undefined): Observ
     handle && ((event) => void (filter(event) && handle.call(observer, event)));
   return {
     ...observer,
-    messages: (type) => only(observer.messages?.(type)),
+    messages(type): MessageHandler | undefined {
+      // The observer hears of a type only once a message of it matches.
+      let asked: { readonly handle: MessageHandler | undefined } | undefined;
+      return only((message: Message) => {
+        asked ??= { handle: observer.messages?.(type) };
+        asked.handle?.(message);
+      });
+    },
     connection: only(observer.connection),
     transfer: only(observer.transfer),
     finding: only(observer.finding),

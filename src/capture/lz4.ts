@@ -18,9 +18,6 @@ const IS_STORED = 0x80000000;
 /** A block may copy from this many bytes of the blocks before it. */
 const WINDOW = 64 * 1024;
 
-/** Enough for the offset and the length of one more copy. */
-const CUT_PADDING = 4;
-
 let hashes: Promise<XXHashAPI> | undefined;
 
 export async function* unpackLz4(input: ChunkReader): AsyncGenerator<Uint8Array> {
@@ -69,7 +66,7 @@ async function* unpackFrame(input: ChunkReader, { create32, h32Raw }: XXHashAPI)
     const isWhole = block.length === length;
     let end = WINDOW + block.length;
     if (word & IS_STORED) output.set(block, WINDOW);
-    else end = isWhole ? lz4.decompressBlock(block, output, 0, length, WINDOW) : decompressStart(block, output);
+    else end = lz4.decompressBlock(block, output, 0, isWhole ? length : usableLength(block), WINDOW);
     if (!(end <= output.length)) throw invalid(offset, "a block unpacks to more than its limit");
     if (isWhole && flags & HAS_BLOCK_CHECKSUMS && h32Raw(block) !== (await takeWord(input)))
       throw invalid(offset, "a block's checksum is wrong");
@@ -87,17 +84,24 @@ async function* unpackFrame(input: ChunkReader, { create32, h32Raw }: XXHashAPI)
 }
 
 /**
- * Decompresses what there is of a block that is cut, and returns where the output ends. The library reads past the cut,
- * so the block goes through it twice with different bytes there, and only what both runs agree on is kept.
+ * How much of a block that is cut can be decompressed; the library would read past the cut. A block is a run of
+ * sequences: a token with two lengths, literal bytes, and the offset of bytes to copy.
  */
-function decompressStart(block: Uint8Array, output: Uint8Array): number {
-  const other = output.slice();
-  const [end, otherEnd] = [output, other].map((target, filler) => {
-    const padded = new Uint8Array(block.length + CUT_PADDING).fill(filler);
-    padded.set(block);
-    return lz4.decompressBlock(padded, target, 0, block.length, WINDOW);
-  });
-  let agreed = WINDOW;
-  while (agreed < Math.min(end, otherEnd, output.length) && output[agreed] === other[agreed]) agreed++;
-  return agreed;
+function usableLength(block: Uint8Array): number {
+  let at = 0;
+  /** A length of 15 goes on in the next bytes, as long as they are 255. */
+  const readLength = (start: number): number => {
+    let length = start;
+    for (let more = start === 15 ? 255 : 0; more === 255; length += more) more = block[at++] ?? 0;
+    return length;
+  };
+  for (;;) {
+    const [start, token] = [at, block[at++]];
+    const literals = readLength(token >> 4);
+    const literalsEnd = at + literals;
+    if (literalsEnd > block.length) return start;
+    at = literalsEnd + 2;
+    readLength(token & 15);
+    if (at > block.length) return literalsEnd;
+  }
 }

@@ -1,4 +1,5 @@
 // -Y, --from and --to, which mean the same in every command.
+import { EARLIEST_EPOCH } from "../analysis/filter/times.js";
 import type { Selection } from "../analysis/selection.js";
 import type { Timestamp } from "../capture/frame.js";
 import type { CaptureDecoder } from "../engine/capture-decoder.js";
@@ -37,7 +38,8 @@ const TIME_OF_DAY = /^[\d TZ:.+-]*\d:\d[\d TZ:.+-]*$/;
 
 function limitText(option: string, comparison: string, value: string | undefined): string | undefined {
   if (value === undefined) return undefined;
-  if (SECONDS.test(value)) return `frame.time_relative ${comparison} ${value}`;
+  if (SECONDS.test(value))
+    return `frame.time_${Number(value) < EARLIEST_EPOCH ? "relative" : "epoch"} ${comparison} ${value}`;
   if (TIME_OF_DAY.test(value)) return `frame.time ${comparison} "${value}"`;
   throw new UsageError(`--${option} takes seconds from the start of the capture, or a time such as 16:31:05`);
 }

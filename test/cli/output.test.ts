@@ -41,7 +41,7 @@ test.each([
   ["decode", MISSION, "--color", "always"],
   ["decode", MISSION, "--format", "json"],
   ["summary", MISSION, "--format", "json"],
-  ["egg", "show", "captures/l4/eggs/cavern.egg", "--all"],
+  ["egg", "show", "captures/l4/eggs/cavern.egg"],
   ["lua"],
   ["report", MISSION],
 ])("what %s %s wrote can be replaced", (...words) => {

@@ -10,7 +10,7 @@ const DAY_MS = 86_400_000;
 /** A time of day this long before the capture's first frame is still on that day, and not on the next. */
 const LOOK_BACK_MS = 6 * 3_600_000;
 /** A number of seconds past this, in 1973, counts from 1970 and not from the start of the capture. */
-const EARLIEST_EPOCH = 1e8;
+export const EARLIEST_EPOCH = 1e8;
 /** The timeline cuts off what follows these. */
 const SHOWN_DECIMALS = 6;
 
