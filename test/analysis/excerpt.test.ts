@@ -16,7 +16,9 @@ import { CLIENT, chat, Match, reliable } from "../support/netchan.js";
 import { arpFrame, tcpFrame, udpFrame } from "../support/packets.js";
 
 const MISSION = "captures/l4/mission.pcapng";
-const SAMPLES = readdirSync("captures", { recursive: true, encoding: "utf8" }).filter((name) => /\.pcap(ng)?$/.test(name));
+const SAMPLES = readdirSync("captures", { recursive: true, encoding: "utf8" }).filter((name) =>
+  /\.pcap(ng)?$/.test(name),
+);
 
 async function cut(capture: Uint8Array, filter) {
   const choice = new FrameChoice({ filter });
@@ -35,7 +37,11 @@ const contentsOf = (events) =>
   events.flatMap((event) => {
     if (event.kind === "transfer") return event.complete ? [Buffer.from(event.data).toString("base64")] : [];
     if (event.kind !== "message" || event.missing) return [];
-    return [JSON.stringify([event.src, event.dst, event.message, event.fields], (_, v) => (typeof v === "bigint" ? `${v}` : v))];
+    return [
+      JSON.stringify([event.src, event.dst, event.message, event.fields], (_, v) =>
+        typeof v === "bigint" ? `${v}` : v,
+      ),
+    ];
   });
 
 test.each(SAMPLES)("whatever is chosen from %s comes out of the excerpt unchanged", async (name) => {
@@ -57,7 +63,10 @@ test("a message that needs nothing else is one frame", async () => {
 test("on another port, the handshake that shows the protocol comes along, and little else", async () => {
   const match = new Match({ plain: true, port: 5555 });
   const lines = Array.from({ length: 50 }, (_, n) => match.data(CLIENT, 0, reliable(n, chat(`line ${n}`))));
-  const { excerpt, frames } = await cut(pcapngFile([...match.open(), ...lines.flat()]), ({ fields }) => fields?.text === "line 30");
+  const { excerpt, frames } = await cut(
+    pcapngFile([...match.open(), ...lines.flat()]),
+    ({ fields }) => fields?.text === "line 30",
+  );
   expect(decode(excerpt).messages.map(({ fields }) => fields.text)).toContain("line 30");
   expect(frames.length).toBeLessThan(8);
 });
@@ -66,7 +75,12 @@ describe("cut", () => {
   const secret = Buffer.from("password=hunter2 and more of it");
   const [wire, other] = [new Wire(), new Wire({ pod: "200.0.0.114" })];
   const egg = makeEgg(5000);
-  const games = [...wire.open(), ...other.open(), ...wire.send(CONSOLE, [query(), ...eggChunks(egg)], 500), ...other.poll()];
+  const games = [
+    ...wire.open(),
+    ...other.open(),
+    ...wire.send(CONSOLE, [query(), ...eggChunks(egg)], 500),
+    ...other.poll(),
+  ];
   const unrelated = [
     tcpFrame({ source: "200.0.0.1", destination: "200.0.0.113", destinationPort: 23, payload: secret }),
     udpFrame({ destinationPort: 53, payload: secret }),
@@ -114,7 +128,16 @@ describe("-Y, --from and --to narrow", () => {
   });
 
   test("what summary counts, and raise no false alarm", () => {
-    const [summary] = podwire(["summary", MISSION, "--format", "json", "--to", "5", "-Y", "l4.message == StateQuery"]).json();
+    const [summary] = podwire([
+      "summary",
+      MISSION,
+      "--format",
+      "json",
+      "--to",
+      "5",
+      "-Y",
+      "l4.message == StateQuery",
+    ]).json();
     expect(summary).toMatchObject({ messages: [{ message: "StateQuery", count: 3 }], missions: [], findings: [] });
   });
 

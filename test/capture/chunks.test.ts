@@ -7,12 +7,12 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { constants, gunzipSync, gzipSync } from "node:zlib";
 import lz4 from "lz4js";
-import { hasProgram } from "../support/programs.js";
 import { afterAll, describe, expect, it } from "vitest";
 import type { CaptureError } from "../../src/capture/errors.js";
 import { type CaptureSource, type ChunkOptions, readChunks } from "../../src/input/chunks.js";
 import { chunksOf } from "../support/files.js";
 import { pattern } from "../support/packets.js";
+import { hasProgram } from "../support/programs.js";
 
 const folder = mkdtempSync(join(tmpdir(), "podwire-chunks-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -136,14 +136,18 @@ describe("gzip", () => {
 describe.runIf(hasProgram("lz4"))("LZ4, as the lz4 program writes it", () => {
   const text = Buffer.from(Array.from({ length: 30_000 }, (_, n) => `frame ${(n * n) % 997}\n`).join(""));
   const mixed = Buffer.concat([text, createHash("shake256", { outputLength: 150_000 }).digest(), text]);
-  const packed = (content: Uint8Array, ...options: string[]) => execFileSync("lz4", ["-cq", ...options], { input: content });
+  const packed = (content: Uint8Array, ...options: string[]) =>
+    execFileSync("lz4", ["-cq", ...options], { input: content });
 
-  it.each([[[]], [["-B4", "-BD"]], [["-B4", "-BX", "--no-frame-crc"]], [["-9", "-B5"]]])("reads %j", async (options) => {
-    const skippable = Buffer.from("532a4d1803000000616263", "hex");
-    const raw = Buffer.concat([packed(mixed, ...options), skippable, packed(small, ...options)]);
-    const { bytes, error } = await collect(Readable.from(chunksOf(raw, [1, 3, 50_000])));
-    expect([bytes.equals(Buffer.concat([mixed, small])), error]).toEqual([true, undefined]);
-  });
+  it.each([[[]], [["-B4", "-BD"]], [["-B4", "-BX", "--no-frame-crc"]], [["-9", "-B5"]]])(
+    "reads %j",
+    async (options) => {
+      const skippable = Buffer.from("532a4d1803000000616263", "hex");
+      const raw = Buffer.concat([packed(mixed, ...options), skippable, packed(small, ...options)]);
+      const { bytes, error } = await collect(Readable.from(chunksOf(raw, [1, 3, 50_000])));
+      expect([bytes.equals(Buffer.concat([mixed, small])), error]).toEqual([true, undefined]);
+    },
+  );
 
   it("yields what comes before every cut, and no wrong byte", async () => {
     const content = Buffer.concat([text.subarray(0, 1500), Buffer.alloc(900), Buffer.alloc(900, 1), small]);
@@ -151,7 +155,11 @@ describe.runIf(hasProgram("lz4"))("LZ4, as the lz4 program writes it", () => {
     let longest = 0;
     for (let length = 4; length < raw.length; length++) {
       const { bytes, error } = await collect(raw.subarray(0, length));
-      expect([bytes.equals(content.subarray(0, bytes.length)), error?.problem, error?.offset]).toEqual([true, "cut", length]);
+      expect([bytes.equals(content.subarray(0, bytes.length)), error?.problem, error?.offset]).toEqual([
+        true,
+        "cut",
+        length,
+      ]);
       longest = Math.max(longest, bytes.length);
       if (length === raw.length >> 1) expect(bytes.length).toBeGreaterThan(500);
     }

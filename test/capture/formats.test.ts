@@ -25,9 +25,9 @@ describe.each([true, false])("pcap, little-endian %s", (littleEndian) => {
 
   it("subtracts a frame check sequence only where the header declares one", () => {
     const lengthsOf = (linkType: number) =>
-      readFrames(pcapFile([data, sliced(data, 59), sliced(data, 20), pattern(2)], { littleEndian, linkType })).frames.map(
-        (frame) => [frame.linkType, frame.capturedLength, frame.wireLength].join(),
-      );
+      readFrames(
+        pcapFile([data, sliced(data, 59), sliced(data, 20), pattern(2)], { littleEndian, linkType }),
+      ).frames.map((frame) => [frame.linkType, frame.capturedLength, frame.wireLength].join());
     expect(lengthsOf(0x24000001)).toEqual(["1,57,57", "1,57,57", "1,20,57", "1,0,0"]);
     expect(lengthsOf(0x20000001)).toEqual(["1,61,61", "1,59,61", "1,20,61", "1,2,2"]);
   });
@@ -75,7 +75,8 @@ describe.each([true, false])("pcapng, little-endian %s", (littleEndian) => {
   }
 
   it("subtracts a frame check sequence that the interface or the packet declares", () => {
-    const withFcs = (length: number) => blocks.block(1, integer(1, 2, littleEndian), pattern(2), u32(0), blocks.option(13, [length]));
+    const withFcs = (length: number) =>
+      blocks.block(1, integer(1, 2, littleEndian), pattern(2), u32(0), blocks.option(13, [length]));
     const flags = blocks.option(2, u32(2 << 5, littleEndian));
     const { frames } = readFrames(
       concat(
@@ -90,15 +91,20 @@ describe.each([true, false])("pcapng, little-endian %s", (littleEndian) => {
 
   it("adds up the recorded drops, and counts none twice", () => {
     const count = (code: number, value: number) => blocks.option(code, integer(value, 8, littleEndian));
-    const statistics = (id: number, ...options: Uint8Array[]) => blocks.block(5, u32(id, littleEndian), pattern(8), ...options);
+    const statistics = (id: number, ...options: Uint8Array[]) =>
+      blocks.block(5, u32(id, littleEndian), pattern(8), ...options);
     const droppedIn = (...rest: Uint8Array[]) => {
       const reader = new CaptureReader(() => undefined);
       reader.write(concat(head, blocks.interface(), ...rest));
       return reader.dropped;
     };
     const afterThree = blocks.enhanced(data, 0n, count(4, 3));
-    expect(droppedIn(statistics(0, count(4, 900), count(5, 0)), statistics(1, count(5, -1)), statistics(9, count(5, 1)))).toBe(0);
-    expect(droppedIn(statistics(0, count(5, 2)), statistics(0, count(5, 5), count(7, 10)), statistics(1, count(5, 100)))).toBe(115);
+    expect(
+      droppedIn(statistics(0, count(4, 900), count(5, 0)), statistics(1, count(5, -1)), statistics(9, count(5, 1))),
+    ).toBe(0);
+    expect(
+      droppedIn(statistics(0, count(5, 2)), statistics(0, count(5, 5), count(7, 10)), statistics(1, count(5, 100))),
+    ).toBe(115);
     expect(droppedIn(afterThree, afterThree, blocks.obsolete(data))).toBe(13);
     expect(droppedIn(afterThree, statistics(0, count(5, 4)))).toBe(4);
   });

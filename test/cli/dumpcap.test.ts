@@ -4,7 +4,8 @@ import { describe, expect, test } from "vitest";
 import { podwire, scratchFile, soon, start } from "../support/cli.js";
 
 const MISSION = resolve("captures/l4/mission.pcapng");
-const STATISTICS = "Packets received/dropped on interface 'eth0': 55/12 (pcap:12/dumpcap:0/flushed:0/ps_ifdrop:0) (82.1%)";
+const STATISTICS =
+  "Packets received/dropped on interface 'eth0': 55/12 (pcap:12/dumpcap:0/flushed:0/ps_ifdrop:0) (82.1%)";
 
 /** An environment in which dumpcap is this script. */
 function withDumpcap(script: string) {
@@ -18,11 +19,19 @@ describe.skipIf(process.platform === "win32")("-i, when dumpcap", () => {
   test("cannot start, gives all of its advice", () => {
     const advice = `You do not have permission. ${"Please check that you have the rights. ".repeat(20)}See the last words.`;
     const env = withDumpcap(`console.error(${JSON.stringify(`dumpcap: ${advice}`)}); process.exit(1);`);
-    expect(podwire(["check", "-i", "eth0"], { env })).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(advice) });
+    expect(podwire(["check", "-i", "eth0"], { env })).toMatchObject({
+      status: 2,
+      stdout: "",
+      stderr: expect.stringContaining(advice),
+    });
   });
 
   test.each([
-    ["reports an error and exits 0", 'console.error("dumpcap: The network adapter is no longer running.")', "no longer running"],
+    [
+      "reports an error and exits 0",
+      'console.error("dumpcap: The network adapter is no longer running.")',
+      "no longer running",
+    ],
     ["is killed", 'process.kill(process.pid, "SIGKILL")', "SIGKILL"],
   ])("%s, gives the results so far and no all-clear", (_, ending, cause) => {
     const env = withDumpcap(`fs.writeSync(1, capture.subarray(0, 12282)); ${ending}`);

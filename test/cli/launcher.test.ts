@@ -23,7 +23,9 @@ test("the first run writes the cache, and an edit of the same length takes effec
   const folder = scratch();
   for (const name of ["podwire.cjs", "quick.cjs"]) cpSync(join(dirname(BIN), name), join(folder, name));
   const check = () =>
-    spawnSync(process.execPath, [join(folder, "podwire.cjs"), "check", "captures/l4/mission.pcapng"], { encoding: "utf8" }).stdout;
+    spawnSync(process.execPath, [join(folder, "podwire.cjs"), "check", "captures/l4/mission.pcapng"], {
+      encoding: "utf8",
+    }).stdout;
   expect(check()).toContain("No problems found");
   expect(readdirSync(folder).filter((name) => name.endsWith(".cache"))).toHaveLength(1);
   const bundle = join(folder, "quick.cjs");

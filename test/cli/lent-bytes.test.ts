@@ -22,13 +22,17 @@ fs.readSync = (fd, buffer, ...rest) => {
 
 function allSamplesInOne() {
   const blocks = new PcapngBlocks();
-  const names = readdirSync("captures", { recursive: true, encoding: "utf8" }).filter((name) => /\.pcap(ng)?$/.test(name));
+  const names = readdirSync("captures", { recursive: true, encoding: "utf8" }).filter((name) =>
+    /\.pcap(ng)?$/.test(name),
+  );
   return Buffer.concat(
     names.sort().flatMap((name, hour) => {
       const frames = readFrames(readFileSync(join("captures", name))).frames.slice(0, 400);
       const [{ linkType, time: start }] = frames;
       const ticksOf = ({ time }) => BigInt(Math.round((1.8e9 + 3600 * hour + time.since(start)) * 1e6));
-      const packets = frames.map((frame) => blocks.enhanced({ bytes: bytesOf(frame), wireLength: frame.wireLength }, ticksOf(frame)));
+      const packets = frames.map((frame) =>
+        blocks.enhanced({ bytes: bytesOf(frame), wireLength: frame.wireLength }, ticksOf(frame)),
+      );
       return [blocks.section(), blocks.interface({ linkType }), ...packets];
     }),
   );

@@ -1,4 +1,13 @@
-import { chmodSync, linkSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
@@ -6,7 +15,9 @@ import { OutputFile, saveFile } from "../../src/cli/output-file.js";
 import { podwire, scratch, scratchFile } from "../support/cli.js";
 
 const MISSION = "captures/l4/mission.pcapng";
-const [capture, egg, schema] = [MISSION, "captures/l4/eggs/cavern.egg", "docs/examples/telemetry.yaml"].map((path) => readFileSync(path));
+const [capture, egg, schema] = [MISSION, "captures/l4/eggs/cavern.egg", "docs/examples/telemetry.yaml"].map((path) =>
+  readFileSync(path),
+);
 const hasLinks = process.platform !== "win32";
 const utf16 = (text: string) => Buffer.from(`\ufeff${text}`, "utf16le");
 const read = (path: string) => readFileSync(path, "utf8");

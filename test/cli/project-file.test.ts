@@ -19,7 +19,10 @@ const BOTH = "schemas: [schemas/mine.yaml]\nroster: Console.ini\n";
 
 test.each([
   ["as documented", BOTH],
-  ["from PowerShell", Buffer.from("\ufeffschema: schemas\\mine.yaml\r\nroster: Console.ini # the venue\r\n", "utf16le")],
+  [
+    "from PowerShell",
+    Buffer.from("\ufeffschema: schemas\\mine.yaml\r\nroster: Console.ini # the venue\r\n", "utf16le"),
+  ],
 ])("podwire.yaml, %s, names the schemas and the roster", (_, project) => {
   expect(decodeWith(project)).toMatchObject({ stderr: "", stdout: expect.stringMatching(/Vulture .* Position/) });
 });

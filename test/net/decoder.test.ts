@@ -179,7 +179,12 @@ describe("PacketDecoder", () => {
   });
 
   it("says how IPX is framed", () => {
-    const frames = [ethernet(ETHER_TYPE.ipx, ipx), ieee8023(ipx), ieee8023(llc(0xe0, ipx)), ieee8023(snap(ETHER_TYPE.ipx, ipx))];
+    const frames = [
+      ethernet(ETHER_TYPE.ipx, ipx),
+      ieee8023(ipx),
+      ieee8023(llc(0xe0, ipx)),
+      ieee8023(snap(ETHER_TYPE.ipx, ipx)),
+    ];
     expect(decode(frames).map(({ framing }) => framing)).toEqual(["Ethernet II", "raw 802.3", "802.2", "SNAP"]);
     expect(decode([concat([0, 0x2b], ipx)], 9)).toMatchObject([{ what: "ipx", payload: ipx, framing: undefined }]);
   });
