@@ -34,16 +34,19 @@ export class FrameFacts {
   ) {}
 }
 
+const FACTS = Symbol("frame facts");
+type TimeWithFacts = Timestamp & { [FACTS]?: FrameFacts };
+
 const ignore = (): void => undefined;
 // Not `slice`, which gives a view if the bytes are a Buffer.
 const copy = (bytes: Uint8Array, start: number, end: number): Uint8Array => new Uint8Array(bytes.subarray(start, end));
 
 /**
  * Remembers facts about frames for filters, which may see a message long after its frame: reassembly holds data back.
- * Every event has its frame's own Timestamp object, so facts that are keyed weakly by it last just as long as needed.
+ * Every event has its frame's own Timestamp object, so the facts are hung on that, and last just as long as needed.
+ * A WeakMap would do the same, but its entries outlive quick collections, which costs 40 MB on a large capture.
  */
 export class FrameLog {
-  private readonly byTime = new WeakMap<Timestamp, FrameFacts>();
   private readonly untimed = new Map<number, FrameFacts>();
   private readonly details = new Set<FrameDetail>();
   private readonly streams: { tcp?: StreamNumbers; udp?: StreamNumbers } = {};
@@ -73,7 +76,7 @@ export class FrameLog {
   }
 
   factsAt({ frame, time }: Moment): FrameFacts | undefined {
-    return time ? this.byTime.get(time) : this.untimed.get(frame);
+    return time ? (time as TimeWithFacts)[FACTS] : this.untimed.get(frame);
   }
 
   add(frame: Frame): void {
@@ -82,7 +85,7 @@ export class FrameLog {
     const facts = new FrameFacts(frame.wireLength, capturedLength, this.previousTime);
     this.facts = facts;
     if (time) {
-      this.byTime.set(time, facts);
+      (time as TimeWithFacts)[FACTS] = facts;
       this.previousTime = { seconds: time.seconds, nanos: time.nanos };
     } else {
       this.untimed.set(frame.frame, facts).delete(frame.frame - MAX_UNTIMED_FRAMES);

@@ -90,7 +90,7 @@ export function timeOrder(token: Token, context: TimeContext): Order {
   if (!DECIMAL.test(token.text)) return dateOrder(token, context);
   const order = secondsOrder(token, context) as (value: bigint) => number;
   if (context.timeFormat === "e" || Number(token.text) > EARLIEST_EPOCH) return order;
-  if (context.timeFormat !== "r") refuse(token, "a time; for seconds, write frame.time_relative or frame.time_epoch");
+  if (context.timeFormat !== "r") refuse(token, "a time; for seconds, write frame.time_relative or frame.time_delta");
   return (value: bigint) => {
     const start = context.start();
     return start ? order(value - nanosOf(start)) : Number.NaN;

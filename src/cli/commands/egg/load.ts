@@ -6,7 +6,7 @@ import { onlyMatch } from "../../paths.js";
 import { EXIT, raiseStatus, tell, UsageError } from "../../status.js";
 import { readSmallFile } from "../../text-files.js";
 
-const MAX_LINE_LENGTH = 1 << 20;
+const MAX_LINE_LENGTH = 256 << 10;
 
 export interface EggFile {
   readonly path: string;
@@ -44,7 +44,9 @@ export async function loadEgg(pattern: string): Promise<Egg> {
     throw new UsageError(`${path} is not an egg: it ${bytes.length ? "has no [section] line" : "is empty"}`);
   const survey = surveyLines(ini);
   if (survey.longest.length > MAX_LINE_LENGTH)
-    throw new UsageError(`${path}: line ${survey.longest.number} is longer than 1 MiB, the limit for a line of an egg`);
+    throw new UsageError(
+      `${path}: line ${survey.longest.number} is longer than 256 KiB, the limit for a line of an egg`,
+    );
   return { path, bytes, savedAs, ini, lineEnds: lineEndsText(survey) };
 }
 
