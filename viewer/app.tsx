@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { counted, type Message } from "../src/engine/events.js";
 import { printable } from "../src/schema/text.js";
 import { GAME_VIEWS } from "./games/views.js";
@@ -21,7 +21,7 @@ function toggleTheme(): void {
 /** The tab is in the address, so that the browser's Back button and a reload return to it. */
 function useTab(tabs: readonly string[]): [string, (tab: string) => void] {
   const [hash, setHash] = useState(location.hash);
-  useEffect(() => {
+  useLayoutEffect(() => {
     window.onhashchange = () => setHash(location.hash);
   }, []);
   const choose = (tab: string): void => {
@@ -63,7 +63,7 @@ function Page({ project, workspace }: { project: Project; workspace: Workspace }
     setComparison({ message });
   };
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const focusSearch = (): boolean => {
       const search = document.querySelector<HTMLElement>('[role="tabpanel"]:not([hidden]) [type="search"]');
       search?.focus();
@@ -130,7 +130,7 @@ function Page({ project, workspace }: { project: Project; workspace: Workspace }
 
 export function App({ project, first, draft }: { project: Project; first: Opened; draft: Draft }): JSX.Element {
   const workspace = useWorkspace(project, first, draft);
-  useEffect(() => {
+  useLayoutEffect(() => {
     document.title = `${workspace.session.title} · podwire`;
     document.ondragover = (event) => event.preventDefault();
     document.ondrop = (event) => {

@@ -7,13 +7,7 @@ import { decode } from "../support/decode.js";
 import { pcapFile, pcapngFile, readFrames } from "../support/files.js";
 import { CONSOLE, eggChunks, l4Message, makeEgg, POD, query, Wire } from "../support/l4.js";
 import { arpFrame, ipFrame, TCP, udpFrame } from "../support/packets.js";
-
-function report(words: string[], input?: Uint8Array) {
-  const path = join(scratch(), "report.html");
-  const run = podwire(["report", ...words, "-o", path], { input });
-  expect(run.stderr).toContain("wrote");
-  return path;
-}
+import { report } from "./captures.js";
 
 function embeddedIn(path: string) {
   const html = readFileSync(path, "utf8");
@@ -78,4 +72,13 @@ test("refuses more bytes than a page can carry", () => {
   const [path, page] = [scratchFile("big.pcap", pcapFile(frames)), join(scratch(), "big.html")];
   expect(podwire(["report", path, "-o", page])).toMatchObject({ status: 2, stderr: expect.stringMatching(/100 MB/) });
   expect(existsSync(page)).toBe(false);
+});
+
+test("a page is under 1.5 MB before its capture, and names no folder of the user's", () => {
+  const schema = scratchFile("mine.yaml", readFileSync("docs/examples/telemetry.yaml"));
+  const cut = scratchFile("cut.pcapng", readFileSync("captures/l4/mission.pcapng").subarray(0, 3000));
+  const { html } = embeddedIn(report([cut, "--schema", schema]));
+  expect(Buffer.byteLength(html)).toBeLessThan(1_500_000);
+  expect(html).toContain("cut.pcapng: ");
+  expect(html).not.toContain("podwire é");
 });

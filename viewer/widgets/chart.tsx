@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { useSize } from "./use-size.js";
@@ -141,7 +141,7 @@ export function Chart(props: Props): JSX.Element {
   const pointed = point?.of === series ? point : undefined;
   const isVisible = size.width > 0;
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!isVisible) return;
     const data = [null, ...series.map(({ x, y }) => [x, y])] as unknown as uPlot.AlignedData;
     const hooks = { draw: [() => redraw((count) => count + 1)] };

@@ -1,7 +1,7 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { yamlLanguage } from "@codemirror/lang-yaml";
 import { syntaxHighlighting } from "@codemirror/language";
-import { type Diagnostic, lintGutter, setDiagnostics } from "@codemirror/lint";
+import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import type { Text } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
@@ -55,7 +55,7 @@ export function SchemaEditor({ text, mistake, onEdit }: Props): JSX.Element {
       parent: parent.current as HTMLElement,
       extensions: [
         lineNumbers(),
-        lintGutter(),
+        EditorView.lineWrapping,
         history(),
         yamlLanguage,
         syntaxHighlighting(classHighlighter),

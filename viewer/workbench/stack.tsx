@@ -85,7 +85,7 @@ export function Stack(props: Props): JSX.Element {
       String(last.frame).length,
       senders.reduce((a, b) => Math.max(a, b)),
     ];
-    return widths.map((digits) => Math.ceil(DIGIT_WIDTH * Math.max(5, digits)) + 10);
+    return widths.map((digits) => Math.ceil(DIGIT_WIDTH * Math.max(5, digits)) + 16);
   }, [messages]);
   const gutterWidth = gutter.reduce((sum, width) => sum + width);
   const span = selection && spanOf(selection);

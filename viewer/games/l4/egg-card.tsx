@@ -12,7 +12,7 @@ import { Table } from "../../widgets/table.js";
 import type { GameViewProps } from "../view.js";
 
 const MAX_CHUNKS_DRAWN = 200;
-const MAX_CHUNKS_LABELLED = 48;
+const MAX_CHUNKS_LABELLED = 16;
 const MAX_TEXT_SHOWN = 1 << 20;
 const LINE_END = /\r\n?|\n|\0/;
 
@@ -28,7 +28,7 @@ function ChunkBar({ egg: { size, missing, type } }: { egg: Transfer }): JSX.Elem
     const title = `bytes ${from}-${to - 1}: ${lacking ? `${lacking} missing or in doubt` : "arrived"}`;
     return (
       <span key={from} class={lacking ? "lacking" : "arrived"} style={{ flexGrow: to - from }} title={title}>
-        {size / step <= MAX_CHUNKS_LABELLED && (lacking ? "✕" : from)}
+        {lacking ? "✕" : size / step <= MAX_CHUNKS_LABELLED && from}
       </span>
     );
   });

@@ -1,0 +1,18 @@
+// One file, so that each browser starts once, and only one runs at a time.
+import { inBrowser } from "./browser.js";
+import { gameViewTests } from "./in-browser/game-views.js";
+import { navigationTests } from "./in-browser/navigation.js";
+import { sessionTests } from "./in-browser/session.js";
+import { workbenchTests } from "./in-browser/workbench.js";
+
+inBrowser("Chromium", (open) => {
+  sessionTests(open);
+  gameViewTests(open);
+  navigationTests(open);
+  workbenchTests(open);
+});
+
+inBrowser("Firefox", (open) => {
+  navigationTests(open);
+  workbenchTests(open);
+});
