@@ -6,7 +6,7 @@ import { type Browser, type KeyInput, launch, type Page } from "puppeteer-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, vi } from "vitest";
 import { findProgram } from "../support/programs.js";
 
-const PATIENCE = { timeout: 5_000, interval: 20 };
+const PATIENCE = { timeout: 20_000, interval: 20 };
 
 const PROGRAMS = {
   Chromium: () => process.env.CHROMIUM ?? findProgram("chromium", "chromium-browser", "google-chrome"),

@@ -30,9 +30,7 @@ export function EventList({ session, rows, selected, onSelect, onUnfold }: Props
         <span title={event.flow && `${event.flow.src.text} → ${event.flow.dst.text}`}>
           {endsOf(session, rows[index])}
         </span>
-        <span class="name" title={nameOf(event)}>
-          {nameOf(event)}
-        </span>
+        <span class="name">{nameOf(event)}</span>
         <span class="summary" title={summary}>
           {summary}
         </span>

@@ -7,6 +7,7 @@ const SIGNS = { error: "✕", warning: "▲", note: "i" };
 
 export function Findings({ session, onJump }: { session: Session; onJump: Jump }): JSX.Element {
   const { findings, verdict, from, to } = session.facts;
+  const [outcome, ...coverage] = printable(verdict.text).split(/(?<=\.) /);
   return (
     <section class="card findings" aria-label="Findings">
       <h2>
@@ -14,9 +15,12 @@ export function Findings({ session, onJump }: { session: Session; onJump: Jump }
         {session.narrowedBy && <span class="quiet">of the whole capture</span>}
         {session.isEdited && <span class="quiet">before your changes to the schema</span>}
       </h2>
-      <p class={verdict.isAllClear ? "all-clear" : "quiet"}>
-        {verdict.isAllClear && "✓ "}
-        {printable(verdict.text)}
+      <p class="quiet">
+        <span class={verdict.isAllClear ? "all-clear" : ""}>
+          {verdict.isAllClear && "✓ "}
+          {outcome}
+        </span>{" "}
+        {coverage.join(" ")}
       </p>
       {findings.map(({ code, severity, text, hint, frame, seconds, count, evidence }) => (
         <article key={`${code} ${text}`} class={`finding ${severity}`}>

@@ -1,4 +1,4 @@
-import type { JSX } from "preact";
+import type { CSSProperties, JSX } from "preact";
 import type { Lane, Mark, Span } from "../../src/analysis/report/lanes.js";
 import type { Endpoint } from "../../src/net/address.js";
 import type { Jump, Session } from "../model/session.js";
@@ -33,6 +33,15 @@ function classOf({ tone }: Span): string {
   return typeof tone === "number" ? `state-${Math.abs(tone) % STATE_COLORS}` : `state-${tone}`;
 }
 
+/** The longest stretch of a span that no mark lies on. */
+function labelPlace({ seconds, until }: Pick<Span, "seconds" | "until">, marks: readonly Mark[]): CSSProperties {
+  const within = marks.map((mark) => (mark.seconds - seconds) / (until - seconds)).filter((at) => at > 0 && at < 1);
+  const edges = [0, ...within.sort((a, b) => a - b), 1];
+  const gaps = edges.slice(1).map((edge, n) => ({ left: edges[n], width: edge - edges[n] }));
+  const { left, width } = gaps.reduce((best, gap) => (gap.width > best.width ? gap : best));
+  return { left: `${100 * left}%`, width: `${100 * width}%` };
+}
+
 interface Props {
   readonly session: Session;
   /** The end that the timeline is narrowed to. */
@@ -48,7 +57,7 @@ export function Lanes({ session, chosen, onChoose, onJump }: Props): JSX.Element
   const part = (seconds: number): number => Math.round(PARTS * share(seconds));
   const shapes = [...new Set(lanes.flatMap(({ marks }) => marks.map(({ shape }) => shape)))];
 
-  const spanButton = (span: Span, end: Endpoint): JSX.Element => {
+  const spanButton = (span: Span, { end, marks }: Lane): JSX.Element => {
     const width = share(span.until) - share(span.seconds);
     return (
       <button
@@ -65,7 +74,9 @@ export function Lanes({ session, chosen, onChoose, onJump }: Props): JSX.Element
         title={`${span.label}, from ${span.seconds.toFixed(3)} s to ${span.until.toFixed(3)} s`}
         onClick={() => onJump({ frame: span.frame }, end)}
       >
-        {span.label}
+        <span style={labelPlace({ seconds: Math.max(from, span.seconds), until: Math.min(to, span.until) }, marks)}>
+          {span.label}
+        </span>
       </button>
     );
   };
@@ -83,23 +94,23 @@ export function Lanes({ session, chosen, onChoose, onJump }: Props): JSX.Element
       {SHAPES[mark.shape].sign}
     </button>
   );
-  const laneRow = ({ end, spans, marks }: Lane, index: number): JSX.Element => (
-    <div class="lane" key={end.text}>
+  const laneRow = (lane: Lane, index: number): JSX.Element => (
+    <div class="lane" key={lane.end.text}>
       <button
         type="button"
         class="lane-name"
         tabIndex={index === 0 ? 0 : -1}
-        title={`Show only ${end.text}`}
-        aria-pressed={end.text === chosen?.text}
-        onClick={() => onChoose(end.text === chosen?.text ? undefined : end)}
+        title={`Show only ${lane.end.text}`}
+        aria-pressed={lane.end.text === chosen?.text}
+        onClick={() => onChoose(lane.end.text === chosen?.text ? undefined : lane.end)}
       >
-        {session.nameOf(end)}
+        {session.nameOf(lane.end)}
       </button>
       <div class="track">
-        {thinned(spans, (span) => `${span.label} ${part(span.seconds)} ${part(span.until)}`).map((span) =>
-          spanButton(span, end),
+        {thinned(lane.spans, (span) => `${span.label} ${part(span.seconds)} ${part(span.until)}`).map((span) =>
+          spanButton(span, lane),
         )}
-        {thinned(marks, (mark) => `${mark.shape} ${part(mark.seconds)}`).map((mark) => markButton(mark, end))}
+        {thinned(lane.marks, (mark) => `${mark.shape} ${part(mark.seconds)}`).map((mark) => markButton(mark, lane.end))}
       </div>
     </div>
   );

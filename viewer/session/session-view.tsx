@@ -2,7 +2,8 @@ import type { JSX } from "preact";
 import { useCallback, useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { counted, type Message } from "../../src/engine/events.js";
 import type { Endpoint } from "../../src/net/address.js";
-import { type Session, secondsOf, type Target } from "../model/session.js";
+import type { Session, Target } from "../model/session.js";
+import { columnWidths } from "./columns.js";
 import { EventList } from "./event-list.js";
 import { Findings } from "./findings.js";
 import { Inspector } from "./inspector.js";
@@ -17,22 +18,6 @@ interface Props {
   /** The last request from another view to show something. */
   readonly request: { readonly target: Target } | undefined;
   readonly onCompare: (message: Message) => void;
-}
-
-/** Columns as wide as what they must hold, so that no number or address is cut. */
-function columnWidths(session: Session): Record<string, string> {
-  const { events, facts, nameOf } = session;
-  const longest = [...new Set(events.map(({ flow }) => flow))].reduce(
-    (most, flow) => Math.max(most, flow ? nameOf(flow.src).length + nameOf(flow.dst).length + 3 : 0),
-    10,
-  );
-  const last = events.at(-1);
-  const seconds = Math.max(facts.to, last ? secondsOf(session, last) : 0);
-  return {
-    "--seconds": `${Math.max(7, seconds.toFixed(3).length)}ch`,
-    "--frames": `${Math.max(5, String(facts.frames).length)}ch`,
-    "--ends": `${longest}ch`,
-  };
 }
 
 export function SessionView({ session, request, onCompare }: Props): JSX.Element {
@@ -83,7 +68,7 @@ export function SessionView({ session, request, onCompare }: Props): JSX.Element
             aria-label="Filter"
             aria-keyshortcuts="/"
             aria-invalid={mistake !== undefined}
-            placeholder="Filter as in Wireshark, such as frame.number > 20   (press /)"
+            placeholder="Press / to filter, as in Wireshark"
             spellcheck={false}
             value={typed}
             onInput={(event) => setTyped(event.currentTarget.value)}

@@ -4,32 +4,33 @@ import type { Endian } from "../../src/schema/types.js";
 import { type Kind, outerCellsOf } from "./kinds.js";
 import type { Home, Naming } from "./naming.js";
 
+/** What the user has chosen for a message that is to be added. */
+export interface NewMessage {
+  /** Of the first field that is named, which a new protocol takes for its own. */
+  readonly endian?: Endian;
+  /** The value of the field that tells it from others. */
+  readonly match?: number;
+  readonly bodySize?: number;
+}
+
+function messageOf(identity: Kind["identity"], headerSize: number, { match, bodySize }: NewMessage): Home["message"] {
+  const marks = [...Object.values(identity), match, bodySize].filter((mark) => mark !== undefined);
+  return {
+    name: ["Message", ...marks].join("_").replaceAll("-", "m"),
+    match: Object.keys(identity).length > 0 ? identity : undefined,
+    where: bodySize === undefined ? undefined : [`packetSize == ${headerSize + bodySize}`],
+  };
+}
+
 /** Where a kind belongs in a schema: with its own protocol, or in a new one if that only carries it. */
-export function homeOf(
-  { type, identity }: Kind,
-  protocols: readonly Protocol[],
-  endian: Endian = "little",
-  match?: number,
-): Home {
-  const { protocol } = type;
-  if (!type.isUnknown) return { protocol: { name: protocol.name }, isItem: false, message: { name: type.name } };
-  const nameFrom = (...ids: (number | undefined)[]): string =>
-    ["Message", ...ids]
-      .filter((id) => id !== undefined)
-      .join("_")
-      .replaceAll("-", "m");
-  const isCarrier = protocol.schema.addressing || protocols.some(({ record }) => record === protocol);
-  const ids = Object.values(identity);
-  if (isCarrier) {
-    const name = `${protocol.name}_${ids[0].toString(16)}`;
-    return {
-      protocol: { name, endian, on: { [protocol.name]: [ids[0]] } },
-      isItem: false,
-      message: { name: nameFrom(match) },
-    };
-  }
-  const message = { name: nameFrom(...ids, match), ...(ids.length > 0 && { match: identity }) };
-  return { protocol: { name: protocol.name }, isItem: false, message };
+export function homeOf({ type, identity }: Kind, protocols: readonly Protocol[], choice: NewMessage): Home {
+  const { name, headerSize, schema } = type.protocol;
+  if (!type.isUnknown) return { protocol: { name }, isItem: false, message: { name: type.name } };
+  const isCarrier = schema.addressing || protocols.some(({ record }) => record === type.protocol);
+  if (!isCarrier) return { protocol: { name }, isItem: false, message: messageOf(identity, headerSize, choice) };
+  const [key] = Object.values(identity);
+  const protocol = { name: `${name}_${key.toString(16)}`, endian: choice.endian ?? "little", on: { [name]: [key] } };
+  return { protocol, isItem: false, message: messageOf({}, 0, choice) };
 }
 
 /** The byte order that a field there has unless it says otherwise. */

@@ -5,7 +5,7 @@ import type { Project } from "../model/project.js";
 import type { Jump } from "../model/session.js";
 import type { Workspace } from "../model/use-workspace.js";
 import { bytesChannel, type Channel, fieldChannels } from "./channels.js";
-import type { Kind } from "./kinds.js";
+import { bodySizeOf, type Kind } from "./kinds.js";
 import { NamingForm } from "./naming-form.js";
 import { type Axes, PlotView } from "./plot-view.js";
 import { proposalsFor } from "./proposal.js";
@@ -22,6 +22,8 @@ interface Props {
   readonly messages: readonly Message[];
   readonly chosen: Message;
   readonly onChoose: (message: Message) => void;
+  /** The user has narrowed the kind to one of its lengths. */
+  readonly isOneLength: boolean;
   readonly showsHeader: boolean;
   readonly mode: Mode;
   readonly onMode: (mode: Mode) => void;
@@ -37,12 +39,12 @@ export function KindView(props: Props): JSX.Element {
   const [readingLabel, setReadingLabel] = useState<string>();
   const [axes, setAxes] = useState<Axes>({});
   const cursor = useMemo(() => Math.max(0, messages.indexOf(chosen)), [messages, chosen]);
-  const columns = { from: props.showsHeader ? -kind.type.protocol.headerSize : 0, to: kind.longest };
+  const columns = {
+    from: props.showsHeader ? -kind.type.protocol.headerSize : 0,
+    to: props.isOneLength ? bodySizeOf(messages[0]) : kind.longest,
+  };
   // Naming a field changes no byte, so the proposal is worked out again only when the messages are others.
-  const { endian, proposals } = useMemo(
-    () => proposalsFor(session, kind),
-    [kind.messages[0].frame, kind.messages.length],
-  );
+  const { endian, proposals } = useMemo(() => proposalsFor(session, messages), [messages[0].frame, messages.length]);
 
   const wanted = selection && spanOf(selection);
   const span = wanted && wanted.from >= columns.from && wanted.to <= columns.to ? wanted : undefined;
@@ -91,6 +93,7 @@ export function KindView(props: Props): JSX.Element {
             key={`${span.from} ${span.to} ${kind.type.name}`}
             {...{ project, workspace, kind, messages, cursor, span, readings, reading, nameInput }}
             onReading={(each) => setReadingLabel(labelOf(each))}
+            isOneLength={props.isOneLength}
             onNamed={focusStack}
             onPlot={() => {
               setAxes({ y: selected[0].name });

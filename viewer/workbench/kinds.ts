@@ -44,7 +44,9 @@ export function bytesIn({ type, bytes, start, end }: Message, { from, to }: Byte
 /** The unknown kinds first, and the commonest first among each. */
 export function kindsOf(events: readonly ShownEvent[]): Kind[] {
   const kinds = new Map<MessageType | string, Kind>();
-  const idFieldsOf = memoize(identityOf);
+  const idFieldsOf = memoize((type: MessageType) =>
+    identityOf(type).filter(([path]) => path !== type.protocol.schema.length?.field),
+  );
   for (const event of events) {
     if (event.kind !== "message") continue;
     const { type } = event;
@@ -69,7 +71,7 @@ export function kindsOf(events: readonly ShownEvent[]): Kind[] {
 function cellOf({ type, bytes, start }: Message, { offset, size, text }: DetailNode, name: string): Cell {
   const from = offset - type.protocol.headerSize;
   const firstBytes = hexText(bytes.subarray(start + offset, start + offset + Math.min(size, 8)));
-  return { name, text, from, to: from + size, isRaw: size > 1 && text.startsWith(firstBytes) };
+  return { name, text, from, to: from + size, isRaw: text.startsWith(size > 1 ? firstBytes : `0x${firstBytes}`) };
 }
 
 /** The fields of a message that are in no other field. */

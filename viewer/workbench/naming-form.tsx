@@ -6,7 +6,7 @@ import type { Project } from "../model/project.js";
 import { mistakeIn, type Workspace } from "../model/use-workspace.js";
 import { Action } from "../widgets/action.js";
 import { endianOf, fieldsOf, homeOf } from "./home.js";
-import { bytesIn, type Kind } from "./kinds.js";
+import { bodySizeOf, bytesIn, type Kind } from "./kinds.js";
 import { NamingError, withNaming } from "./naming.js";
 import { type ByteSpan, isNumeric, labelOf, type Reading, valueText } from "./readings.js";
 import { PLACE } from "./schema-editor.js";
@@ -20,6 +20,8 @@ interface Props {
   /** The rows in the stack, and the chosen one. */
   readonly messages: readonly Message[];
   readonly cursor: number;
+  /** The user has narrowed the rows to one length, so a new message is to have that length. */
+  readonly isOneLength: boolean;
   readonly span: ByteSpan;
   readonly readings: readonly Reading[];
   readonly reading: Reading;
@@ -50,14 +52,20 @@ export function NamingForm(props: Props): JSX.Element {
   const [isMatch, setMatch] = useState(false);
   const [failure, setFailure] = useState<string>();
   const size = span.to - span.from;
+  const isByLength = props.isOneLength && kind.type.isUnknown && !isMatch;
   const { ranges, tooShort } = useMemo(() => {
     const samples = messages.map((message) => bytesIn(message, span)).filter((bytes) => bytes !== undefined);
-    return { ranges: readings.map((each) => rangeText(each, samples)), tooShort: messages.length - samples.length };
-  }, [messages, span.from, span.to]);
+    const tooShort = kind.messages.filter((message) => bodySizeOf(message) < span.to).length;
+    return { ranges: readings.map((each) => rangeText(each, samples)), tooShort };
+  }, [messages, readings]);
   const nearby = messages.slice(cursor, cursor + VALUES_SHOWN).map((message) => bytesIn(message, span));
   const value = nearby[0] && /^[ui](8|16|24|32)$/.test(reading.type) ? Number(reading.read(nearby[0])) : undefined;
   const match = isMatch ? value : undefined;
-  const home = homeOf(kind, session.protocols, reading.endian, match);
+  const home = homeOf(kind, session.protocols, {
+    endian: reading.endian,
+    match,
+    bodySize: isByLength ? bodySizeOf(messages[0]) : undefined,
+  });
   const messageName = (kind.type.isUnknown && typedMessageName) || home.message.name;
   const suggestion = `${reading.type}_${span.from}`;
 
@@ -65,7 +73,7 @@ export function NamingForm(props: Props): JSX.Element {
     withNaming(draft.text, {
       home: { ...home, message: { ...home.message, name: messageName } },
       ...fieldsOf(messages[cursor]),
-      longest: kind.longest,
+      longest: isByLength ? bodySizeOf(messages[0]) : kind.longest,
       span,
       field: {
         name: name.trim() || suggestion,
@@ -121,7 +129,9 @@ export function NamingForm(props: Props): JSX.Element {
       <div class="naming-fields">
         <h2>
           {size === 1 ? `Byte ${span.from}` : `Bytes ${span.from} to ${span.to - 1}`}
-          {tooShort > 0 && <span class="caution">missing from {counted(tooShort, "message")}</span>}
+          {tooShort > 0 && !isByLength && !isMatch && (
+            <span class="caution">missing from {counted(tooShort, "message")}</span>
+          )}
         </h2>
         <label>
           Field

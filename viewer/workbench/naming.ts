@@ -80,7 +80,7 @@ function isPlain(entry: YAMLMap): boolean {
 function overlappedEntries(list: YAMLSeq, overlapped: readonly PlacedField[]): YAMLMap[] {
   return overlapped.map(({ name }) => {
     const [entry] = named(list, name);
-    if (!entry) throw new NamingError(`These bytes belong to ${name}, which is not a field of this schema file.`);
+    if (!entry) throw new NamingError(`These bytes belong to ${name}, a built-in field or one of an earlier file.`);
     if (!isPlain(entry)) throw new NamingError(`These bytes belong to ${name}. Change that in the schema's text.`);
     return entry;
   });

@@ -1,8 +1,9 @@
 import { Group } from "../../src/analysis/discover/groups.js";
 import { layoutOf } from "../../src/analysis/discover/layouts.js";
+import type { Message } from "../../src/engine/events.js";
 import type { Endian } from "../../src/schema/types.js";
 import type { Session } from "../model/session.js";
-import { bodySizeOf, bytesIn, type Cell, type Kind } from "./kinds.js";
+import { bodySizeOf, bytesIn, type Cell } from "./kinds.js";
 import { type Reading, readingsOf } from "./readings.js";
 
 const MAX_SAMPLES = 512;
@@ -12,7 +13,8 @@ export interface Proposal extends Cell {
   readonly reading: Reading;
 }
 
-export function proposalsFor(_: Session, { type, messages }: Kind): { endian: Endian; proposals: Proposal[] } {
+export function proposalsFor(_: Session, messages: readonly Message[]): { endian: Endian; proposals: Proposal[] } {
+  const [{ type }] = messages;
   const size = bodySizeOf(messages[0]);
   const group = new Group(type, {}, size, messages[0], messages[0].flow.transport);
   for (const message of messages.slice(0, MAX_SAMPLES).filter((each) => bodySizeOf(each) === size))

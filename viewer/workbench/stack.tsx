@@ -1,6 +1,7 @@
 import type { CSSProperties, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Message } from "../../src/engine/events.js";
+import { summaryOf } from "../../src/output/describe.js";
 import { hexText } from "../../src/schema/text.js";
 import { type Jump, type Session, secondsOf } from "../model/session.js";
 import { VirtualList } from "../widgets/virtual-list.js";
@@ -34,6 +35,12 @@ interface Props {
   /** The user wants to name the selected bytes. */
   readonly onName: () => void;
   readonly onJump: Jump;
+}
+
+/** Where there is no room for `2 (east)` or `u8 counter`, its first word. */
+function fitted(text: string, { from, to }: ByteSpan): string {
+  const isTooLong = text.length * DIGIT_WIDTH > (to - from) * BYTE_WIDTH + DIGIT_WIDTH;
+  return isTooLong && !text.startsWith('"') ? text.split(" ")[0] : text;
 }
 
 function byteAt(message: Message | undefined, offset: number): number | undefined {
@@ -149,7 +156,7 @@ export function Stack(props: Props): JSX.Element {
           title={`${cell.name}: ${cell.text}`}
           onClick={() => selectSpan(cell)}
         >
-          {cell.name}
+          {fitted(cell.name, cell)}
         </button>
       ))}
     </div>
@@ -189,9 +196,14 @@ export function Stack(props: Props): JSX.Element {
             .filter(isInView)
             .map((cell) => (
               <span key={cell} class="value" style={placed(cell)} title={`${cell.name}: ${cell.text}`}>
-                {cell.isRaw ? "" : cell.text}
+                {cell.isRaw ? "" : fitted(cell.text, cell)}
               </span>
             ))}
+        {hasValues && (
+          <span class="row-summary" style={{ left: `${leftOf(columns.to)}px` }}>
+            {summaryOf(message)}
+          </span>
+        )}
         {span && isInView(span) && <div class="selected" style={placed(span)} />}
       </>
     );

@@ -7,14 +7,14 @@ import { counterpartOf, type Jump, type Session } from "../model/session.js";
 import type { Workspace } from "../model/use-workspace.js";
 import { TabList } from "../widgets/tab-list.js";
 import { KindView, type Mode } from "./kind-view.js";
-import { kindsOf, nameOfKind } from "./kinds.js";
+import { bodySizeOf, kindsOf, nameOfKind } from "./kinds.js";
 import { SchemaPane } from "./schema-pane.js";
 import "./workbench.css";
 
 const MODES: readonly Mode[] = ["Compare", "Plot"];
 /** Random bytes on a protocol's port can make every message a kind of its own. */
 const MAX_KINDS_LISTED = 500;
-const EVERYONE = "";
+const ALL = "";
 
 interface Props {
   readonly project: Project;
@@ -30,13 +30,41 @@ interface Choice {
   readonly session: Session;
 }
 
+interface GroupChoiceProps {
+  readonly label: string;
+  /** What the choice of no group is called. */
+  readonly all: string;
+  readonly groups: ReadonlyMap<string, readonly Message[]>;
+  readonly chosen: string;
+  readonly onChoose: (name: string) => void;
+}
+
+function GroupChoice({ label, all, groups, chosen, onChoose }: GroupChoiceProps): JSX.Element | null {
+  if (groups.size < 2) return null;
+  return (
+    <select
+      aria-label={label}
+      value={groups.has(chosen) ? chosen : ALL}
+      onChange={({ currentTarget }) => onChoose(currentTarget.value)}
+    >
+      <option value={ALL}>{all}</option>
+      {[...groups].map(([name, { length }]) => (
+        <option key={name} value={name}>
+          {name} ({length})
+        </option>
+      ))}
+    </select>
+  );
+}
+
 /** Where unknown messages are worked out: all those of one kind, beside the schema that decodes them. */
 export function Workbench({ project, workspace, request, onJump }: Props): JSX.Element {
   const { session } = workspace;
   const kinds = useMemo(() => kindsOf(session.events), [session]);
   const [choice, setChoice] = useState<Choice>({ message: request?.message ?? kinds.at(0)?.messages[0], session });
   const [visits, setVisits] = useState(0);
-  const [sender, setSender] = useState(EVERYONE);
+  const [sender, setSender] = useState(ALL);
+  const [length, setLength] = useState(ALL);
   const [mode, setMode] = useState<Mode>("Compare");
   const [wantsHeader, setWantsHeader] = useState(false);
 
@@ -48,10 +76,24 @@ export function Workbench({ project, workspace, request, onJump }: Props): JSX.E
     () => kinds.find(({ type, messages }) => type === chosen?.type && messages.includes(chosen)),
     [kinds, chosen],
   );
-  const senders = useMemo(() => grouped(kind?.messages ?? [], ({ flow }) => session.nameOf(flow.src)), [kind]);
+  const [senders, lengths] = useMemo(() => {
+    const all = kind?.messages ?? [];
+    const byLength = [...grouped(all, bodySizeOf)].sort((a, b) => a[0] - b[0]);
+    return [
+      new Map(
+        [...grouped(all, ({ flow }) => session.nameOf(flow.src))].map(([name, group]) => [`from ${name}`, group]),
+      ),
+      new Map(byLength.map(([size, group]) => [counted(size, "byte"), group])),
+    ];
+  }, [kind]);
+  const messages = useMemo(() => {
+    const [fromSender, ofLength] = [senders.get(sender) ?? kind?.messages ?? [], lengths.get(length)];
+    return ofLength ? fromSender.filter((message) => bodySizeOf(message) === bodySizeOf(ofLength[0])) : fromSender;
+  }, [senders, sender, length]);
   const visit = (message: Message): void => {
     setChoice({ message, session });
-    setSender(EVERYONE);
+    setSender(ALL);
+    setLength(ALL);
     setVisits(visits + 1);
   };
   useLayoutEffect(() => request && visit(request.message), [request]);
@@ -74,20 +116,8 @@ export function Workbench({ project, workspace, request, onJump }: Props): JSX.E
                   </option>
                 ))}
               </select>
-              {senders.size > 1 && (
-                <select
-                  aria-label="Sender"
-                  value={senders.has(sender) ? sender : EVERYONE}
-                  onChange={({ currentTarget }) => setSender(currentTarget.value)}
-                >
-                  <option value={EVERYONE}>from everyone</option>
-                  {[...senders.keys()].map((name) => (
-                    <option key={name} value={name}>
-                      from {name}
-                    </option>
-                  ))}
-                </select>
-              )}
+              <GroupChoice label="Sender" all="from everyone" groups={senders} chosen={sender} onChoose={setSender} />
+              <GroupChoice label="Length" all="any length" groups={lengths} chosen={length} onChoose={setLength} />
               {mode === "Compare" && kind.longest > 0 && kind.type.protocol.headerSize > 0 && (
                 <label>
                   <input type="checkbox" checked={wantsHeader} onChange={() => setWantsHeader(!wantsHeader)} /> Header
@@ -95,14 +125,18 @@ export function Workbench({ project, workspace, request, onJump }: Props): JSX.E
               )}
               <TabList label="Show them" names={MODES} chosen={mode} onChoose={setMode} />
             </div>
-            <KindView
-              key={visits}
-              {...{ project, workspace, kind, chosen, mode, onJump }}
-              messages={senders.get(sender) ?? kind.messages}
-              onChoose={(message) => setChoice({ message, session })}
-              showsHeader={wantsHeader || kind.longest === 0}
-              onMode={setMode}
-            />
+            {messages.length > 0 ? (
+              <KindView
+                key={visits}
+                {...{ project, workspace, kind, messages, chosen, mode, onJump }}
+                isOneLength={lengths.size > 1 && lengths.has(length)}
+                onChoose={(message) => setChoice({ message, session })}
+                showsHeader={wantsHeader || kind.longest === 0}
+                onMode={setMode}
+              />
+            ) : (
+              <p class="quiet">That sender has no message of that length.</p>
+            )}
           </>
         ) : (
           <p class="quiet">

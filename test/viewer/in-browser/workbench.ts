@@ -97,11 +97,11 @@ export function workbenchTests(open: Open) {
     await user.sees(".inspector h2").toContain("frame 19,");
   });
 
-  test("makes a protocol of a game on an unknown socket, and splits it by a type byte", async () => {
+  test("makes a protocol of a game on an unknown socket, and splits it by a type byte and by length", async () => {
     const tunnelled = (payload: Uint8Array) =>
       udpFrame({ destinationPort: 213, payload: ipxPacket(NODES[0], NODES[1], payload, { socket: 0x4242 }) });
     const frames = Array.from({ length: 60 }, (_, n) =>
-      at(n / 10, [tunnelled(n % 3 ? concat([9], u16(n)) : concat([7], u16(1000 + n), [1, 2]))]),
+      at(n / 10, [tunnelled(n % 3 ? concat([9], u16(n), n === 1 ? [0] : []) : concat([7], u16(1000 + n), [1, 2]))]),
     );
     const capture = scratchFile("game.pcapng", captureOf(frames.flat()));
     const user = await open(report([capture]));
@@ -117,6 +117,11 @@ export function workbenchTests(open: Open) {
     await user.press("Enter");
     await user.sees(".naming [role=alert]").toContain("kind");
     await name(user, "tick");
+    await user.select("Kind of message", "Unknown");
+    await user.select("Length", "3 bytes");
+    await user.click(`${FIRST_ROW} [data-offset="2"]`);
+    await name(user, "step");
+    await user.sees('select[aria-label="Kind of message"]').toMatch(/Unknown \(1 message\).*Message_3 \(39 messages\)/);
     const schema = scratchFile("schema.yaml", (await user.download("Download schema")).bytes);
     const moves = podwire(["decode", capture, "--schema", schema, "--format", "json"])
       .json()
