@@ -1,7 +1,6 @@
 import type { Waiter } from "../reassembly/clock.js";
 import type { Emit, RawEvent } from "./events.js";
 import { detach } from "./message.js";
-import { MAX_POOLED_FILE } from "./transfers/tracker.js";
 
 const MAX_EVENTS = 4096;
 const MAX_BYTES = 4 << 20;
@@ -13,8 +12,8 @@ function sizeOf(event: RawEvent): number {
 
 function kept(event: RawEvent): RawEvent {
   if (event.kind === "message") return detach(event);
-  // Only small files lie in memory that is used again.
-  if (event.kind === "transfer" && event.size <= MAX_POOLED_FILE) return { ...event, data: event.data.slice() };
+  // A larger file overfills the queue, so it is passed on before its memory is used again.
+  if (event.kind === "transfer" && event.size <= MAX_BYTES) return { ...event, data: event.data.slice() };
   if (event.kind !== "frame") return event;
   const bytes = event.bytes.slice(event.start, event.start + event.capturedLength);
   return { ...event, bytes, view: new DataView(bytes.buffer), start: 0 };

@@ -39,6 +39,28 @@ export class BytePool {
   }
 }
 
+const FILE_STEP = 8192;
+
+/** Memory for files. Of the large blocks, which the garbage collector frees too late, the last one is used again. */
+export class FilePool {
+  private readonly small = new BytePool();
+  private large: Block | undefined = undefined;
+
+  /** The block may be larger, and may hold old bytes. */
+  take(size: number): Block {
+    const rounded = Math.ceil(size / FILE_STEP) * FILE_STEP;
+    const { large } = this;
+    if (rounded <= MAX_POOLED_SIZE) return this.small.take(rounded);
+    this.large = undefined;
+    return large && large.bytes.length >= size ? large : newBlock(rounded);
+  }
+
+  giveBack(block: Block): void {
+    if (block.bytes.length <= MAX_POOLED_SIZE) this.small.giveBack(block);
+    else this.large = block;
+  }
+}
+
 const SLAB_SIZE = 16 * 1024;
 let slab = new Uint8Array(0);
 let slabUsed = 0;

@@ -1,5 +1,5 @@
 import { ACK, FIN, PSH, RST, SYN } from "../../src/net/packet.js";
-import { concat, tcpFrame, u32 } from "./packets.js";
+import { concat, ipFrame, TCP, tcp, u32, withChecksum } from "./packets.js";
 
 // L4 traffic laid out without the schema, so that a mistake in the schema shows.
 
@@ -39,6 +39,9 @@ export const POD = 1;
 /** Makes the frames of one TCP connection. */
 export class Wire {
   readonly sequences: number[];
+  /** What each side advertises. */
+  readonly windows = [0xffff, 0xffff];
+  private ipId = 0;
 
   constructor(
     readonly options: {
@@ -47,6 +50,8 @@ export class Wire {
       podPort?: number;
       consolePort?: number;
       sequences?: number[];
+      /** With true checksums and IP identifications. */
+      isReal?: boolean;
     } = {},
   ) {
     this.sequences = [...(options.sequences ?? [100_000, 900_000_000])];
@@ -58,19 +63,19 @@ export class Wire {
       [console, pod],
       [consolePort, podPort],
     ] as const;
-    const frame = tcpFrame({
-      source: hosts[side],
-      destination: hosts[1 - side],
+    const { isReal } = this.options;
+    const ip = { source: hosts[side], destination: hosts[1 - side], ipId: isReal ? ++this.ipId : 0, padTo: 60 };
+    const segment = tcp({
       sourcePort: ports[side],
       destinationPort: ports[1 - side],
       sequence: sequence ?? this.sequences[side],
       acknowledgement: flags & ACK ? this.sequences[1 - side] : 0,
       flags,
       payload,
-      padTo: 60,
+      window: this.windows[side],
     });
     if (sequence === undefined) this.sequences[side] += payload.length + (flags & (SYN | FIN) ? 1 : 0);
-    return frame;
+    return ipFrame(TCP, isReal ? withChecksum(TCP, segment, ip) : segment, ip);
   }
 
   open() {

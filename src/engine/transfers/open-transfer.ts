@@ -7,7 +7,7 @@ import type { Flow, Message, Transfer } from "../events.js";
 import type { Chunk } from "./chunk.js";
 
 /** The memory that each chunk takes beside its bytes. */
-export const CHUNK_COST = 160;
+export const CHUNK_COST = 96;
 
 /** Where in its TCP stream a chunk's message and its data start. */
 interface Source {

@@ -1,5 +1,5 @@
 import type { Moment } from "../../capture/frame.js";
-import { BytePool } from "../../reassembly/byte-pool.js";
+import { FilePool } from "../../reassembly/byte-pool.js";
 import type { TransferType } from "../../schema/model.js";
 import { counted, type Emit, type Finding, type Flow, findingAt, type Message, type RawEvent } from "../events.js";
 import { readChunk } from "./chunk.js";
@@ -8,9 +8,7 @@ import { CHUNK_COST, OpenTransfer } from "./open-transfer.js";
 /** The largest file that is put together. The one real egg on record has 7,514 bytes. */
 export const MAX_TRANSFER_SIZE = 16 << 20;
 /** What unfinished files may take together: 3,000 real eggs. Past it, the oldest is given up. */
-const MAX_OPEN_BYTES = 28 << 20;
-const POOLED_STEP = 8192;
-export const MAX_POOLED_FILE = 256 * 1024;
+const MAX_OPEN_BYTES = 24 << 20;
 
 /**
  * Passes events on, and adds a transfer for each file that their chunks carry. It takes each flow's events as they are
@@ -24,7 +22,7 @@ export class TransferTracker {
   private nextKey = 0;
   private heldBytes = 0;
   private readonly refusedSizes = new WeakMap<Flow, number>();
-  private readonly pool = new BytePool();
+  private readonly pool = new FilePool();
 
   /** With `lendsBytes`, a transfer's data is valid only until `output` returns. */
   constructor(
@@ -73,8 +71,7 @@ export class TransferTracker {
 
   private begin(type: TransferType, message: Message, size: number): OpenTransfer {
     this.makeRoom(size, message);
-    const isPooled = this.lendsBytes && size <= MAX_POOLED_FILE;
-    const block = isPooled ? this.pool.take(Math.ceil(size / POOLED_STEP) * POOLED_STEP) : undefined;
+    const block = this.lendsBytes ? this.pool.take(size) : undefined;
     const transfer = new OpenTransfer(this.nextKey++, type, message, size, block);
     this.open.set(message.flow, [...(this.open.get(message.flow) ?? []), transfer]);
     this.unreported.set(transfer.key, transfer);

@@ -6,6 +6,7 @@ import { TcpConnection } from "./connection.js";
 import type { StreamContext } from "./context.js";
 import { secondsBetween } from "./receiver.js";
 import type { Replay } from "./replay.js";
+import { LAG_JITTER, type Original, type SegmentLog } from "./segment-log.js";
 import { NEAR } from "./stream.js";
 
 /** Connections followed at once. Past it, closed ones go first, then unrelated ones, then the longest silent. */
@@ -54,12 +55,25 @@ export class TcpAssembler {
       stream.damagedSegment(packet);
       return newest;
     }
+    const earlier = newest?.previous && this.ownerOfLateCopy(newest, packet);
+    if (earlier) return feed(earlier, side, packet, checksum);
     if (newest?.expects(side, packet) && (packet.end > packet.start || !newest.previous || newest.covers(side, packet)))
       return feed(newest, side, packet, checksum);
     const owner = newest ? this.route(newest, side, packet) : this.open(undefined, side, packet);
     const restart = owner && owner === newest ? owner.watchForRestart(side, packet) : undefined;
-    if (owner && restart) return this.restart(owner, restart, side, packet, checksum);
-    return owner && feed(owner, side, packet, checksum);
+    if (!owner || !restart) return owner && feed(owner, side, packet, checksum);
+    if (!restart.hasNewRepeats) owner.streams[side].doubt(owner.streams[side].spanOf(packet), packet.frame);
+    return this.takeOver(owner, restart);
+  }
+
+  /** A tap that lags is still showing the earlier use of an address pair when the next has begun. */
+  private ownerOfLateCopy(newest: TcpConnection, packet: Packet): TcpConnection | undefined {
+    const lag = newest.previous?.lag ?? 0;
+    if (lag < LAG_JITTER || this.context.clock.seconds - newest.openedAt > lag + LAG_JITTER) return undefined;
+    const original = this.context.log.originalOf(packet);
+    if (!original || original.serial >= newest.serial || Math.abs(original.secondsAgo - lag) > LAG_JITTER)
+      return undefined;
+    return useThatHad(newest, original);
   }
 
   /** Finds or opens the connection of a segment that is not simply the next one. */
@@ -69,7 +83,7 @@ export class TcpAssembler {
       const isOfPrevious = packet.flags & SYN ? false : previous.distanceTo(side, packet) === 0;
       if (isOfPrevious && newest.distanceTo(side, packet) > 0) {
         // A stray SYN does not end a connection that carries on.
-        if (!previous.isClosed && !previous.hasSeen(side, packet)) this.table.set(this.key, previous);
+        if (!previous.isClosed && !this.context.log.isCopy(packet)) this.table.set(this.key, previous);
         return previous;
       }
       finishUses(previous);
@@ -78,7 +92,7 @@ export class TcpAssembler {
       const owner = usesOf(newest).find((each) => each.ownsSyn(side, packet));
       return owner ?? this.reopen(newest, side, packet);
     }
-    const owner = previous ? likeliestUse(newest, side, packet) : newest;
+    const owner = previous ? likeliestUse(newest, side, packet, this.context.log) : newest;
     const distance = owner.distanceTo(side, packet);
     const size = wireLengthOf(packet);
     if (size <= 1) return distance <= FAR ? owner : packet.flags & RST ? newest : undefined;
@@ -90,7 +104,7 @@ export class TcpAssembler {
     // A replay that runs past the end of its connection cannot be a copy of it.
     const isSeamless = offset >= stream.lowest && offset <= stream.reach;
     if (isPastTheEnd && isSeamless && owner === newest && owner.replay)
-      return this.takeOver(owner, owner.replay.packets);
+      return this.takeOver(owner, owner.replay);
     return isOfAnother ? this.open(newest, side, packet) : owner;
   }
 
@@ -100,26 +114,17 @@ export class TcpAssembler {
     return this.open(newest, side, packet);
   }
 
-  /** `packet` is the last of the replay, and the one that proved it to be a new connection. */
-  private restart(old: TcpConnection, replay: Replay, side: number, packet: Packet, checksum: Checksum): TcpConnection {
-    const { packets, hasNewRepeats } = replay;
-    // Should it be a resend after all, the old receiver may have taken it in place of an unacknowledged segment.
-    const stream = old.streams[side];
-    const difference = stream.differenceFrom(stream.spanOf(packet));
-    if (difference && difference[1] > stream.acknowledged && !hasNewRepeats) feed(old, side, packet, checksum);
-    return this.takeOver(old, packets);
-  }
-
   /** Ends a connection, and opens its successor with the segments that were taken for copies. */
-  private takeOver(old: TcpConnection, packets: Replay["packets"]): TcpConnection {
+  private takeOver(old: TcpConnection, { packets, serial }: Replay): TcpConnection {
     finishUses(old);
-    const connection = this.open(old, packets[0].side, packets[0].packet);
+    const connection = this.open(old, packets[0].side, packets[0].packet, serial);
     for (const { side, packet } of packets) feed(connection, side, packet, checksumOf(packet, TCP));
     return connection;
   }
 
-  private open(previous: TcpConnection | undefined, side: number, packet: Packet): TcpConnection {
-    const connection = new TcpConnection(packet, side, this.context);
+  private open(previous: TcpConnection | undefined, side: number, packet: Packet, serial = this.context.log.count): TcpConnection {
+    const connection = new TcpConnection(packet, side, this.context, serial);
+    connection.lag = previous?.lag ?? 0;
     connection.previous = previous;
     connection.lastFrame = packet.frame.frame;
     if (previous) forgetUsesPast(connection, MAX_EARLIER_USES);
@@ -206,20 +211,22 @@ function forgetUsesPast(newest: TcpConnection, kept: number): void {
   if (uses.length > kept) uses[kept].previous = undefined;
 }
 
+function useThatHad(newest: TcpConnection, original: Original): TcpConnection | undefined {
+  return usesOf(newest).find(({ serial }) => serial <= original.serial);
+}
+
 /** Uses of one address pair can have the same numbers, and no clock can be relied on to tell them apart. */
-function likeliestUse(newest: TcpConnection, side: number, packet: Packet): TcpConnection {
+function likeliestUse(newest: TcpConnection, side: number, packet: Packet, log: SegmentLog): TcpConnection {
   const uses = usesOf(newest);
   const distanceOf = (use: TcpConnection): number => use.distanceTo(side, packet);
   const near = uses.filter((use) => distanceOf(use) < NEAR);
   if (near.length === 0) return uses.reduce((best, use) => (distanceOf(use) < distanceOf(best) ? use : best));
   const [latest, ...earlier] = near;
-  const stream = latest.streams[side];
-  const span = stream.spanOf(packet);
-  const fitsLatest = latest.covers(side, packet) && (span.offset >= stream.next || !stream.differenceFrom(span));
+  const goingOn = distanceOf(latest) > 0 ? earlier.find((use) => use.expects(side, packet)) : undefined;
+  if (goingOn || earlier.length === 0) return goingOn ?? latest;
   const isBeforeLatest = secondsBetween(latest.first.time, packet.frame.time) < 0;
-  return (
-    earlier.find((use) => use.expects(side, packet) && distanceOf(latest) > 0) ??
-    (fitsLatest && !isBeforeLatest ? undefined : earlier.find((use) => use.hasSeen(side, packet))) ??
-    latest
-  );
+  if (!isBeforeLatest && latest.covers(side, packet) && latest.agreesWith(side, packet)) return latest;
+  const original = log.originalOf(packet);
+  const holder = original && useThatHad(newest, original);
+  return holder?.agreesWith(side, packet) ? holder : latest;
 }

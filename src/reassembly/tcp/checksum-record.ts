@@ -3,10 +3,10 @@ import { type Packet, SYN } from "../../net/packet.js";
 
 /** A larger payload may be several segments that a network card joined or has yet to cut, which spoils the checksum. */
 export const FULL_SEGMENT = 1460;
-const FAILURES_FROM_THE_START = 2;
-const MIN_HARMLESS_FAILURES = 3;
-/** No line damages the headers of more than one segment in this many. */
-const SOUND_PER_HARMLESS = 4;
+/** Failures before any sound checksum that show offloading. Two do, if one of the segments has no payload. */
+const FAILURES_FROM_THE_START = 6;
+/** A line may damage a header alone now and then, but not this often, and not in every other segment. */
+const [BARE_FAILURES, HARMLESS_FAILURES] = [3, 8];
 
 /**
  * Learns whether one direction's checksums mean anything. A sender whose network card fills them in ("offloading")
@@ -16,19 +16,20 @@ export class ChecksumRecord {
   isOffloaded = false;
   private sound = 0;
   private failed = 0;
+  private bare = 0;
   private harmless = 0;
 
   see(checksum: Checksum, packet: Packet): void {
     if (checksum === "sound") this.sound++;
     if (checksum !== "failed") return;
-    if (++this.failed >= FAILURES_FROM_THE_START && this.sound === 0) this.isOffloaded = true;
-    if (packet.end === packet.start) this.seeHarmlessFailure();
+    if (packet.end === packet.start) this.bare++;
+    const isFromTheStart = ++this.failed >= (this.bare > 0 ? 2 : FAILURES_FROM_THE_START) && this.sound === 0;
+    this.isOffloaded ||= isFromTheStart || (this.bare >= BARE_FAILURES && 2 * this.failed > this.sound);
   }
 
-  /** A segment failed its checksum, although it has no payload or the same one as a sound copy. */
+  /** A segment failed its checksum, although it has the same payload as a sound copy, as from a second tap. */
   seeHarmlessFailure(): void {
-    if (++this.harmless >= MIN_HARMLESS_FAILURES && this.harmless * SOUND_PER_HARMLESS > this.sound)
-      this.isOffloaded = true;
+    this.isOffloaded ||= ++this.harmless >= HARMLESS_FAILURES && 2 * this.harmless > this.sound;
   }
 
   /** Whether failures have to be taken for damage. */

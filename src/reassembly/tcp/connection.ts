@@ -4,7 +4,7 @@ import { ACK, FIN, type Packet, RST, SYN } from "../../net/packet.js";
 import type { StreamContext } from "./context.js";
 import { secondsBetween } from "./receiver.js";
 import { Replay } from "./replay.js";
-import { maxLagOf } from "./segment-log.js";
+import { LAG_JITTER, maxLagOf, type Original } from "./segment-log.js";
 import { NEAR, PLAIN_WINDOW, type StreamState, TcpStream } from "./stream.js";
 
 /** A longer pause is no mere disorder of frames. */
@@ -35,6 +35,10 @@ export class TcpConnection {
   previous: TcpConnection | undefined = undefined;
   /** Segments that may turn out to be the start of the next connection. */
   replay: Replay | undefined = undefined;
+  /** By the clock that never steps back. */
+  readonly openedAt: number;
+  /** The seconds by which copies of its packets come late, if any do. */
+  lag = 0;
   lastFrame = 0;
   private lastTime: Timestamp | null = null;
   private phase: "new" | "connecting" | "open" | "closed" = "new";
@@ -44,6 +48,8 @@ export class TcpConnection {
     packet: Packet,
     side: number,
     private readonly context: StreamContext,
+    /** The place of its first segment in the log. */
+    readonly serial: number,
   ) {
     const source = ipEndpoint(packet.bytes, packet.sourceAt, packet.addressSize, packet.sourcePort);
     const destination = ipEndpoint(packet.bytes, packet.destinationAt, packet.addressSize, packet.destinationPort);
@@ -54,6 +60,7 @@ export class TcpConnection {
     ];
     this.client = packet.flags & SYN ? (packet.flags & ACK ? 1 - side : side) : undefined;
     this.first = momentOf(packet.frame);
+    this.openedAt = context.clock.seconds;
   }
 
   get isClosed(): boolean {
@@ -68,7 +75,9 @@ export class TcpConnection {
   expects(side: number, packet: Packet): boolean {
     const stream = this.streams[side];
     const isNext = stream.nextSequence === packet.sequence && !stream.isEnded && !(packet.flags & SYN);
-    return isNext && this.phase === "open" && !this.goesBack(side, packet);
+    // A replay must see the segments that fill a hole.
+    const isWatched = this.replay !== undefined && stream.next < stream.reach;
+    return isNext && this.phase === "open" && !isWatched && !this.goesBack(side, packet);
   }
 
   /** `isSpoilt`: it fails its checksum, which may be the work of offloading. */
@@ -84,8 +93,11 @@ export class TcpConnection {
     if (flags & ACK) peer.acknowledge(packet);
     stream.segment(packet, isSpoilt);
     if (flags & RST && !this.isStrayReset(stream, packet)) this.reset(side, momentOf(frame));
-    // A connection that carries on has not been restarted.
-    if (this.replay && stream.reach > reach) this.dropReplay();
+    // A connection that carries on has not been restarted, so the replay came from a late tap.
+    if (this.replay && stream.reach > reach) {
+      this.lag = this.replay.lag ?? this.lag;
+      this.dropReplay();
+    }
   }
 
   /** Whether a SYN is this connection's own, perhaps repeated or out of order, rather than the start of another. */
@@ -108,11 +120,10 @@ export class TcpConnection {
     return lead >= 0 && lead < NEAR;
   }
 
-  /** Whether a segment is a late copy of one of this connection's, as a lagging tap or an overlapping file gives. */
-  hasSeen(side: number, packet: Packet): boolean {
+  /** Whether a segment lies within what this connection has sent, and agrees with it. */
+  agreesWith(side: number, packet: Packet): boolean {
     const stream = this.streams[side];
-    if (this.distanceTo(side, packet) > 0 || !this.isCopy(packet)) return false;
-    return packet.end === packet.start || !stream.differenceFrom(stream.spanOf(packet));
+    return this.distanceTo(side, packet) === 0 && !stream.differenceFrom(stream.spanOf(packet));
   }
 
   /** Whether a segment's sequence and acknowledgement numbers both lie within what was sent. */
@@ -135,16 +146,23 @@ export class TcpConnection {
     const stream = this.streams[side];
     if (packet.flags & RST || !this.hasData) return undefined;
     const span = stream.spanOf(packet);
-    const repeatsData = stream.hasBegun && span.bytes.length > 1 && span.offset < stream.next;
+    const repeatsData = span.bytes.length > 1 && stream.overlaps(span);
     const difference = repeatsData ? stream.differenceFrom(span) : undefined;
-    const differsFrom = difference && (difference[0] < stream.acknowledged ? "acknowledged" : "sent");
+    const differs = difference !== undefined;
     const goesBack = (packet.flags & SYN) !== 0 || this.goesBack(side, packet);
-    if (!this.replay && !goesBack && differsFrom !== "acknowledged") return undefined;
+    // Unacknowledged bytes that differ are an ordinary conflict.
+    if (!this.replay && !goesBack && !(difference && difference[0] < stream.acknowledged)) return undefined;
     const { log, memory } = this.context;
-    // A sender that starts afresh may repeat even its IP identifications, so no copy rules a restart out.
-    const isNew = goesBack && (!log.isCopy(packet) ? log.coversLagOf(packet) : differsFrom !== undefined);
-    this.replay ??= new Replay(memory, this.wasSilentUntil(packet.frame.time));
-    this.replay.add(side, packet, { goesBack, isNew, repeatsData, differsFrom });
+    const original = log.originalOf(packet);
+    if (original && packet.ipId !== 0 && this.isOfSecondTap(original, differs)) return undefined;
+    // A sender that starts afresh may repeat even its IP identifications, so a copy that differs is new.
+    const isNew = goesBack && (original ? differs : log.coversLagOf(packet));
+    const fillsHole = span.bytes.length > 1 && !repeatsData && span.offset < stream.reach;
+    const fills = !fillsHole ? undefined : span.offset < stream.acknowledged ? "acknowledged" : "sent";
+    if ((packet.flags & (SYN | ACK)) === SYN) this.dropReplay();
+    this.replay ??= new Replay(memory, this.wasSilentUntil(packet.frame.time), log.count);
+    if (original) this.replay.lag = original.secondsAgo;
+    this.replay.add(side, packet, { goesBack, isNew, repeatsData, differs, fills });
     return this.replay.isRestart ? this.replay : undefined;
   }
 
@@ -177,6 +195,15 @@ export class TcpConnection {
   private goesBack(side: number, { flags, acknowledgement }: Packet): boolean {
     const { acknowledged } = this.streams[1 - side].receiver;
     return (flags & ACK) !== 0 && acknowledged !== undefined && ((acknowledgement - acknowledged) | 0) < 0;
+  }
+
+  /** Whether a copy adds nothing to a replay: it has the lag of a known tap, or its original is in the replay. */
+  private isOfSecondTap({ serial, secondsAgo }: Original, differs: boolean): boolean {
+    const { lag, replay } = this;
+    const isOfReplay = replay !== undefined && serial >= replay.serial;
+    if (Math.abs(secondsAgo - lag) > LAG_JITTER) return isOfReplay && !differs;
+    // With no lag at all, it may as well be from a snapshot that was restored together with its clock.
+    return lag > LAG_JITTER || isOfReplay || !(differs || replay?.differs);
   }
 
   private isCopy(packet: Packet): boolean {

@@ -1,7 +1,7 @@
 import type { Moment } from "../../capture/frame.js";
 import { type Block, newBlock } from "../byte-pool.js";
 import type { Age } from "../clock.js";
-import { type ByteRange, difference, type Span } from "../span.js";
+import type { Span } from "../span.js";
 import type { StreamMemory } from "../stream-buffer.js";
 
 /** What a held piece costs beyond its bytes. */
@@ -47,16 +47,23 @@ export class HeldPieces {
     this.head = 0;
   }
 
-  /** Copies in the bytes of a segment that are new. Returns where the others differ from those held, which stay. */
-  add(span: Span, moment: Moment, arrival: Age): ByteRange | undefined {
+  /** The pieces that a span overlaps. */
+  under({ offset, bytes }: Span): Span[] {
+    const spans = [];
+    for (let index = this.firstEndingAfter(offset); ; index++) {
+      const held = this.pieces[index];
+      if (!held || held.offset >= offset + bytes.length) return spans;
+      spans.push({ offset: held.offset, bytes: held.block.bytes.subarray(0, held.size) });
+    }
+  }
+
+  /** Copies in the bytes of a segment that are new. */
+  add(span: Span, moment: Moment, arrival: Age): void {
     const { pieces } = this;
     const end = span.offset + span.bytes.length;
-    let differing: ByteRange | undefined;
     for (let at = span.offset, index = this.firstEndingAfter(at); at < end; ) {
       const held = pieces[index];
       if (held && held.offset <= at) {
-        const range = difference(span, { offset: held.offset, bytes: held.block.bytes.subarray(0, held.size) });
-        if (range) differing = [(differing ?? range)[0], range[1]];
         at = endOf(held);
         index++;
       } else {
@@ -71,7 +78,6 @@ export class HeldPieces {
         at = stop;
       }
     }
-    return differing;
   }
 
   /** Few pieces lie behind the usual place, and for those a loop is faster than `splice`. */

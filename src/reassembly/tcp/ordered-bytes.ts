@@ -53,9 +53,25 @@ export class OrderedBytes {
     return acknowledged === undefined ? Number.NEGATIVE_INFINITY : this.offsetOf(acknowledged);
   }
 
-  /** Where a segment differs from the delivered bytes that are still remembered. */
+  /** Whether the stream has had bytes for some of a segment's place. */
+  overlaps(span: Span): boolean {
+    return (this.hasBegun && span.offset < this.next) || (this.pieces?.under(span).length ?? 0) > 0;
+  }
+
+  /** From the first to the last byte in which a segment differs from those that are remembered or held. */
   differenceFrom(span: Span): ByteRange | undefined {
-    return difference(this.buffer.history, span);
+    let whole = difference(this.buffer.history, span);
+    for (const piece of this.pieces?.under(span) ?? []) {
+      const range = difference(piece, span);
+      if (range) whole = [(whole ?? range)[0], range[1]];
+    }
+    return whole;
+  }
+
+  /** Takes a segment that is probably another connection's, but may be a resend that the receiver took. */
+  doubt(span: Span, moment: Moment): void {
+    const range = this.differenceFrom(clip(span, [this.acknowledged, endOf(span)]));
+    if (range) this.report({ outcome: "undecided", range }, moment);
   }
 
   /** Forgets the bytes that were kept to compare resends with. */
@@ -76,7 +92,8 @@ export class OrderedBytes {
   protected place(span: Span, moment: Moment): void {
     const end = endOf(span);
     // A lone old byte is a keep-alive, whose content means nothing.
-    if (this.hasBegun && span.offset < this.next && span.bytes.length > 1) this.compareResend(span, moment);
+    if (this.hasBegun && span.offset < this.next && span.bytes.length > 1) 
+      this.compareResend(clip(span, [span.offset, this.next]), moment);
     const fresh = this.hasBegun ? clip(span, [this.next, end]) : span;
     if (fresh.bytes.length === 0) return;
     if (this.hasBegun && fresh.offset === this.next && end <= (this.pieces?.first?.offset ?? end)) {
@@ -84,7 +101,8 @@ export class OrderedBytes {
       return;
     }
     this.pieces ??= new HeldPieces(this.context.memory);
-    const range = this.pieces.add(fresh, moment, this.context.clock.now());
+    const range = fresh.bytes.length > 1 ? this.differenceFrom(fresh) : undefined;
+    this.pieces.add(fresh, moment, this.context.clock.now());
     if (range) this.report({ outcome: range[1] <= this.acknowledged ? "kept" : "undecided", range }, moment);
   }
 

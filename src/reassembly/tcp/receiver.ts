@@ -20,6 +20,8 @@ export class Receiver {
   /** A sequence number. Undefined while the capture has nothing from the receiver. */
   acknowledged: number | undefined = undefined;
   isWindowClosed = false;
+  /** The window has been closed since `acknowledged` last moved. */
+  wasWindowClosed = false;
   /** The sender keeps resending a segment, which is not acknowledged. */
   isStalled = false;
   resends = 0;
@@ -39,10 +41,11 @@ export class Receiver {
   see({ acknowledgement, window }: Packet): void {
     if (acknowledgement !== this.acknowledged) {
       this.repeats = this.resends = 0;
-      this.isStalled = false;
+      this.isStalled = this.wasWindowClosed = false;
     }
     this.acknowledged = acknowledgement;
     this.isWindowClosed = window === 0;
+    this.wasWindowClosed ||= window === 0;
     this.windowEnd = (acknowledgement + (window << this.windowShift)) | 0;
   }
 

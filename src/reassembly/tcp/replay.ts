@@ -1,4 +1,4 @@
-import type { Packet } from "../../net/packet.js";
+import { type Packet, SYN } from "../../net/packet.js";
 import type { StreamMemory } from "../stream-buffer.js";
 import { PIECE_OVERHEAD } from "./held-pieces.js";
 
@@ -14,8 +14,10 @@ export interface Sighting {
   readonly isNew: boolean;
   /** It has data for a place that is filled already. */
   readonly repeatsData: boolean;
-  /** That data differs from what was acknowledged, or from what was only sent. */
-  readonly differsFrom: "acknowledged" | "sent" | undefined;
+  /** That data is not the same. */
+  readonly differs: boolean;
+  /** It has data for a hole, among the bytes that were acknowledged or only sent. */
+  readonly fills: "acknowledged" | "sent" | undefined;
 }
 
 /**
@@ -24,7 +26,10 @@ export interface Sighting {
  */
 export class Replay {
   packets: { readonly side: number; readonly packet: Packet }[] = [];
+  /** How late the latest copy among them was. */
+  lag: number | undefined = undefined;
   private cost = 0;
+  private hasSyn = false;
   private goingBack = 0;
   private newGoingBack = 0;
   private newRepeats = 0;
@@ -33,19 +38,28 @@ export class Replay {
   constructor(
     private readonly memory: StreamMemory,
     private readonly followsSilence: boolean,
+    /** The place of its first segment in the log. */
+    readonly serial: number,
   ) {}
 
-  add(side: number, packet: Packet, { goesBack, isNew, repeatsData, differsFrom }: Sighting): void {
+  add(side: number, packet: Packet, { goesBack, isNew, repeatsData, differs, fills }: Sighting): void {
     // A lone segment that differs proves no restart, so it does not count twice.
-    if (goesBack && (differsFrom === undefined || this.differences > 0)) this.goingBack++;
+    if (goesBack && (!differs || this.differences > 0)) this.goingBack++;
     if (goesBack && isNew) this.newGoingBack++;
     if (goesBack && isNew && repeatsData) this.newRepeats++;
-    if (differsFrom === "acknowledged" || (differsFrom === "sent" && this.newGoingBack > 0)) this.differences++;
+    this.hasSyn ||= (packet.flags & SYN) !== 0;
+    if (differs) this.differences++;
+    // Nothing can be compared with it, and a hole that the wrong connection fills would make a false file.
+    if (this.hasSyn && (fills === "sent" || (fills && this.followsSilence))) this.differences++;
     if (this.cost > MAX_BYTES) this.release();
     const cost = packet.end - packet.start + 2 * PIECE_OVERHEAD;
     this.packets.push({ side, packet: packet.detach() });
     this.cost += cost;
     this.memory.used += cost;
+  }
+
+  get differs(): boolean {
+    return this.differences > 0;
   }
 
   get hasNewRepeats(): boolean {

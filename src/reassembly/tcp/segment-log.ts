@@ -6,50 +6,66 @@ const SIZE = 1 << 15;
 /** How late a second tap's copy may be. Without an IP identification, a sender's own repeat looks the same. */
 const [MAX_LAG, MAX_LAG_WITHOUT_ID] = [60, 5];
 
+/** Seconds by which a tap's lag may vary. */
+export const LAG_JITTER = 0.1;
+
 export function maxLagOf({ ipId }: Packet): number {
   return ipId === 0 ? MAX_LAG_WITHOUT_ID : MAX_LAG;
 }
 
+/** The latest earlier sighting of a packet. */
+export interface Original {
+  /** Its place among all segments. */
+  readonly serial: number;
+  readonly secondsAgo: number;
+}
+
 /** Remembers the headers of the latest segments, to tell a second sighting of a packet from a new packet like it. */
 export class SegmentLog {
+  /** How many segments have been added. */
+  count = 0;
   private readonly hashes = new Int32Array(SIZE);
-  private readonly seconds = new Int32Array(SIZE);
+  private readonly millis = new Int32Array(SIZE);
   private next = 0;
-  private isFull = false;
 
   constructor(private readonly clock: Clock) {}
 
   add(packet: Packet): void {
     this.hashes[this.next] = hashOf(packet);
-    this.seconds[this.next] = secondsOf(packet);
+    this.millis[this.next] = millisOf(packet);
     this.next = (this.next + 1) & (SIZE - 1);
-    if (this.next === 0) this.isFull = true;
+    this.count++;
   }
 
   /** This searches the log, so it is only for unusual segments. */
-  isCopy(packet: Packet): boolean {
+  originalOf(packet: Packet): Original | undefined {
     const hash = hashOf(packet);
     let at = this.next > 0 ? this.hashes.lastIndexOf(hash, this.next - 1) : -1;
-    if (at < 0 && this.isFull) at = this.hashes.lastIndexOf(hash);
-    if (at < 0) return false;
-    const lag = this.secondsFrom(at, packet);
-    if (lag > maxLagOf(packet)) return false;
-    if (packet.ipId !== 0) this.clock.lag = Math.max(this.clock.lag, lag);
-    return true;
+    if (at < 0 && this.count >= SIZE) at = this.hashes.lastIndexOf(hash);
+    if (at < 0) return undefined;
+    const secondsAgo = this.secondsFrom(at, packet);
+    if (secondsAgo > maxLagOf(packet)) return undefined;
+    if (packet.ipId !== 0) this.clock.lag = Math.max(this.clock.lag, secondsAgo);
+    return { serial: this.count - 1 - ((this.next - 1 - at) & (SIZE - 1)), secondsAgo };
+  }
+
+  isCopy(packet: Packet): boolean {
+    return this.originalOf(packet) !== undefined;
   }
 
   /** Whether the log reaches back far enough for a segment that is not in it to be new. */
   coversLagOf(packet: Packet): boolean {
-    return !this.isFull || this.secondsFrom(this.next, packet) > MAX_LAG_WITHOUT_ID;
+    return this.count < SIZE || this.secondsFrom(this.next, packet) > MAX_LAG_WITHOUT_ID;
   }
 
   private secondsFrom(at: number, packet: Packet): number {
-    return Math.abs((secondsOf(packet) - this.seconds[at]) | 0);
+    return Math.abs((millisOf(packet) - this.millis[at]) | 0) / 1000;
   }
 }
 
-function secondsOf({ frame }: Packet): number {
-  return frame.time === null ? 0 : frame.time.seconds | 0;
+/** It wraps every 49 days. */
+function millisOf({ frame: { time } }: Packet): number {
+  return time === null ? 0 : (Math.imul(time.seconds, 1000) + ((time.nanos / 1e6) | 0)) | 0;
 }
 
 /** Leaves out what a router or a network card changes between two taps. */

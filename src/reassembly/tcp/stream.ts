@@ -218,8 +218,9 @@ export class TcpStream extends OrderedBytes implements Waiter {
     // A keep-alive repeats the last acknowledged byte, with any content (RFC 1122, 4.2.3.6).
     if (isLoneByte && this.acknowledged === end) return;
     const hasRoom = this.receiver.hasRoomUpTo(packet.sequence + wireSize);
-    const isAdrift = !hasRoom && offset - this.reach > PLAIN_WINDOW && !this.followsSuspect(offset);
-    const isProbe = isLoneByte || (wireSize === 1 && !hasRoom);
+    const isUnvouched = !hasRoom || this.receiver.acknowledged === undefined;
+    const isAdrift = isUnvouched && offset - this.reach > PLAIN_WINDOW && !this.followsSuspect(offset);
+    const isProbe = isLoneByte || (wireSize === 1 && (!hasRoom || this.receiver.wasWindowClosed));
     if (wireSize > 0) this.noteResend(offset, end, packet);
     // One past the data, a bare segment shows only a FIN.
     const showsData = wireSize > 0 ? !isProbe || offset > this.reach : !(flags & FIN) && offset > this.reach + 1;
@@ -229,7 +230,7 @@ export class TcpStream extends OrderedBytes implements Waiter {
       if (this.sliceOffsets.size < MAX_HELD / 1024) this.sliceOffsets.add(end - packet.missing);
     }
     if (packet.end > packet.start) {
-      const isOutside = !hasRoom && end > this.acknowledged;
+      const isOutside = (!hasRoom || isAdrift) && end > this.acknowledged;
       const spoilage = wireSize > FULL_SEGMENT ? "unlikely" : "damaged";
       const suspicion = isProbe ? "probe" : isSpoilt ? spoilage : isOutside ? "unlikely" : undefined;
       this.take(this.spanOf(packet), suspicion, isAdrift, moment);
