@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { podwire, scratch, scratchFile, start } from "../support/cli.js";
 import { pcapngFile } from "../support/files.js";
-import { CONSOLE, eggChunks, makeEgg, Wire } from "../support/l4.js";
+import { CONSOLE, eggChunks, makeEgg, POD, Wire } from "../support/l4.js";
 
 const MISSION = "captures/l4/mission.pcapng";
 const cavern = readFileSync("captures/l4/eggs/cavern.egg");
@@ -62,6 +62,20 @@ test("--streams saves any TCP, and leaves out what is missing", () => {
   expect(readFileSync(run.json()[0].files[0], "utf8")).toBe("aaaccc");
 });
 
+test("--streams saves the copy that the receiver took, and names what is in doubt", () => {
+  const wire = new Wire({ podPort: 80, isReal: true });
+  const text = (words: string, place: number) => wire.segment(CONSOLE, Buffer.from(words), undefined, place);
+  const start = [...wire.open(), ...wire.send(CONSOLE, new Uint8Array(49_150).fill(46)), wire.segment(POD)];
+  const [place] = wire.sequences;
+  const refusals = [text("wrong", place), wire.segment(POD), wire.segment(POD), text("right", place)];
+  const input = pcapngFile([...start, ...refusals, text(" one", place + 5), text(" two", place + 5)]);
+  const run = podwire(["extract", "-", "-o", scratch(), "--streams", "--format", "json"], { input });
+  expect(run.status).toBe(1);
+  expect(run.json()).toMatchObject([{ complete: false, gaps: [], doubtful: [[49_156, 49_159]] }]);
+  expect(run.json()[0].files[0]).toMatch(/_doubtful.stream$/);
+  expect(readFileSync(run.json()[0].files[0], "utf8")).toBe(`${".".repeat(49_150)}right one`);
+});
+
 test("a folder that cannot be made gets one line", () => {
   const run = podwire(["extract", MISSION, "-o", scratchFile("a file", "")]);
   expect(run).toMatchObject({ status: 2, stderr: expect.stringMatching(/^podwire: cannot save in [^\n]+\n$/) });
@@ -73,7 +87,9 @@ test("a resend that differs from its first copy makes the status 1", () => {
   const [at] = wire.sequences;
   const [chunk, other] = [1, 2].map((seed) => eggChunks(makeEgg(90, seed))[0]);
   const input = pcapngFile([...opening, wire.segment(CONSOLE, chunk), wire.segment(CONSOLE, other, undefined, at)]);
-  expect(podwire(["extract", "-"], { input })).toMatchObject({ status: 1, stderr: expect.stringContaining("frame 5") });
+  const run = podwire(["extract", "-", "-o", scratch()], { input });
+  expect(run).toMatchObject({ status: 1, stderr: expect.stringContaining("frame 5") });
+  expect(run.stdout).toMatch(/_egg_doubtful_\d+-\d+.partial/);
 });
 
 test("a pause in a piped capture changes nothing", async () => {

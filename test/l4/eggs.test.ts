@@ -112,7 +112,7 @@ test("only the first NetworkManager message after a whole egg is inferred to ack
 
 test("an egg that is given up for want of memory says so", () => {
   const wires = [1, 2, 3].map((consolePort) => new Wire({ consolePort }));
-  const [start] = eggChunks(first, {}, 12 << 20);
+  const [start] = eggChunks(first, {}, 10 << 20);
   const { findings } = decode(wires.flatMap((wire) => [...wire.open(), wire.segment(CONSOLE, start)]));
   expect(findings).toMatchObject([{ code: "transfer-too-large", flow: { src: { port: 1 } } }]);
 });

@@ -31,6 +31,7 @@ export function decode(
     ofKind(events, "finding"),
   ];
   return {
+    decoder,
     events,
     messages,
     transfers,

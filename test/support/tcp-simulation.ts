@@ -176,7 +176,9 @@ export class Session {
     const segment = withChecksum(TCP, tcp({ ...header, flags, window, payload }), ip);
     if (side === CONSOLE && network.faults.isOffloaded) segment.set([0x90, 0x21], 16);
     // Anywhere but in the ports, the header's length and the checksum itself.
-    const damageAt = network.random(4) ? 20 + network.random(payload.length) : [4, 5, 6, 7, 9, 11, 13][network.random(7)];
+    const damageAt = network.random(4)
+      ? 20 + network.random(payload.length)
+      : [4, 5, 6, 7, 9, 11, 13][network.random(7)];
     if (isDamaged) segment[damageAt] ^= damageAt === 13 ? 1 << [0, 2, 4][network.random(3)] : 1 << network.random(8);
     network.seconds += 0.002;
     if (isSeen && !(side === POD && network.faults.isOneSided))

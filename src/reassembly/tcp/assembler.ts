@@ -103,8 +103,7 @@ export class TcpAssembler {
     const isOfAnother = distance > FAR || isPastTheEnd || owner.startsAfter(side, packet);
     // A replay that runs past the end of its connection cannot be a copy of it.
     const isSeamless = offset >= stream.lowest && offset <= stream.reach;
-    if (isPastTheEnd && isSeamless && owner === newest && owner.replay)
-      return this.takeOver(owner, owner.replay);
+    if (isPastTheEnd && isSeamless && owner === newest && owner.replay) return this.takeOver(owner, owner.replay);
     return isOfAnother ? this.open(newest, side, packet) : owner;
   }
 
@@ -122,7 +121,12 @@ export class TcpAssembler {
     return connection;
   }
 
-  private open(previous: TcpConnection | undefined, side: number, packet: Packet, serial = this.context.log.count): TcpConnection {
+  private open(
+    previous: TcpConnection | undefined,
+    side: number,
+    packet: Packet,
+    serial = this.context.log.count,
+  ): TcpConnection {
     const connection = new TcpConnection(packet, side, this.context, serial);
     connection.lag = previous?.lag ?? 0;
     connection.previous = previous;

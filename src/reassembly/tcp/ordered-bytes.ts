@@ -2,7 +2,7 @@ import type { Moment } from "../../capture/frame.js";
 import type { Age } from "../clock.js";
 import { type ByteRange, clip, difference, endOf, type Span } from "../span.js";
 import { StreamBuffer } from "../stream-buffer.js";
-import { ChecksumRecord, FULL_SEGMENT } from "./checksum-record.js";
+import { ChecksumRecord } from "./checksum-record.js";
 import type { StreamContext } from "./context.js";
 import { HeldPieces } from "./held-pieces.js";
 import type { Conflict, GapCause, StreamReader } from "./reader.js";
@@ -92,7 +92,7 @@ export class OrderedBytes {
   protected place(span: Span, moment: Moment): void {
     const end = endOf(span);
     // A lone old byte is a keep-alive, whose content means nothing.
-    if (this.hasBegun && span.offset < this.next && span.bytes.length > 1) 
+    if (this.hasBegun && span.offset < this.next && span.bytes.length > 1)
       this.compareResend(clip(span, [span.offset, this.next]), moment);
     const fresh = this.hasBegun ? clip(span, [this.next, end]) : span;
     if (fresh.bytes.length === 0) return;
@@ -176,8 +176,7 @@ export class OrderedBytes {
     if (!whole) return;
     const range = this.differenceFrom(clip(span, [acknowledged, whole[1]]));
     if (!range) this.report({ outcome: "kept", range: whole }, moment);
-    // A refusal speaks only of the first segment that is outstanding: the receiver may be holding later ones.
-    else if (range[1] - acknowledged <= FULL_SEGMENT && this.receiver.hasRefused(moment)) {
+    else if (this.receiver.hasRefused(range[1] - acknowledged, moment)) {
       const replacement = clip(span, range);
       clip(buffer.history, range).bytes.set(replacement.bytes);
       this.report({ outcome: "replaced", range, replacement }, moment);
@@ -186,7 +185,12 @@ export class OrderedBytes {
 
   /** Returns true if it made progress. */
   private useSuspect(suspects: Suspects, moment: Moment, isLastChance: boolean): boolean {
-    for (const passed of suspects.take((suspect) => endOf(suspect) <= this.next)) this.dismiss(passed, moment);
+    // What is left of a damaged segment is of no use, because its sequence number may be what was damaged.
+    const isPassed = (suspect: Suspect): boolean =>
+      suspect.suspicion === "damaged" && this.checksums.isTrusted
+        ? suspect.offset < this.next
+        : endOf(suspect) <= this.next;
+    for (const passed of suspects.take(isPassed)) this.dismiss(passed, moment);
     const [best, ...rivals] = suspects.at(this.next);
     if (!best || !(isLastChance || this.wasTaken(best))) return false;
     const end = endOf(best);

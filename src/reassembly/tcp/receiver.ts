@@ -9,6 +9,7 @@ const MIN_RESEND_SECONDS = 0.15;
 /** One repeated acknowledgement may have crossed the data on the wire; this many have not. */
 const SURE_REPEATS = 2;
 const [STALL_RESENDS, STALL_SECONDS] = [3, 1];
+const MAX_LATER_STARTS = 16;
 
 /** Seconds from one time to another, or 0 in a capture without times. */
 export function secondsBetween(earlier: Timestamp | null, later: Timestamp | null): number {
@@ -32,9 +33,19 @@ export class Receiver {
   private firstRepeatTime: Timestamp | null = null;
   private firstResendTime: Timestamp | null = null;
   private lastResendTime: Timestamp | null = null;
+  /** Where the latest segments start that were sent behind an unacknowledged one. It is a ring. */
+  private laterStarts: number[] | undefined = undefined;
+  private laterCount = 0;
 
   seeSyn(packet: Packet): void {
     this.windowShift = windowShiftOf(packet);
+  }
+
+  /** Takes the sequence number of a segment with data. */
+  seeData(sequence: number): void {
+    if (this.acknowledged === undefined || ((sequence - this.acknowledged) | 0) <= 0) return;
+    this.laterStarts ??= [];
+    this.laterStarts[this.laterCount++ % MAX_LATER_STARTS] = sequence;
   }
 
   /** Takes an acknowledgement that is no lower than those before it. */
@@ -68,12 +79,16 @@ export class Receiver {
     return this.isStalled;
   }
 
-  /** Whether the receiver has said that it lacks the segment at `acknowledged`. Silence may be a lost acknowledgement. */
-  hasRefused({ time }: Moment): boolean {
-    return (
-      this.repeats >= SURE_REPEATS ||
-      (this.repeats > 0 && secondsBetween(this.firstRepeatTime, time) >= MIN_RESEND_SECONDS)
-    );
+  /**
+   * Whether the receiver has said that it lacks the first `size` unacknowledged bytes. Silence may be a lost
+   * acknowledgement, and a repeated one speaks only of the first segment: the receiver may be holding later ones.
+   */
+  hasRefused(size: number, { time }: Moment): boolean {
+    const leads = (this.laterStarts ?? []).map((start) => (start - (this.acknowledged ?? start)) | 0);
+    const hasForgottenSome = this.laterCount > MAX_LATER_STARTS && leads[this.laterCount % MAX_LATER_STARTS] > 0;
+    if (hasForgottenSome || leads.some((lead) => lead > 0 && lead < size)) return false;
+    const hadTime = secondsBetween(this.firstRepeatTime, time) >= MIN_RESEND_SECONDS;
+    return this.repeats >= (hadTime ? 1 : SURE_REPEATS);
   }
 
   /** Whether the bytes before a sequence number fit the window, as far as that is known. */

@@ -1,6 +1,7 @@
 import { type Packet, SYN } from "../../net/packet.js";
 import type { StreamMemory } from "../stream-buffer.js";
 import { PIECE_OVERHEAD } from "./held-pieces.js";
+import { LAG_JITTER } from "./segment-log.js";
 
 const MAX_BYTES = 256 * 1024;
 /** New segments that repeat old data under old acknowledgements, and are too many for a network's reordering. */
@@ -47,7 +48,8 @@ export class Replay {
     if (goesBack && (!differs || this.differences > 0)) this.goingBack++;
     if (goesBack && isNew) this.newGoingBack++;
     if (goesBack && isNew && repeatsData) this.newRepeats++;
-    this.hasSyn ||= (packet.flags & SYN) !== 0;
+    // Any other SYN that a connection owns is only out of place in the file.
+    this.hasSyn ||= (packet.flags & SYN) !== 0 && (this.lag ?? 0) > LAG_JITTER;
     if (differs) this.differences++;
     // Nothing can be compared with it, and a hole that the wrong connection fills would make a false file.
     if (this.hasSyn && (fills === "sent" || (fills && this.followsSilence))) this.differences++;

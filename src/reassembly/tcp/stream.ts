@@ -80,6 +80,7 @@ export class TcpStream extends OrderedBytes implements Waiter {
   /** `isSpoilt`: it fails its checksum, which may be the work of offloading. */
   segment(packet: Packet, isSpoilt: boolean): void {
     const size = packet.end - packet.start;
+    if (size > 0) this.receiver.seeData(packet.sequence);
     const isPlain = (packet.flags & (SYN | FIN | RST)) === 0 && size !== 1 && packet.missing === 0 && !isSpoilt;
     if (!isPlain || packet.sequence !== this.nextSequence || !this.hasBegun || this.isWaiting || this.isEnded) {
       this.irregularSegment(packet, isSpoilt);
@@ -221,7 +222,7 @@ export class TcpStream extends OrderedBytes implements Waiter {
     const isUnvouched = !hasRoom || this.receiver.acknowledged === undefined;
     const isAdrift = isUnvouched && offset - this.reach > PLAIN_WINDOW && !this.followsSuspect(offset);
     const isProbe = isLoneByte || (wireSize === 1 && (!hasRoom || this.receiver.wasWindowClosed));
-    if (wireSize > 0) this.noteResend(offset, end, packet);
+    const isResend = offset <= this.acknowledged && this.acknowledged < Math.min(end, this.reach);
     // One past the data, a bare segment shows only a FIN.
     const showsData = wireSize > 0 ? !isProbe || offset > this.reach : !(flags & FIN) && offset > this.reach + 1;
     if (showsData && !isAdrift) this.noteReach(offset, end, wireSize > 0, moment);
@@ -235,6 +236,7 @@ export class TcpStream extends OrderedBytes implements Waiter {
       const suspicion = isProbe ? "probe" : isSpoilt ? spoilage : isOutside ? "unlikely" : undefined;
       this.take(this.spanOf(packet), suspicion, isAdrift, moment);
     }
+    if (isResend && this.receiver.seeResend(packet, this.context.log)) this.onState("stalled", moment);
     if (flags & FIN && !isAdrift) this.noteFin(end, moment);
     this.proceed(moment);
   }
@@ -250,12 +252,6 @@ export class TcpStream extends OrderedBytes implements Waiter {
       this.reader.tooLate(Math.min(bytes.length, this.lowest - offset), moment);
     if (suspicion) this.suspect(span, suspicion, isAdrift, moment);
     else this.place(span, moment);
-  }
-
-  private noteResend(offset: number, end: number, packet: Packet): void {
-    const { acknowledged } = this;
-    const isResend = offset <= acknowledged && acknowledged < Math.min(end, this.reach);
-    if (isResend && this.receiver.seeResend(packet, this.context.log)) this.onState("stalled", packet.frame);
   }
 
   private noteReach(offset: number, end: number, hasData: boolean, moment: Moment): void {
