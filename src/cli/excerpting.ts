@@ -43,7 +43,7 @@ export class Excerpting {
 
   private readonly readAgain: ReadAgain = (taker) => watched(this.again.read(taker));
 
-  /** The chosen frames as a pcapng, in pieces. */
+  /** The chosen frames as a pcapng, in pieces that are each valid until the next is asked for. */
   pieces(options?: ExcerptOptions): AsyncGenerator<Uint8Array> {
     return excerptOf(this.choice.frames, this.readAgain, options);
   }

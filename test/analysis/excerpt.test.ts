@@ -28,7 +28,7 @@ async function cut(capture: Uint8Array, filter) {
   const readAgain = (taker) => readInTimeOrder([{ name: "", open: () => readChunks(capture) }], taker);
   await widen(choice, readAgain, builtInProtocols());
   const pieces = [];
-  for await (const piece of excerptOf(choice.frames, readAgain)) pieces.push(piece);
+  for await (const piece of excerptOf(choice.frames, readAgain)) pieces.push(piece.slice());
   return { excerpt: Buffer.concat(pieces), frames: [...choice.frames], chosen: events.filter(filter ?? Boolean) };
 }
 

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { interfaceBlock, packetBlock, sectionBlock } from "../../src/capture/pcapng-writer.js";
 import { CaptureReader } from "../../src/capture/reader.js";
 import { bytesOf, PcapngBlocks, pcapFile, readFrames, START_SECONDS, sliced } from "../support/files.js";
 import { concat, integer, pattern, tcpFrame, u32 } from "../support/packets.js";
@@ -197,4 +198,15 @@ describe.each([true, false])("pcapng, little-endian %s", (littleEndian) => {
     expect(error).toMatchObject({ problem: "damaged", offset: good.length });
     expect(error?.message).toContain(`byte ${good.length}`);
   });
+});
+
+it("reads back exactly the packets that the pcapng writer wrote", () => {
+  const time = fc.record({ seconds: fc.integer({ min: 0, max: 2 ** 34 }), nanos: fc.nat(999_999_999) });
+  const property = fc.property(time, fc.uint8Array({ maxLength: 9 }), ({ seconds, nanos }, bytes) => {
+    const [frame] = readFrames(
+      concat(sectionBlock(), interfaceBlock(1), packetBlock(0, { seconds, nanos }, bytes)),
+    ).frames;
+    expect([{ ...frame.time }, bytesOf(frame), frame.wireLength]).toEqual([{ seconds, nanos }, bytes, bytes.length]);
+  });
+  fc.assert(property, { seed: 3, numRuns: 500 });
 });

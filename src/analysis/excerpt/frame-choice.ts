@@ -1,7 +1,7 @@
 import type { Owner } from "../../engine/capture-decoder.js";
 import type { CaptureEvent, Flow } from "../../engine/events.js";
 import type { Packet } from "../../net/packet.js";
-import { isChunk } from "../../schema/model.js";
+import { isChunk, type MessageType } from "../../schema/model.js";
 import type { Selection } from "../selection.js";
 import { Fingerprints } from "./fingerprints.js";
 import { FrameHistory, framesOf, type Span } from "./frame-history.js";
@@ -20,7 +20,7 @@ class FlowNotes {
   beforeFile: number | undefined = undefined;
   /** The frames of its handshake, and of its first message of each kind. Those tend to set how the rest is read. */
   readonly opening: number[] = [];
-  readonly kinds = new Set<string>();
+  readonly kinds = new Set<MessageType | string>();
 }
 
 /** Watches a first reading, and gathers the frames behind what a selection matches. */
@@ -65,14 +65,15 @@ export class FrameChoice {
     if (!filter) return;
 
     const notes = this.notesOf(event.flow);
-    const [own, around] = spansOf(event, notes);
     if (isChosen) {
+      const [own, around] = spansOf(event, notes);
       this.fingerprints.add(event);
       const reverse = this.notesOf(event.flow.reverse);
       this.pending.push(() => this.choose(own, around, [notes, reverse]));
     }
-    const kind = event.kind === "message" ? `${event.protocol}.${event.message}` : event.kind;
+    const kind = event.kind === "message" ? event.type : event.kind;
     if ((event.kind === "message" || event.kind === "connection") && !notes.kinds.has(kind)) {
+      const [own] = spansOf(event, notes);
       notes.kinds.add(kind);
       this.pending.push(() => notes.opening.push(...this.history.framesIn({ ...own, limit: MAX_OPENING_FRAMES })));
     }
@@ -124,5 +125,6 @@ function spansOf(event: CaptureEvent, { lastMessage, beforeFile }: FlowNotes): [
   }
   const around = { first: lastMessage, last, limit: MAX_MESSAGE_PACKETS };
   if (event.kind !== "message") return [{ first: 0, last, limit: HANDSHAKE }, around];
-  return [{ ...around, first: event.flow.transport === "tcp" ? lastMessage + 1 : last, isOneWay: true }, around];
+  const first = event.flow.transport === "tcp" ? lastMessage + 1 : last;
+  return [{ first, last, isOneWay: true, limit: MAX_MESSAGE_PACKETS }, around];
 }

@@ -45,8 +45,10 @@ export default defineCommand({
     for await (const piece of excerpting.pieces({ dropped: capture.dropped }))
       output.write(isCompressed ? gzipSync(piece) : piece);
     output.finish();
-    const chosen = counted(messages, "message") + (files ? ` and ${counted(files, "file")}` : "");
-    const kept = `${counted(frames.size, "frame")} of ${capture.last.frame.toLocaleString("en")}`;
-    tell(`wrote ${path === "-" ? "to standard output" : path}: ${kept}, for ${chosen}`);
+    const chosen = [messages && counted(messages, "message"), files && counted(files, "file")].filter(Boolean);
+    const kept = `${counted(frames.size, "frame")} of the ${counted(capture.last.frame, "frame")} read`;
+    tell(
+      `wrote ${path === "-" ? "to standard output" : path}: ${kept}${chosen.length ? `, for ${chosen.join(" and ")}` : ""}`,
+    );
   },
 });

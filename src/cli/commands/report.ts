@@ -64,7 +64,10 @@ async function embed(excerpting: Excerpting): Promise<{ pieces: Buffer[] } & Pic
     if (frameSteps.length > MAX_FRAMES) throw tooLarge(counted(MAX_FRAMES, "frame"));
   };
   const gzip = createGzip({ level: 1, chunkSize: 1 << 18 });
-  const pieces = await pipeline(excerpting.pieces({ onFrame }), gzip, () => gzip.toArray());
+  async function* copies(): AsyncGenerator<Uint8Array> {
+    for await (const piece of excerpting.pieces({ onFrame })) yield piece.slice();
+  }
+  const pieces = await pipeline(copies, gzip, () => gzip.toArray());
   return { pieces, frameSteps, untimed };
 }
 
