@@ -48,7 +48,7 @@ function factsText({ start, facts, narrowedBy }: Session): string {
 }
 
 function Page({ project, workspace }: { project: Project; workspace: Workspace }): JSX.Element {
-  const { session, notice } = workspace;
+  const { session, notice, draft } = workspace;
   const games = useMemo(() => GAME_VIEWS.filter(({ hasContent }) => hasContent(session)), [session]);
   const tabs = [SESSION, ...games.map(({ title }) => title), WORKBENCH];
   const [tab, setTab] = useTab(tabs);
@@ -111,6 +111,11 @@ function Page({ project, workspace }: { project: Project; workspace: Workspace }
           {printable(notice.text)}
         </p>
       )}
+      {draft.mistake && tab !== WORKBENCH && (
+        <p class="notice caution">
+          The schema in the workbench has a mistake, so its last version without one is used.
+        </p>
+      )}
       <main>
         <Panel isShown={tab === SESSION}>
           <SessionView session={session} request={jump} onCompare={onCompare} />
@@ -134,8 +139,9 @@ export function App({ project, first, draft }: { project: Project; first: Opened
     document.title = `${workspace.session.title} · podwire`;
     document.ondragover = (event) => event.preventDefault();
     document.ondrop = (event) => {
+      if (!event.dataTransfer?.files.length) return;
       event.preventDefault();
-      workspace.openFiles([...(event.dataTransfer?.files ?? [])]);
+      workspace.openFiles([...event.dataTransfer.files]);
     };
   });
   return <Page key={workspace.capture} project={project} workspace={workspace} />;

@@ -99,3 +99,11 @@ test("each reading of a number agrees with Node's", () => {
     { seed: 1 },
   );
 });
+
+test("a JSON file stays JSON", () => {
+  const [{ fields }] = JSON.parse(named(JSON.stringify(parse(OWN)), "x", "u8", 8)).protocols[0].messages;
+  expect(fields.slice(1)).toEqual([
+    { name: "unknown_1", type: "bytes", size: 7 },
+    { name: "x", type: "u8" },
+  ]);
+});

@@ -1,3 +1,4 @@
+import { fromBase64 } from "@exodus/bytes/base64.js";
 import { keyOf, type PageData } from "../../src/analysis/report/page-data.js";
 import type { Frame } from "../../src/capture/frame.js";
 import { CaptureReader } from "../../src/capture/reader.js";
@@ -9,10 +10,7 @@ import type { Project } from "./project.js";
 import type { ShownEvent } from "./session.js";
 
 async function unpacked(base64: string): Promise<Uint8Array> {
-  const text = atob(base64);
-  const packed = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) packed[at] = text.charCodeAt(at);
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const stream = new Blob([fromBase64(base64)]).stream().pipeThrough(new DecompressionStream("gzip"));
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 

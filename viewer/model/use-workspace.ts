@@ -1,9 +1,12 @@
 import { useRef, useState } from "preact/hooks";
+import { decodeTextFile } from "../../src/input/text-file.js";
 import { SchemaFileError } from "../../src/schema/errors.js";
 import type { Capture } from "./capture.js";
 import { droppedCapture } from "./dropped-capture.js";
 import type { Project } from "./project.js";
 import type { Session } from "./session.js";
+
+const SCHEMA_FILE_NAME = /\.(ya?ml|json)$/i;
 
 /** The user's schema file, as it is being edited. */
 export interface Draft {
@@ -22,6 +25,7 @@ export interface Opened {
 export interface Workspace extends Opened {
   readonly draft: Draft;
   readonly notice: { readonly text: string; readonly isFault?: boolean } | undefined;
+  /** Takes captures, or a schema file to edit. */
   readonly openFiles: (files: readonly File[]) => void;
   readonly edit: (text: string) => void;
 }
@@ -63,6 +67,8 @@ export function useWorkspace(project: Project, first: Opened, firstDraft: Draft)
 
   async function openFiles(files: readonly File[]): Promise<void> {
     if (files.length === 0) return;
+    if (files.length === 1 && SCHEMA_FILE_NAME.test(files[0].name))
+      return edit(decodeTextFile(new Uint8Array(await files[0].arrayBuffer()), "utf-8"));
     setNotice({ text: `Reading ${files.map(({ name }) => name).join(", ")}…` });
     if (await decode(droppedCapture(files, project), draft.applied)) setNotice(undefined);
   }

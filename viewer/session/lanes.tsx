@@ -57,7 +57,7 @@ export function Lanes({ session, chosen, onChoose, onJump }: Props): JSX.Element
   const part = (seconds: number): number => Math.round(PARTS * share(seconds));
   const shapes = [...new Set(lanes.flatMap(({ marks }) => marks.map(({ shape }) => shape)))];
 
-  const spanButton = (span: Span, { end, marks }: Lane): JSX.Element => {
+  const spanButton = (span: Span, end: Endpoint, marks: readonly Mark[]): JSX.Element => {
     const width = share(span.until) - share(span.seconds);
     return (
       <button
@@ -94,6 +94,14 @@ export function Lanes({ session, chosen, onChoose, onJump }: Props): JSX.Element
       {SHAPES[mark.shape].sign}
     </button>
   );
+  const track = (lane: Lane): JSX.Element[] => {
+    const spans = thinned(lane.spans, (span) => `${span.label} ${part(span.seconds)} ${part(span.until)}`);
+    const marks = thinned(lane.marks, (mark) => `${mark.shape} ${part(mark.seconds)}`);
+    return [
+      ...spans.map((span) => spanButton(span, lane.end, marks)),
+      ...marks.map((mark) => markButton(mark, lane.end)),
+    ];
+  };
   const laneRow = (lane: Lane, index: number): JSX.Element => (
     <div class="lane" key={lane.end.text}>
       <button
@@ -106,12 +114,7 @@ export function Lanes({ session, chosen, onChoose, onJump }: Props): JSX.Element
       >
         {session.nameOf(lane.end)}
       </button>
-      <div class="track">
-        {thinned(lane.spans, (span) => `${span.label} ${part(span.seconds)} ${part(span.until)}`).map((span) =>
-          spanButton(span, lane),
-        )}
-        {thinned(lane.marks, (mark) => `${mark.shape} ${part(mark.seconds)}`).map((mark) => markButton(mark, lane.end))}
-      </div>
+      <div class="track">{track(lane)}</div>
     </div>
   );
 

@@ -6,7 +6,10 @@ import { hexText } from "../../src/schema/text.js";
 import { VirtualList } from "../widgets/virtual-list.js";
 
 const BYTES_PER_ROW = 8;
-const ROW_HEIGHT = 20;
+// In pixels.
+const [ROW_HEIGHT, INDENT, LETTER_WIDTH] = [20, 12, 6.7];
+/** The tree scrolls sideways far enough for any address, but not for a long run of bytes. */
+const MAX_VALUE_LENGTH = 48;
 
 interface Line {
   readonly node: DetailNode;
@@ -53,10 +56,15 @@ export function MessageView({ message }: { message: Message }): JSX.Element {
     setClosed(new Set(closed.has(line) ? [...closed].filter((each) => each !== line) : [...closed, line]));
   const cursor = chosen ? lines.indexOf(chosen) : -1;
 
+  const treeWidth = lines.reduce((widest, { node: { label, text }, depth }) => {
+    const letters = label.length + 1 + (text.length > MAX_VALUE_LENGTH ? 0 : text.length);
+    return Math.max(widest, INDENT * (depth + 1) + LETTER_WIDTH * letters);
+  }, 0);
+
   const treeRow = (index: number): JSX.Element => {
     const { node, depth } = lines[index];
     return (
-      <span style={{ paddingLeft: `${12 * depth}px` }} title={node.text}>
+      <span style={{ paddingLeft: `${INDENT * depth}px` }} title={node.text}>
         <span class="twist" aria-hidden="true" onClick={() => toggle(lines[index])}>
           {node.children.length > 0 && (isOpen(lines[index]) ? "▾" : "▸")}
         </span>
@@ -95,6 +103,7 @@ export function MessageView({ message }: { message: Message }): JSX.Element {
         class="tree"
         role="tree"
         count={lines.length}
+        width={treeWidth}
         rowHeight={ROW_HEIGHT}
         cursor={cursor}
         onCursor={(index) => chooseLine(lines[index])}

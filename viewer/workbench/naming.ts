@@ -80,8 +80,10 @@ function isPlain(entry: YAMLMap): boolean {
 function overlappedEntries(list: YAMLSeq, overlapped: readonly PlacedField[]): YAMLMap[] {
   return overlapped.map(({ name }) => {
     const [entry] = named(list, name);
-    if (!entry) throw new NamingError(`These bytes belong to ${name}, a built-in field or one of an earlier file.`);
-    if (!isPlain(entry)) throw new NamingError(`These bytes belong to ${name}. Change that in the schema's text.`);
+    if (list.items.length === 0)
+      throw new NamingError(`These bytes belong to ${name}, a built-in field or one of an earlier file.`);
+    if (!entry || !isPlain(entry))
+      throw new NamingError(`These bytes belong to ${name}. Change that in the schema's text.`);
     return entry;
   });
 }
@@ -114,6 +116,15 @@ function replacement(
   ];
 }
 
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** Throws a NamingError. The result may still be a schema with a mistake, such as a name that is taken. */
 export function withNaming(text: string, naming: Naming): string {
   const { span, field, fields, fieldsEnd } = naming;
@@ -138,5 +149,5 @@ export function withNaming(text: string, naming: Naming): string {
     list.items = list.items.toSpliced(at, 0, ...nodes).filter((item) => !entries.includes(item as YAMLMap));
   }
   if (naming.match !== undefined) message.setIn(["match", field.name], naming.match);
-  return document.toString({ lineWidth: 0 });
+  return isJson(text) ? `${JSON.stringify(document, null, 2)}\n` : document.toString({ lineWidth: 0 });
 }

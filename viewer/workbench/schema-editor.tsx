@@ -61,11 +61,12 @@ export function SchemaEditor({ text, mistake, onEdit }: Props): JSX.Element {
         syntaxHighlighting(classHighlighter),
         keymap.of([...defaultKeymap, ...historyKeymap]),
         EditorView.contentAttributes.of({ "aria-label": "Schema" }),
-        EditorView.domEventHandlers({ blur: report }),
+        // A dropped file is left to the page, which opens it.
+        EditorView.domEventHandlers({ blur: report, drop: ({ dataTransfer }) => Boolean(dataTransfer?.files.length) }),
         EditorView.updateListener.of(({ docChanged }) => {
           if (!docChanged) return;
           clearTimeout(timer);
-          timer = setTimeout(report, TYPING_PAUSE_MS);
+          timer = window.setTimeout(report, TYPING_PAUSE_MS);
         }),
       ],
     });

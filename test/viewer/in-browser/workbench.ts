@@ -74,6 +74,10 @@ export function workbenchTests(open: Open) {
     );
     await user.click(".link", "Revert");
     await user.sees(`${FIRST_ROW} .value`).toMatch(/^1 216\.698/);
+    await user.drop({
+      "saved.yaml": Buffer.from(`\ufeff${original.replace("name: sample", "name: count")}`, "utf16le"),
+    });
+    await user.sees(".declared").toMatch(/count x y z gait$/);
   });
 
   test("plots unnamed bytes over time and as a path, and a point leads to its message", async () => {
