@@ -92,13 +92,13 @@ describe("the rates of a match", () => {
 });
 
 describe("the map of a match", () => {
-  const mapsIn = (name: string) => decode(`captures/${name}.pcapng`).files;
+  const mapIn = (name: string) => Buffer.from(decode(`captures/${name}.pcapng`).files[0]).toString("base64");
 
   test("is its own, when the host has played another 5 s before", () => {
     const first = sample("netchan/two-players-relay");
     const replays = replaysOf([...first, ...shifted(sample("netchan/lossy"), first.at(-1).at + 5)]);
     expect(replays.map(({ map }) => map.tiles)).toEqual(
-      ["netchan/two-players-relay", "netchan/lossy"].map((name) => [...mapsIn(name)[0]]),
+      ["netchan/two-players-relay", "netchan/lossy"].map((name) => mapIn(name)),
     );
     expect(replays[0].lastFrame).toBeLessThan(replays[1].firstFrame);
   });
@@ -106,7 +106,7 @@ describe("the map of a match", () => {
   test("is there in a report that begins after it", () => {
     const [replay] = dataIn(report(["captures/netchan/four-players.pcapng", "--from", "3"])).facts.games
       .thor as Replay[];
-    expect(replay.map.tiles).toEqual([...mapsIn("netchan/four-players")[0]]);
+    expect(replay.map.tiles).toEqual(mapIn("netchan/four-players"));
     expect(Math.min(replay.ticks.seconds[0], ...replay.chat.map(({ seconds }) => seconds))).toBeGreaterThanOrEqual(3);
   });
 
@@ -120,7 +120,9 @@ describe("the map of a match", () => {
       ]),
     ];
     const replays = replaysOf([...at(0, join(new Match(), 5)), ...at(1, join(new Match({ ids: [7, 8] }), 12))]);
-    expect(replays.map(({ map }) => map)).toEqual([{ tiles: [...tiles], fileName: expect.stringMatching(/\.map$/) }]);
+    expect(replays.map(({ map }) => map)).toEqual([
+      { tiles: tiles.toString("base64"), missing: [], fileName: expect.stringMatching(/\.map$/) },
+    ]);
   });
 });
 

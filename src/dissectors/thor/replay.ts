@@ -7,9 +7,9 @@ import type { Message, Transfer } from "../../engine/events.js";
 import { type ChatLine, ChatLog } from "./chat-log.js";
 import { ticksBetween } from "./tick-meter.js";
 
-export interface ReplayMap {
-  /** Null where the capture lacks the tile. */
-  readonly tiles: readonly (number | null)[];
+export interface ReplayMap extends Pick<Transfer, "missing"> {
+  /** In base 64. */
+  readonly tiles: string;
   /** Only a whole map has one. */
   readonly fileName?: string;
 }
@@ -28,15 +28,8 @@ export interface Replay {
   readonly resends: RateSteps;
 }
 
-function mapOf(transfer: Transfer): ReplayMap {
-  const { data, missing, complete, name } = transfer;
-  const tiles: (number | null)[] = [...data];
-  for (const [start, end] of missing) tiles.fill(null, start, end);
-  return { tiles, fileName: complete ? `${transferStem(transfer)}.${name}` : undefined };
-}
-
-function worthOf({ tiles, fileName }: ReplayMap): number {
-  return fileName ? Number.POSITIVE_INFINITY : tiles.filter((tile) => tile !== null).length;
+function missingSize({ missing }: Pick<Transfer, "missing">): number {
+  return missing.reduce((sum, [start, end]) => sum + end - start, 0);
 }
 
 /** A State that has gone to another client already, or was overtaken. */
@@ -85,7 +78,12 @@ export class ReplayRecorder {
 
   /** Every client gets the same map, so the best copy is kept. */
   addMap(transfer: Transfer): void {
-    const map = mapOf(transfer);
-    if (!this.map || worthOf(map) > worthOf(this.map)) this.map = map;
+    if (this.map && missingSize(this.map) <= missingSize(transfer)) return;
+    const { data, missing, complete, name } = transfer;
+    this.map = {
+      tiles: btoa(String.fromCharCode(...data)),
+      missing,
+      fileName: complete ? `${transferStem(transfer)}.${name}` : undefined,
+    };
   }
 }

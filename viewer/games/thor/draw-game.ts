@@ -1,3 +1,4 @@
+import { fromBase64 } from "@exodus/bytes/base64.js";
 import type { Replay } from "../../../src/dissectors/thor/replay.js";
 import { thor } from "../../../src/dissectors/thor/schema.js";
 import type { Entity, GameState } from "./states.js";
@@ -13,8 +14,10 @@ const UNKNOWN_TILE = "#777d8a";
 export function boardOf({ map }: Replay): HTMLCanvasElement {
   const canvas = Object.assign(document.createElement("canvas"), BOARD);
   const pen = canvas.getContext("2d") as CanvasRenderingContext2D;
+  const tiles = fromBase64(map?.tiles ?? "");
   for (let at = 0; at < TILES; at++) {
-    pen.fillStyle = GRID.colors[map?.tiles[at] ?? -1] ?? UNKNOWN_TILE;
+    const isKnown = map?.missing.every(([start, end]) => at < start || at >= end);
+    pen.fillStyle = (isKnown && GRID.colors[tiles[at]]) || UNKNOWN_TILE;
     pen.fillRect((at % GRID.width) * CELL, Math.floor(at / GRID.width) * CELL, CELL, CELL);
   }
   return canvas;

@@ -1,3 +1,4 @@
+import { fromBase64 } from "@exodus/bytes/base64.js";
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Replay } from "../../../src/dissectors/thor/replay.js";
@@ -86,7 +87,7 @@ function MapLegend({ map }: Pick<Replay, "map">): JSX.Element {
         <b style={{ color: TILE_COLORS[3] }}>■</b> treasure
       </span>
       {fileName ? (
-        <button type="button" class="link" onClick={() => download(fileName, Uint8Array.from(map.tiles, Number))}>
+        <button type="button" class="link" onClick={() => download(fileName, fromBase64(map.tiles))}>
           Download map
         </button>
       ) : (
