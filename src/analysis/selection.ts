@@ -6,8 +6,10 @@ import type { MessageHandler, Observer } from "./observer.js";
 export interface Selection {
   /** Undefined if everything is chosen. */
   readonly filter: Filter | undefined;
-  /** The part of the filter that is about time. It is the filter itself if time alone decides. */
+  /** The part of the filter that is about time. */
   readonly isInRange?: Filter;
+  /** It asks only for what every frame has, such as its time and addresses, so it can be given frames too. */
+  readonly isAboutFrames?: boolean;
 }
 
 /**

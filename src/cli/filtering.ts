@@ -21,6 +21,8 @@ export interface Selection {
   readonly columns?: ReadonlyMap<string, FilterField>;
   /** The filter names a file's field. */
   readonly asksForFiles?: boolean;
+  /** The fields that the filter names. */
+  readonly fieldNames?: readonly string[];
 }
 
 export interface FilterArguments {
@@ -51,6 +53,7 @@ export async function compileSelection(
     return {
       filter: filter === undefined ? undefined : compileFilter(filter, catalogue),
       asksForFiles: [...catalogue.used.values()].some(({ isOfFile }) => isOfFile),
+      fieldNames: [...catalogue.used.keys()],
       columns: field && new Map(field.map((name) => [name, catalogue.get(name)])),
       attach(decoder: CaptureDecoder): void {
         capture = decoder;

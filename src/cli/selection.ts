@@ -33,6 +33,7 @@ export interface CommandSelection extends Selection, Omit<Compiled, "filter"> {
   readonly onStart: (decoder: CaptureDecoder) => void;
 }
 
+const FRAME_FIELD = /^(frame|eth|ip|ipv6|tcp|udp)(\.|$)/;
 const SECONDS = /^-?\d+(\.\d+)?$/;
 const TIME_OF_DAY = /^[\d TZ:.+-]*\d:\d[\d TZ:.+-]*$/;
 
@@ -60,6 +61,7 @@ export async function selectionOf(argv: SelectionArguments, protocols: readonly 
     start: () => capture?.first?.time,
     filter: matches && isInRange ? (event) => isInRange(event) && matches(event) : (matches ?? isInRange),
     isInRange,
+    isAboutFrames: !matches || (argv.frames && byFilter.fieldNames?.every((name) => FRAME_FIELD.test(name))),
     text: matches && isInRange ? `(${argv.filter}) && ${range}` : (range ?? argv.filter),
     onStart(decoder): void {
       capture = decoder;

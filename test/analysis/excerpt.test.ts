@@ -112,6 +112,11 @@ describe("cut", () => {
     expect([codes, names]).toEqual([[], ["StateQuery", "StateResponse", "StateQuery", "StateResponse"]]);
   });
 
+  test("a filter on addresses keeps all of the game's frames with them", () => {
+    const { frames } = readFrames(run(["-", "-Y", "!(ip.addr == 200.0.0.114)"]).file);
+    expect(frames.map(bytesOf)).toEqual(games.filter((_, n) => n < 3 || (n >= 6 && n < games.length - 2)));
+  });
+
   test("writes nothing if nothing matches", () => {
     expect(run([MISSION, "--from", "9999"])).toMatchObject({ status: 1, file: undefined });
   });

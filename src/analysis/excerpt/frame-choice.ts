@@ -36,7 +36,8 @@ export class FrameChoice {
   messages = 0;
   files = 0;
   private readonly history = new FrameHistory();
-  private readonly inRange = new FrameSet();
+  /** Frames that match, of conversations that were not yet recognised. */
+  private readonly matching = new FrameSet();
   private readonly flows = new WeakMap<Flow, FlowNotes>();
   /** A frame's events come before its packet is seen here, so the work on them waits. */
   private readonly pending: (() => void)[] = [];
@@ -46,12 +47,12 @@ export class FrameChoice {
   }
 
   readonly onPacket = (packet: Packet, owner: Owner): void => {
-    const { filter, isInRange } = this.selection;
+    const { filter, isAboutFrames } = this.selection;
     const frames = framesOf(packet);
     for (const frame of frames) this.game.add(frame, owner);
     if (!filter) return;
-    // Where time alone decides, frames without a message, such as acknowledgements, are chosen too.
-    if (filter === isInRange && filter(packet.frame)) (owner.isWanted ? this.frames : this.inRange).addAll(frames);
+    // This brings in the frames without a message, such as acknowledgements and resends.
+    if (isAboutFrames && filter(packet.frame)) (owner.isWanted ? this.frames : this.matching).addAll(frames);
     this.history.add(packet, owner);
     this.runPending();
   };
@@ -87,7 +88,7 @@ export class FrameChoice {
   settle(): void {
     this.runPending();
     this.game.settle();
-    for (const frame of this.inRange) if (this.game.frames.has(frame)) this.frames.add(frame);
+    for (const frame of this.matching) if (this.game.frames.has(frame)) this.frames.add(frame);
   }
 
   private choose(own: Span, around: Span, flows: readonly FlowNotes[]): void {
@@ -117,9 +118,10 @@ export class FrameChoice {
 function spansOf(event: CaptureEvent, { lastMessage, beforeFile }: FlowNotes): [own: Span, around: Span] {
   const last = event.frame;
   if (event.kind === "transfer") {
+    // A file comes with its acknowledgements, which show what the receiver got.
     const before = Math.min(beforeFile ?? lastMessage, event.first.frame - 1);
     return [
-      { first: before + 1, last, isOneWay: true },
+      { first: before + 1, last, hasAnswer: true },
       { first: before, last },
     ];
   }

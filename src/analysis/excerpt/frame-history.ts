@@ -3,6 +3,8 @@ import type { Packet } from "../../net/packet.js";
 
 /** How many frames are remembered. */
 const LENGTH = 1 << 16;
+/** How many frames after a packet its acknowledgement may come. */
+export const MAX_ANSWER_DISTANCE = 1024;
 
 /** The frames that a packet came in: one, or its IP fragments. */
 export function framesOf({ frame, bytes, fragmentFrames }: Packet): readonly number[] {
@@ -22,6 +24,8 @@ export interface Span {
   readonly isOneWay?: boolean;
   /** At most so many packets. */
   readonly limit?: number;
+  /** Also the next packet from the other end, which acknowledges the last. */
+  readonly hasAnswer?: boolean;
 }
 
 /** Knows the conversation and the sender of the latest frames. */
@@ -61,9 +65,9 @@ export class FrameHistory {
     return this.knows(frame) ? this.conversations[frame % LENGTH] : undefined;
   }
 
-  framesIn({ first, last, isOneWay, limit = LENGTH }: Span): number[] {
+  framesIn({ first, last, isOneWay, hasAnswer, limit = LENGTH }: Span): number[] {
     if (!this.knows(last)) return [];
-    const frames: number[] = [];
+    const frames = hasAnswer ? this.answerTo(last) : [];
     const sender = this.senders[last % LENGTH];
     for (let frame = last, left = limit; this.knows(frame) && left > 0; frame = this.previous[frame % LENGTH], left--) {
       const slot = frame % LENGTH;
@@ -72,6 +76,13 @@ export class FrameHistory {
       frames.push(frame, ...(this.fragments[slot] ?? []));
     }
     return frames;
+  }
+
+  private answerTo(frame: number): number[] {
+    const [conversation, sender] = [this.conversations[frame % LENGTH], this.senders[frame % LENGTH]];
+    for (let next = frame + 1; next <= frame + MAX_ANSWER_DISTANCE; next++)
+      if (this.conversationOf(next) === conversation && this.senders[next % LENGTH] !== sender) return [next];
+    return [];
   }
 
   private knows(frame: number): boolean {

@@ -5,14 +5,11 @@ import { CaptureDecoder, type Owner } from "../../engine/capture-decoder.js";
 import type { Packet } from "../../net/packet.js";
 import type { Protocol } from "../../schema/model.js";
 import type { FrameChoice } from "./frame-choice.js";
-import { FrameHistory, framesOf } from "./frame-history.js";
+import { FrameHistory, framesOf, MAX_ANSWER_DISTANCE } from "./frame-history.js";
 import type { FrameSet } from "./frame-set.js";
 
 /** Reads the capture from its start, and yields after every chunk. */
 export type ReadAgain = (taker: FrameTaker) => AsyncIterable<unknown>;
-
-/** How far past the last chosen frame its acknowledgement may come. */
-const FRAMES_AFTER = 1024;
 
 /** Gives some frames to `take`, and yields after every chunk. */
 export async function* readFrames(
@@ -47,7 +44,7 @@ async function decodeFrames(
 export async function widen(choice: FrameChoice, readAgain: ReadAgain, protocols: readonly Protocol[]): Promise<void> {
   const { frames, game, conversations, fingerprints } = choice;
   const options = { protocols, lendsBytes: true };
-  const last = frames.last + FRAMES_AFTER;
+  const last = frames.last + MAX_ANSWER_DISTANCE;
 
   async function isEnough(): Promise<boolean> {
     const missing = fingerprints.copy();

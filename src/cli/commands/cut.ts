@@ -33,7 +33,7 @@ export default defineCommand({
     const output = new Output(path, false, { kind: "capture" });
     if (output.isTerminal) throw new UsageError("a capture is not for a terminal; name a file with -o FILE");
     const protocols = await protocolsOf(argv);
-    const excerpting = new Excerpting(await selectionOf(argv, protocols));
+    const excerpting = new Excerpting(await selectionOf({ ...argv, frames: true }, protocols));
     const capture = await excerpting.read(argv, { onEvent: new Audience([cutFileTeller]).onEvent, protocols, output });
 
     const { frames, messages, files } = excerpting.choice;
