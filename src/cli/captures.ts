@@ -126,6 +126,11 @@ export async function interruptible<Result>(work: (signal: AbortSignal) => Promi
   }
 }
 
+/** From now on Ctrl-C ends the process by way of `process.exit`, which removes its temporary files. */
+export function exitOnSignal(): void {
+  for (const signal of STOP_SIGNALS) process.once(signal, () => process.exit(EXIT.notWhole));
+}
+
 export function readCaptures(argv: CaptureArguments, reading: Reading): Promise<CaptureDecoder> {
   const { onEvent, output, taps } = reading;
   return interruptible(async (signal) => {

@@ -4,7 +4,7 @@ import { FrameChoice } from "../analysis/excerpt/frame-choice.js";
 import { type ReadAgain, widen } from "../analysis/excerpt/widen.js";
 import type { CaptureDecoder } from "../engine/capture-decoder.js";
 import { SecondReading } from "../input/second-reading.js";
-import { type CaptureArguments, type Reading, readCaptures } from "./captures.js";
+import { type CaptureArguments, exitOnSignal, type Reading, readCaptures } from "./captures.js";
 import { watchHeap } from "./heap.js";
 import type { CommandSelection } from "./selection.js";
 
@@ -36,6 +36,7 @@ export class Excerpting {
       taps: { ...reading.taps, owner: choice.onPacket },
       keep: (source) => again.keep(source),
     });
+    exitOnSignal();
     choice.settle();
     await widen(choice, this.readAgain, reading.protocols);
     return decoder;

@@ -22,6 +22,7 @@ import { isNullDevice, isStream } from "./paths.js";
 import { attempt, UsageError } from "./status.js";
 
 const MAX_LINKS = 40;
+const WINDOWS_DEVICE = /(^|[\\/])(con|prn|aux|com\d|lpt\d):?$/i;
 
 /** Where a chain of symbolic links ends, whether or not a file is there. */
 function followLinks(path: string): string {
@@ -54,6 +55,8 @@ export class OutputFile {
     private readonly grows = false,
   ) {
     if (path === "") throw new UsageError("the name of the file to write is empty");
+    if (process.platform === "win32" && WINDOWS_DEVICE.test(path))
+      throw new UsageError(`${path} is a name that Windows keeps for a device; choose another`);
     this.target = this.attempt(() => (isStream(path) ? undefined : followLinks(path)));
     this.check();
   }

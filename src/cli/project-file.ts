@@ -24,7 +24,11 @@ async function readProject(): Promise<Project> {
   const { decodeTextFile } = await import("../input/text-file.js");
   const text = decodeTextFile(readSmallFile(PROJECT_FILE, MAX_SIZE), "utf-8");
   // In the failsafe schema every value is text, as a file's name is.
-  const { contents, errors } = parseDocument(text, { lineCounter, prettyErrors: false, schema: "failsafe" });
+  const { contents, errors } = parseDocument(text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " "), {
+    lineCounter,
+    prettyErrors: false,
+    schema: "failsafe",
+  });
   const problem = (offset: number, cause: string): UsageError =>
     new UsageError(`${PROJECT_FILE}:${lineCounter.linePos(offset).line}: ${cause}`);
   const pathsIn = (node: Node | null): string[] =>
@@ -39,7 +43,7 @@ async function readProject(): Promise<Project> {
 
   const [error] = errors;
   if (error) {
-    const advice = error.code === "BAD_DQ_ESCAPE" ? "; write a Windows path without double quotes" : "";
+    const advice = error.code === "BAD_DQ_ESCAPE" ? "; write a Windows path without double quotes" : `; ${EXAMPLE}`;
     throw problem(error.pos[0], error.message + advice);
   }
   const project: Project = { schemas: [] };

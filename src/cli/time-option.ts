@@ -8,6 +8,7 @@ export const timeOption = {
     choices: TIME_FORMATS,
     requiresArg: true,
     coerce: (word: string): TimeFormat => (Object.hasOwn(WORDS, word) ? WORDS[word] : (word as TimeFormat)),
-    describe: "Times as in tshark: u UTC (the default), a local, ud and ad with the date, r relative, e epoch, d delta",
+    describe:
+      "Times in timelines and filters: u UTC (the default), a local, ud and ad with the date, r relative, e epoch, d delta",
   },
 } as const;

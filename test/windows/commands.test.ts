@@ -50,6 +50,7 @@ const PLAN = {
   piped: { words: ["decode", "-"], cwd: WORK, input: `${WORK}\\mission.pcapng` },
   "decode to NUL": { words: ["decode", "mission.pcapng", "-o", "NUL"], cwd: WORK },
   "extract to NUL": { words: ["extract", "mission.pcapng", "-o", "nul"], cwd: WORK },
+  "decode to CON": { words: ["decode", "mission.pcapng", "-o", "con"], cwd: WORK },
   "over text": { words: ["decode", "mission.pcapng", "-o", "old.txt"], cwd: WORK },
   "over an egg": { words: ["decode", "mission.pcapng", "-o", "CAVERN.EGG"], cwd: WORK },
   cut: { words: ["cut", "mission.pcapng", "-Y", "l4.egg", "-o", "D:\\egg.pcapng"], cwd: WORK },
@@ -123,8 +124,8 @@ describe.runIf(WINDOWS_NODE && hasProgram("wine"))("on Windows' Node", () => {
 
   test("-o NUL makes no file", () => {
     expect(results["decode to NUL"]).toMatchObject({ status: 0, stdout: "" });
-    expect(results["extract to NUL"].status).toBe(0);
-    expect(readdirSync(work).filter((name) => /nul|podwire/i.test(name))).toEqual([]);
+    expect([results["extract to NUL"].status, results["decode to CON"].status]).toEqual([0, 2]);
+    expect(readdirSync(work).filter((name) => /nul|con|podwire/i.test(name))).toEqual([]);
   });
 
   test("-o replaces text, and no egg", () => {

@@ -25,7 +25,7 @@ export default defineCommand({
         ...selectionOptions,
       } as const)
       .example("$0 cut cap.pcapng -o games.pcapng", "Leave out all traffic but the games'")
-      .example("$0 cut cap.pcapng --from 60 --to 90 -o part.pcapng", "Keep half a minute"),
+      .example("$0 cut cap.pcapng --to 90 -o part.pcapng", "Keep the first 90 seconds"),
 
   async handler(argv): Promise<void> {
     const path = argv.output;
