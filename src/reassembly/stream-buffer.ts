@@ -4,7 +4,7 @@ import type { Span } from "./span.js";
 /** Consumed bytes are kept so that a resend can be compared with them: all that are unacknowledged, within bounds. */
 const [MIN_HISTORY, MAX_HISTORY] = [32 * 1024, 1 << 20];
 /** Ended streams whose history is kept, to tell late copies from a new connection with the same numbers. */
-const MAX_RETIRED = 64;
+const MAX_RETIRED = 24;
 const SMALL = 512;
 const LARGE = 128 * 1024;
 /** Up to here a loop is faster than making a subarray. */

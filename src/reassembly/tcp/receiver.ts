@@ -72,7 +72,9 @@ export class Receiver {
     const { time } = packet.frame;
     this.repeats = 0;
     const isTooSoon = this.resends > 0 && Math.abs(secondsBetween(this.lastResendTime, time)) < MIN_RESEND_SECONDS;
-    if (this.isStalled || this.isWindowClosed || isTooSoon || (packet.ipId !== 0 && log.isCopy(packet))) return false;
+    if (this.isStalled || this.isWindowClosed || isTooSoon) return false;
+    // A single resend is too common to search the log for.
+    if (this.resends > 0 && packet.ipId !== 0 && log.isCopy(packet)) return false;
     if (this.resends++ === 0) this.firstResendTime = time;
     this.lastResendTime = time;
     this.isStalled = this.resends >= STALL_RESENDS && secondsBetween(this.firstResendTime, time) >= STALL_SECONDS;
