@@ -49,3 +49,15 @@ test("a map that a Fin breaks off is reported at the Fin, in frame order", () =>
   expect(transfers).toMatchObject([{ missing: [[2560, 6144]], frame: start.length - 1 }]);
   expect(events.map(({ frame }) => frame)).toEqual(events.map(({ frame }) => frame).sort((a, b) => a - b));
 });
+
+test.each([1, 3])("%i chat lines that the capture lacks do not split a map", (lines) => {
+  const match = new Match();
+  const sent = mapChunks(map).map((chunk, n) => match.data(HOST, 0, reliable(n > 0 ? n + lines : 0, chunk)));
+  expect(decode([...match.open(), ...sent.flat()]).transfers).toMatchObject([{ complete: true, data: map }]);
+});
+
+test.each([false, true])("a map that is unfinished when the capture ends is reported (plain UDP: %s)", (plain) => {
+  const match = new Match({ plain });
+  const { transfers } = decode([...match.open(), ...sendMap(match).slice(0, 5).flat()]);
+  expect(transfers).toMatchObject([{ missing: [[2560, 6144]] }]);
+});

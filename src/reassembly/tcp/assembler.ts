@@ -184,7 +184,7 @@ export class TcpAssembler {
       [all, finish],
     ] as const) {
       for (const connection of connections) {
-        if (this.context.memory.used <= 0.75 * MAX_STREAM_MEMORY) return;
+        if (this.context.memory.used <= 0.875 * MAX_STREAM_MEMORY) return;
         step(connection);
       }
     }

@@ -74,11 +74,6 @@ export class OrderedBytes {
     if (range) this.report({ outcome: "undecided", range }, moment);
   }
 
-  /** Forgets the bytes that were kept to compare resends with. */
-  shrink(): void {
-    this.buffer.shrink();
-  }
-
   protected get firstHeld(): Held | undefined {
     const [piece, suspect] = [this.pieces?.first, this.suspects?.first];
     return suspect && (!piece || suspect.offset < piece.offset) ? suspect : piece;

@@ -158,6 +158,12 @@ export class TcpStream extends OrderedBytes implements Waiter {
     else if (isOwed && clock.isLongAgo(ending.arrival.frame)) waiters.delete(this);
   }
 
+  /** Forgets the bytes that were kept to compare resends with. No resend can change them after that. */
+  shrink(): void {
+    this.buffer.shrink();
+    this.receipts?.settleUpTo(Number.POSITIVE_INFINITY);
+  }
+
   /** Stops waiting and hands over what is held. */
   flush(): void {
     for (let held = this.firstHeld; held; held = this.firstHeld) this.skipTo(held);
