@@ -23,6 +23,7 @@ function kept(event: RawEvent): RawEvent {
 export class FrameOrder {
   private queue: RawEvent[] = [];
   private bytes = 0;
+  private lastReleased = 0;
 
   constructor(
     private readonly waiters: ReadonlySet<Waiter>,
@@ -34,7 +35,9 @@ export class FrameOrder {
   }
 
   push(event: RawEvent): void {
-    if (this.queue.length === 0 && (this.waiters.size === 0 || this.isBeforeTheWaiter(event))) {
+    // An event that has already lost its place gains nothing by waiting.
+    const isLate = event.frame < this.lastReleased;
+    if (isLate || (this.queue.length === 0 && (this.waiters.size === 0 || this.isBeforeTheWaiter(event)))) {
       this.output(event);
       return;
     }
@@ -65,6 +68,7 @@ export class FrameOrder {
     this.queue = this.queue.slice(due.length);
     for (const event of due) {
       this.bytes -= sizeOf(event);
+      this.lastReleased = event.frame;
       this.output(event);
     }
   }

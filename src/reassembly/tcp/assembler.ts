@@ -15,7 +15,7 @@ export const MAX_CONNECTIONS = 8192;
 const MAX_CLOSED = 512;
 const MAX_EARLIER_USES = 16;
 /** The most that all streams hold together. */
-const MAX_STREAM_MEMORY = 16 << 20;
+const MAX_STREAM_MEMORY = 12 << 20;
 /** A segment further than this from what a stream has sent belongs to a connection whose handshake was missed. */
 const FAR = 16 << 20;
 

@@ -5,7 +5,7 @@ import type { Span } from "../span.js";
 import type { StreamMemory } from "../stream-buffer.js";
 
 /** What a held piece costs beyond its bytes. */
-export const PIECE_OVERHEAD = 500;
+export const PIECE_OVERHEAD = 800;
 /** Pooled blocks come in multiples of this. */
 const BLOCK_STEP = 64;
 const MAX_POOLED_PIECE = 1536;
