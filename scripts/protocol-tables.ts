@@ -1,19 +1,28 @@
 // The field tables of docs/protocols.md.
 import { builtInProtocols } from "../src/dissectors/protocols.js";
 import { allFields, type Field, type MessageType, type Protocol } from "../src/schema/model.js";
+import type { ExtentSchema, Values } from "../src/schema/types.js";
 
 export const PROTOCOLS_PAGE = "docs/protocols.md";
 
 const code = (text: string): string => `\`${text}\``;
+const hex = (value: number): string => `0x${value.toString(16)}`;
 
 function table(heading: readonly string[], rows: readonly (readonly string[])[]): string {
-  return [heading, heading.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+  const line = (cells: readonly string[]): string =>
+    `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+  return [heading, heading.map(() => "---"), ...rows].map(line).join("\n");
 }
 
-function typeOf({ type, mask, schema }: Field): string {
-  if (mask !== undefined) return `bits 0x${mask.toString(16).padStart(2, "0")}`;
-  const extent = schema.size ?? schema.count;
-  return `${type}${extent === undefined ? "" : `[${extent}]`}${schema.optional ? ", optional" : ""}`;
+function extentText(extent: ExtentSchema | undefined): string {
+  if (typeof extent !== "object") return extent === undefined ? "" : `[${extent}]`;
+  return `[${extent.prefix ? `${extent.prefix} prefix` : `until ${JSON.stringify(extent.until ?? extent.last)}`}]`;
+}
+
+function typeOf({ whole, schema }: Field): string {
+  if (whole) return `bits ${hex((schema as { mask: number }).mask)}`;
+  const { type = "computed", size, count, optional, when } = schema;
+  return `${type}${extentText(size)}${extentText(count)}${optional ? ", optional" : ""}${when ? `, if ${code(when)}` : ""}`;
 }
 
 function meaningOf(field: Field): string {
@@ -34,7 +43,7 @@ function fieldTable(fields: readonly Field[]): string {
   return rows.length ? table(["offset", "field", "type", "meaning"], rows) : "";
 }
 
-function valuesText(lead: string, values: Readonly<Record<string, number>> = {}): string {
+function valuesText(lead: string, values: Values = {}): string {
   const pairs = Object.entries(values).map(([name, value]) => code(`${name} = ${value}`));
   return pairs.length ? `${lead} ${pairs.join(", ")}.` : "";
 }
@@ -44,28 +53,33 @@ function messageSection({ name, schema, body }: MessageType): string[] {
     ...Object.entries(schema.match ?? {}).map(([field, value]) => `${field} == ${value}`),
     ...(schema.where ?? []),
   ];
+  const sender = schema.from ?? schema.usuallyFrom;
   const facts = [
     schema.doc,
-    `Known by ${conditions.map(code).join(", and ")}.`,
+    sender && `From the ${sender}.`,
+    conditions.length > 0 && `Known by ${conditions.map(code).join(", and ")}.`,
     valuesText("Usually", schema.usual),
     valuesText("For sending, podwire **guesses**", schema.guess),
   ];
   return [`### ${name}`, facts.filter(Boolean).join("\n"), fieldTable(body)];
 }
 
-function protocolSection({ schema, header, record, messages }: Protocol): string {
-  const { tcp, udp, ipx, netchan } = schema.on;
-  const places = [
-    tcp && `TCP port ${tcp}`,
-    ipx && `IPX socket 0x${ipx[0].toString(16)}`,
-    udp && `UDP port ${udp}`,
-    netchan && `channel ${netchan.join(" or ")}`,
-  ].filter(Boolean);
+function placesText({ on }: Protocol["schema"]): string {
+  const places = Object.entries(on).flatMap(([table, keys = []]) => {
+    const isPort = table === "tcp" || table === "udp";
+    const texts = keys.map((key) => (isPort || key < 10 ? String(key) : hex(key)));
+    return keys.length ? [`${isPort ? `${table.toUpperCase()} port` : code(table)} ${texts.join(" or ")}`] : [];
+  });
+  return places.length ? `expected on ${places.join(", and on ")}` : "found by its content";
+}
+
+function protocolSection({ schema, header, items, messages }: Protocol): string {
+  const known = [...messages, ...(items?.messages ?? [])].filter(({ isUnknown }) => !isUnknown);
   const parts = [
-    `${schema.doc} It is ${schema.endian}-endian, and expected on ${places.join(" and ")}. Every message starts with:`,
+    `${schema.doc} It is ${schema.endian}-endian, and ${placesText(schema)}.${header.length ? " Every message starts with:" : ""}`,
     fieldTable(header),
-    ...(record ? ["Each record starts with:", fieldTable(record.header)] : []),
-    ...messages.filter(({ isUnknown }) => !isUnknown).flatMap(messageSection),
+    ...(items ? ["Each item starts with:", fieldTable(items.header)] : []),
+    ...known.flatMap(messageSection),
   ];
   return parts.filter(Boolean).join("\n\n");
 }

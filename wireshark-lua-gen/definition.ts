@@ -1,185 +1,132 @@
-// A protocol as the table that the runtime works from.
+// A protocol as the table that the runtime works from. Whatever reads bytes in it is a printed function.
+import { modulusOf } from "../src/engine/layers/plan.js";
 import { MAX_TRANSFER_SIZE } from "../src/engine/transfers/tracker.js";
-import { codecOf, DISTINCTIVE, framingRules, weightOf } from "../src/schema/codec.js";
-import { encoderOf } from "../src/schema/encoder.js";
-import {
-  type Expression,
-  type Field,
-  fieldAt,
-  type MessageType,
-  messageType,
-  type Protocol,
-  type TransferType,
-} from "../src/schema/model.js";
+import { codecOf, DISTINCTIVE, framingRules, MAX_MESSAGE_SIZE, weightOf } from "../src/schema/codec.js";
+import { fieldAt, type Protocol, type TransferType } from "../src/schema/model.js";
 import { swappedProtocol } from "../src/schema/resolve.js";
 import { printable } from "../src/schema/text.js";
-import type { Encoding } from "../src/schema/types.js";
-import { allHold, anyHolds, bitsOf, fixedValue, fromValues, isLittle } from "./expressions.js";
-import { FieldKinds } from "./field-kinds.js";
-import { Code, type LuaTable, type LuaValue } from "./lua-value.js";
+import type { AddressingSchema } from "../src/schema/types.js";
+import { keyOf } from "./expressions.js";
+import { FieldTable } from "./fields.js";
+import { allHold, anyHolds, probeCode, readerOf } from "./functions.js";
+import { Code, type LuaTable, type LuaValue, toLua } from "./lua-value.js";
+import { messageTable } from "./messages.js";
+import { isStock, wiresharkNames } from "./names.js";
+import { indented } from "./steps.js";
+import { charsetCode } from "./text.js";
 
-function upperHalf(encoding: Encoding): LuaValue {
-  return encoding === "utf8" ? undefined : new Code(`upper_halves.${encoding}`);
-}
-
-function extent(rule: Expression | "rest" | undefined): LuaValue {
-  if (rule === undefined || rule === "rest") return rule;
-  return rule.op === "number" ? rule.value : fromValues(rule);
-}
-
-function fieldTable(field: Field, kinds: FieldKinds): LuaTable {
-  const { path, type, width, mask, schema } = field;
-  const flags = Object.entries(schema.flags ?? {}).map(([bit, name]) => {
-    const variant = kinds.variantOf(`${path}.${name}`, [bit, width]);
-    return {
-      name: `${path}.${name}`,
-      type,
-      width,
-      shown_as: "bool",
-      variant,
-      mask: 2 ** Number(bit),
-      shift: Number(bit),
-      bits: 1,
-    };
-  });
-  const parts = [...field.bits.map((part) => fieldTable(part, kinds)), ...flags];
-  return {
-    name: path,
-    type,
-    offset: field.offset,
-    width,
-    little: isLittle(field),
-    shown_as: kinds.kindOf(field),
-    variant: kinds.variantOf(path, [field.enum, mask, schema.hex, schema.inferred]),
-    hex: schema.hex,
-    mask,
-    ...(mask === undefined
-      ? { size: extent(field.size), count: extent(field.count), when: field.when && fromValues(field.when) }
-      : bitsOf(mask)),
-    optional: schema.optional,
-    is_inferred: schema.inferred,
-    upper_half: type === "text" ? upperHalf(field.encoding) : undefined,
-    names: field.enum && new Map(Object.entries(field.enum).map(([value, name]) => [Number(value), printable(name)])),
-    doc: schema.doc && printable(schema.doc),
-    parts: parts.length ? parts : undefined,
-    fields: type === "struct" ? field.fields.map((member) => fieldTable(member, kinds)) : undefined,
-  };
-}
-
-/** Bytes that every such message holds, for a fast search. */
-function anchorOf(type: MessageType): LuaValue {
-  const [name] = Object.keys(type.schema.match ?? {});
-  if (!name || !type.protocol.schema.detect || !type.protocol.schema.on.tcp || weightOf(type) < DISTINCTIVE)
-    return undefined;
-  const { offset = 0, width = 0 } = fieldAt(type.fields, name);
-  return { offset, bytes: encoderOf(type)().subarray(offset, offset + width) };
-}
-
-function messageTable(type: MessageType, kinds: FieldKinds): LuaTable {
-  const { protocol, isUnknown } = type;
-  return {
-    name: type.name,
-    size: type.size,
-    weight: protocol.schema.on.tcp && weightOf(type),
-    response: type.schema.response,
-    is_unknown: isUnknown,
-    is_inferred: type.isInferred,
-    problem: isUnknown && protocol.schema.unknown?.malformed && `${protocol.name} has no such type`,
-    anchor: anchorOf(type),
-    matches: type.conditions.length > 0 && allHold(type.conditions),
-    is_typical: type.typical.length > 0 && allHold(type.typical),
-    body: type.body.length ? type.body.map((field) => fieldTable(field, kinds)) : undefined,
-    summary: type.summary.map((part) => (typeof part === "string" ? printable(part) : [(part.at(-1) as Field).path])),
-  };
-}
-
-function transferTable({ schema }: TransferType): LuaTable {
-  const { name, message, offset, length, data, total, content, acknowledgement } = schema;
+function transferTable({ schema, chunk }: TransferType): LuaTable {
+  const { name, message, total, content, acknowledgement } = schema;
+  const key = (path: string): number => keyOf(fieldAt(chunk.fields, path));
   return {
     name,
     message,
-    offset,
+    offset: key(schema.offset),
     unit: schema.offsetUnit ?? 1,
-    length,
-    data,
-    [typeof total === "number" ? "size" : "total"]: total,
+    length: key(schema.length),
+    data: key(schema.data),
+    ...(typeof total === "number" ? { size: total } : { total: key(total) }),
     max_size: MAX_TRANSFER_SIZE,
-    is_text: content?.format === "ini",
-    upper_half: content?.format === "ini" && upperHalf(content.encoding),
-    acknowledgement,
+    charset: content?.format === "ini" && new Code(charsetCode(content.encoding)),
+    acknowledgement: acknowledgement && {
+      name: acknowledgement.name,
+      match: new Map(Object.entries(acknowledgement.match).map(([path, value]) => [key(path), value])),
+    },
   };
 }
 
-const reader = (fields: readonly Field[], path: string): Code =>
-  fixedValue({ op: "field", field: fieldAt(fields, path) });
-
-function linkTable(protocol: Protocol): LuaValue {
-  const { link } = protocol.schema;
-  if (!link || !protocol.record) return undefined;
-  const { header } = protocol.record;
-  const { request, accept, data, window, record } = link;
-  return {
-    request,
-    accept,
-    data,
-    window,
-    ack: reader(protocol.header, link.ack),
-    receiver_id: reader(protocol.header, link.receiverId),
-    sender_id: reader(messageType(protocol, request).fields, link.senderId),
-    ...Object.fromEntries(
-      (["length", "channel", "reliable", "sequence"] as const).map((key) => [key, reader(header, record[key])]),
-    ),
+function addressingTable(protocol: Protocol, { source, destination, node, socket }: AddressingSchema): LuaTable {
+  const end = (path: string): LuaTable => {
+    const [{ offset, width }, { place }] = [node, socket].map((name) => fieldAt(protocol.header, `${path}.${name}`));
+    return {
+      node: offset,
+      node_size: width,
+      socket: place && probeCode(protocol, { size: 0, steps: [], result: place }),
+    };
   };
+  const sockets = protocol.messages.flatMap(({ defaults }) => (defaults[`${destination}.${socket}`] as number) ?? []);
+  return { source: end(source), destination: end(destination), sockets: [...new Set(sockets)] };
 }
 
-function addressingTable({ schema: { addressing, messages }, header }: Protocol): LuaValue {
-  if (!addressing) return undefined;
-  const { source, destination, node, socket } = addressing;
-  return {
-    sockets: [...new Set(messages.flatMap(({ match }) => match?.[`${destination}.${socket}`] ?? []))],
-    source_node: fieldAt(header, `${source}.${node}`).offset,
-    destination_node: fieldAt(header, `${destination}.${node}`).offset,
-    source_socket: reader(header, `${source}.${socket}`),
-    destination_socket: reader(header, `${destination}.${socket}`),
-  };
+function sequenceTable(protocol: Protocol): LuaValue {
+  const { sequence } = protocol.schema;
+  return sequence && { wrap: modulusOf(protocol), first: sequence.first ?? 0, window: sequence.window };
+}
+
+/** The names that Wireshark's users have set since the first release: `tcp_ports`, or a carrier's `ipx_sockets`. */
+function preferencesOf({ schema }: Protocol, protocols: readonly Protocol[]): LuaTable {
+  const entries = Object.keys(schema.on).flatMap((table) => {
+    const isPort = table === "tcp" || table === "udp";
+    const noun = isPort ? "port" : protocols.find(({ name }) => name === table)?.schema.addressing?.socket;
+    return noun ? [[table, { name: `${table}_${noun.toLowerCase()}s`, label: `${table.toUpperCase()} ${noun}s` }]] : [];
+  });
+  return Object.fromEntries(entries);
 }
 
 function streamRules(protocol: Protocol): LuaTable {
   const swapped = swappedProtocol(protocol);
   const distinctive = swapped.messages.filter((type) => weightOf(type) >= DISTINCTIVE);
+  const choices = distinctive.map((type) => [...framingRules(swapped), ...type.conditions]);
+  const canBeSwapped = protocol.framing.kind === "length" && choices.length > 0;
   return {
-    probe_size: codecOf(protocol).probeSize,
+    probe_size: Math.max(1, codecOf(protocol).probeSize),
+    max_size: MAX_MESSAGE_SIZE,
     distinctive: DISTINCTIVE,
-    has_typical: protocol.typical.length > 0,
-    is_swapped: anyHolds(distinctive.map((type) => [...framingRules(swapped), ...type.conditions])),
+    is_swapped: canBeSwapped && anyHolds(swapped, choices),
   };
 }
 
-function messagesTable(protocol: Protocol, kinds: FieldKinds): LuaTable {
+/** What a protocol and its items both have. */
+function envelopeTable(envelope: Protocol, carrierPaths: ReadonlySet<string>): LuaTable {
+  const { headerSize, framing, trailer, typical } = envelope;
   return {
-    header_size: protocol.headerSize,
-    header: protocol.header.map((field) => fieldTable(field, kinds)),
-    messages: protocol.messages.map((type) => messageTable(type, kinds)),
+    header_size: headerSize,
+    least_size: Math.max(1, headerSize),
+    length: framing.kind === "length" && probeCode(envelope, framing.length),
+    terminator: framing.kind === "terminator" && framing.terminator,
+    is_layout: framing.kind === "layout",
+    has_tail: trailer.size > 0 || framing.kind === "terminator",
+    trailer_size: trailer.size,
+    read_trailer: trailer.size > 0 && readerOf(trailer.steps, { wanted: trailer.fields }),
+    is_valid: allHold(envelope, envelope.where, headerSize),
+    is_typical: typical.length > 0 && allHold(envelope, typical),
+    messages: envelope.messages.map((type) => messageTable(type, carrierPaths)),
   };
 }
 
-export function definitionOf(protocol: Protocol): LuaTable {
-  const { schema, typical, signatures, record } = protocol;
-  const kinds = new FieldKinds(protocol);
-  return {
+/** A Lua expression for the protocol's table. `protocols` are all those of the plugin. */
+export function definitionOf(protocol: Protocol, protocols: readonly Protocol[]): Code {
+  const { schema, items, signatures, types } = protocol;
+  const { addressing, connection, sequence } = schema;
+  const carrierPaths = new Set(protocols.flatMap((each) => (each.types.length > 0 ? each.carrierPaths : [])));
+  const { preferred, alternate } = wiresharkNames(protocol);
+  const table: LuaTable = {
     name: protocol.name,
+    wireshark_name: preferred,
+    alternate_name: alternate,
     title: printable(schema.title ?? protocol.name),
-    detect: schema.detect,
     on: { ...schema.on },
-    length: protocol.length && fixedValue(protocol.length),
-    is_valid: allHold(framingRules(protocol), protocol.headerSize),
-    is_typical: typical.length ? allHold(typical) : anyHolds([]),
-    has_signature: signatures.length > 0 && anyHolds(signatures.map((signature) => [signature])),
+    preferences: preferencesOf(protocol, protocols),
+    detect: schema.detect,
+    is_sought: schema.detect === true && (signatures.length > 0 || connection !== undefined),
+    has_signature:
+      signatures.length > 0 &&
+      anyHolds(
+        protocol,
+        signatures.map((signature) => [signature]),
+      ),
+    has_one_way_messages: types.some(({ sender }) => sender !== undefined),
+    is_stock: isStock(protocol),
+    is_plain: !addressing && !connection && !sequence && !types.some(({ payload }) => payload),
+    has_connections: connection !== undefined,
+    addressing: addressing && addressingTable(protocol, addressing),
+    sequence: sequenceTable(protocol),
     ...(schema.on.tcp && streamRules(protocol)),
-    addressing: addressingTable(protocol),
-    link: linkTable(protocol),
-    record: record && messagesTable(record, kinds),
-    ...messagesTable(protocol, kinds),
+    fields: new Code("F"),
+    ...envelopeTable(protocol, carrierPaths),
+    items: items && envelopeTable(items, carrierPaths),
     transfers: protocol.transfers.map(transferTable),
   };
+  const body = `local F = ${toLua(new FieldTable(protocol).entries)}\nreturn ${toLua(table)}`;
+  return new Code(["(function()", ...indented(body.split("\n")), "end)()"].join("\n"));
 }

@@ -1,85 +1,163 @@
-// The schema's expressions as Lua functions.
-import { bytesNeeded, fieldsIn } from "../src/schema/expression.js";
-import { type Expression, type Field, shiftOf } from "../src/schema/model.js";
-import { Code, isIdentifier, toLua } from "./lua-value.js";
+// The schema's expressions as Lua. They use the variables that `steps.ts` describes.
+import type { Arithmetic, Comparison, Expression, Kind } from "../src/schema/expression.js";
+import type { Field } from "../src/schema/model.js";
+import type { IntegerType } from "../src/schema/steps.js";
+import { toLua } from "./lua-value.js";
 
-/** Lua allows a function 200. */
-const MAX_LOCALS = 50;
-const OPERATORS: Partial<Record<Expression["op"], string>> = { "&&": "and", "||": "or", "!=": "~=" };
+type Binary = Extract<Expression, { left: Expression }>;
 
-export function bitsOf(mask: number): { shift: number; bits: number } {
-  return { shift: shiftOf(mask), bits: 32 - Math.clz32(mask) - shiftOf(mask) };
+/** The runtime's functions for the operators that Lua lacks, or defines otherwise. */
+const FUNCTIONS: Partial<Record<Arithmetic, string>> = {
+  "/": "divide",
+  "%": "remainder",
+  "&": "band",
+  "|": "bor",
+  "^": "bxor",
+  "<<": "shift_left",
+  ">>": "shift_right",
+};
+const FAST_SIZES = [1, 2, 4];
+
+/** Lua 5.2 has no integers of 64 bits, so both kinds are Wireshark's UInt64, in two's complement. */
+const isWide = (kind: Kind): kind is "int64" | "uint64" => kind === "int64" || kind === "uint64";
+
+/** A field's number in `F` and in `v`. Under its negative, `v` holds the length of a list. */
+export const keyOf = ({ id }: Field): number => id + 1;
+export const entryOf = (field: Field): string => `F[${keyOf(field)}]`;
+export const variableOf = (field: Field): string => `v[${keyOf(field)}]`;
+export const countOf = (field: Field): string => `v[${-keyOf(field)}]`;
+
+export function bitsCode(
+  position: string,
+  count: number,
+  isSigned: boolean,
+  isLittle: boolean,
+  asWide: boolean,
+): string {
+  return `read.${asWide ? "wide_bits" : "bits"}(data, ${position}, ${count}, ${isLittle}${isSigned ? ", true" : ""})`;
 }
 
-export function isLittle({ littleEndian, width = 0, type }: Field): boolean {
-  return littleEndian && width > 1 && /^[uif]\d/.test(type);
+export function integerCode(at: string, { size, isSigned, isLittle }: IntegerType, asWide: boolean): string {
+  if (!FAST_SIZES.includes(size)) return bitsCode(`(${at}) * 8`, 8 * size, isSigned, isLittle, asWide);
+  return `read.${isSigned ? "i" : "u"}${8 * size}${isLittle && size > 1 ? "le" : ""}(data, ${at})`;
 }
 
-function source(expression: Expression, read: (field: Field) => string, parent?: Expression["op"]): string {
-  const { op } = expression;
-  if (op === "number") return String(Number(expression.value));
-  if (op === "packetSize") return "size";
-  if (op === "field") return read(expression.field);
-  if (op === "!") return `not ${source(expression.operand, read, op)}`;
-  const [left, right] = [source(expression.left, read, op), source(expression.right, read, op === "-" ? "*" : op)];
-  if (op === "/") return `math.floor(${left} / ${right})`;
-  const text = `${left} ${OPERATORS[op] ?? op} ${right}`;
-  const isLogic = (each: Expression["op"]): boolean => each === "&&" || each === "||";
-  const bindsTighter = parent === undefined || (isLogic(parent) && (op === parent || !isLogic(op)));
-  return bindsTighter ? text : `(${text})`;
+function constantCode(value: number | bigint | boolean | string | Uint8Array, kind: Kind): string {
+  if (isWide(kind)) {
+    const bits = BigInt.asUintN(64, BigInt(value as bigint));
+    return `UInt64.new(${bits & 0xffffffffn}, ${bits >> 32n})`;
+  }
+  if (typeof value !== "number" && typeof value !== "bigint") return toLua(value);
+  const number = Number(value);
+  if (!Number.isFinite(number)) return `(${Math.sign(number) || 0} / 0)`;
+  const digits = kind === "float" && /^-?\d+$/.test(String(number)) ? `${number}.0` : String(number);
+  return number < 0 ? `(${digits})` : digits;
 }
 
-function fixedRead(field: Field): string {
-  const value = `read.${field.type}${isLittle(field) ? "le" : ""}(data, at + ${field.offset})`;
-  return field.mask === undefined ? value : `read.bits(${value}, ${Object.values(bitsOf(field.mask)).join(", ")})`;
+function absentValue(kind: Kind): string {
+  if (kind === "text" || kind === "bytes") return '""';
+  return isWide(kind) ? "wide.ZERO" : constantCode(0, kind);
 }
 
-function luaFunction(parameters: readonly string[], result: string): Code {
-  const used = parameters.slice(0, parameters.findLastIndex((name) => new RegExp(`\\b${name}\\b`).test(result)) + 1);
-  const names = used.map((name) => (new RegExp(`\\b${name}\\b`).test(result) ? name : "_"));
-  const head = `function(${names.join(", ")})`;
-  return new Code(
-    result.length < 60 && !result.includes("\n") ? `${head} return ${result} end` : `${head}\n  return ${result}\nend`,
-  );
+function lengthCode(field: Field): string {
+  if (field.isList) return `(${countOf(field)} or 0)`;
+  return field.shape === "text" ? `text.length(${variableOf(field)} or "")` : `#(${variableOf(field)} or "")`;
 }
 
-/** `function(data, at)`: a number from fields at fixed places. */
-export function fixedValue(expression: Expression): Code {
-  return luaFunction(["data", "at"], source(expression, fixedRead));
+function peekCode({ at, type, isChecked, kind }: Extract<Expression, { op: "peek" }>): string {
+  const offset = converted(at, "integer");
+  const value = integerCode(offset === "0" ? "start" : `start + ${offset}`, type, isWide(kind));
+  return isChecked
+    ? value
+    : `(number.within(${offset}, stop - start - ${type.size}) and ${value} or ${absentValue(kind)})`;
 }
 
-/** `function(data, at, size)`: whether there are enough bytes for all the conditions, and they hold. */
-export function allHold(conditions: readonly Expression[], minimumSize = 0): Code {
-  const size = Math.max(minimumSize, bytesNeeded(conditions));
-  const reads = conditions.flatMap(fieldsIn).map(fixedRead);
-  // A read costs more than all the comparisons, so none is made twice.
-  const shared = [...new Set(reads.filter((read, n) => reads.indexOf(read) < n))].slice(0, MAX_LOCALS);
-  const localOf = (field: Field): number => shared.indexOf(fixedRead(field)) + 1;
-  const tests = conditions.map((condition) =>
-    source(condition, (field) => (localOf(field) ? `v${localOf(field)}` : fixedRead(field)), "&&"),
-  );
-  // The tests before the first shared read can fail without paying for it.
-  const first = conditions.findIndex((condition) => fieldsIn(condition).some(localOf));
-  if (first < 0) return luaFunction(["data", "at", "size"], [`size >= ${size}`, ...tests].join("\n    and "));
-  const fails = first === 0 ? `size < ${size}` : `not (size >= ${size} and ${tests.slice(0, first).join(" and ")})`;
-  const lines = [
-    `if ${fails} then return false end`,
-    ...shared.map((read, n) => `local v${n + 1} = ${read}`),
-    `return ${tests.slice(first).join("\n    and ")}`,
-  ];
-  return new Code(`function(data, at, size)\n  ${lines.join("\n  ")}\nend`);
+/** The expression's value as another kind. */
+export function converted(expression: Expression, kind: Kind): string {
+  const code = expressionCode(expression);
+  const from = expression.kind;
+  if (from === kind || (isWide(from) && isWide(kind))) return code;
+  if (kind === "condition") return `(${code} ~= ${absentValue(from)})`;
+  const plain = from === "condition" ? `(${code} and 1 or 0)` : isWide(from) ? `${from}.to_number(${code})` : code;
+  if (isWide(kind)) return `wide.from_number(${plain})`;
+  return kind === "float" ? `(${plain} + 0.0)` : plain;
 }
 
-/** `function(data, at, size)`: whether one of the lists of conditions holds. */
-export function anyHolds(choices: readonly (readonly Expression[])[]): Code {
-  const tests = choices.map(
-    (all) => `(size >= ${bytesNeeded(all)} and ${all.map((each) => source(each, fixedRead, "&&")).join(" and ")})`,
-  );
-  return luaFunction(["data", "at", "size"], tests.join("\n    or ") || "false");
+function arithmeticCode({ left, right, kind, range }: Binary, op: Arithmetic): string {
+  const operands = [expressionCode(left), expressionCode(right)];
+  const name = kind === "float" ? op === "%" && "float_remainder" : FUNCTIONS[op];
+  if (!name) return `(${operands.join(` ${op} `)})`;
+  const call = `${isWide(kind) ? kind : "number"}.${name}(${operands.join(", ")})`;
+  // Wireshark's bit functions give a signed number.
+  return kind === "integer" && "&|^".includes(op) && range[0] >= 0n ? `(${call} % 4294967296)` : call;
 }
 
-/** `function(values)`: a value from the fields read so far. One that is absent counts as 0. */
-export function fromValues(expression: Expression): Code {
-  const read = ({ path }: Field): string => `(values${isIdentifier(path) ? `.${path}` : `[${toLua(path)}]`} or 0)`;
-  return luaFunction(["values"], source(expression, read));
+function comparisonCode({ left, right }: Binary, op: Comparison): string {
+  const operator = op === "!=" ? "~=" : op;
+  if (!isWide(left.kind) && !isWide(right.kind))
+    return `(${expressionCode(left)} ${operator} ${expressionCode(right)})`;
+  const sides = [left, right].map((side) => `${expressionCode(side)}, ${side.kind === "int64"}`);
+  return `(wide.compare(${sides.join(", ")}) ${operator} 0)`;
+}
+
+/** The expression, with the name of a local variable that holds its value already. */
+export const named = (expression: Expression, local: string): Expression => Object.assign({ local }, expression);
+
+export function expressionCode(expression: Expression): string {
+  if ("local" in expression) return expression.local as string;
+  const { kind } = expression;
+  switch (expression.op) {
+    case "constant":
+      return constantCode(expression.value, kind);
+    case "field":
+      return `(${variableOf(expression.field)} or ${absentValue(kind)})`;
+    case "length":
+      return lengthCode(expression.field);
+    case "packetSize":
+      return "(stop - start)";
+    case "here":
+      return "(at - start)";
+    case "rest":
+      return "(limit - at)";
+    case "index":
+      return "index";
+    case "sender":
+      return "context.sender(m)";
+    case "peek":
+      return peekCode(expression);
+    case "remembered": {
+      const key = expression.key ? `, ${converted(expression.key, "integer")}` : "";
+      return `context.remembered(m, ${toLua(expression.name)}${key})`;
+    }
+    case "carrier":
+      return `context.carried(m, ${toLua(expression.path)})`;
+    case "!":
+      return `(not ${converted(expression.operand, "condition")})`;
+    case "cast":
+      return converted(expression.operand, kind);
+    case "bitCount":
+      return `wide.bit_count(${converted(expression.operand, "uint64")})`;
+    case "&&":
+    case "||": {
+      const operands = [expression.left, expression.right].map((operand) => converted(operand, "condition"));
+      return `(${operands.join(expression.op === "&&" ? " and " : " or ")})`;
+    }
+    case "startsWith":
+      return `text.starts_with(${expressionCode(expression.left)}, ${expressionCode(expression.right)})`;
+    case "?": {
+      const [condition, left, right] = [expression.condition, expression.left, expression.right].map(expressionCode);
+      return kind === "condition"
+        ? `(${condition} and ${left} or not ${condition} and ${right})`
+        : `(${condition} and ${left} or ${right})`;
+    }
+    case "==":
+    case "!=":
+    case "<":
+    case "<=":
+    case ">":
+    case ">=":
+      return comparisonCode(expression, expression.op);
+    default:
+      return arithmeticCode(expression, expression.op);
+  }
 }

@@ -1,46 +1,68 @@
 import bindings from "./runtime/bindings.lua";
 import bytes from "./runtime/bytes.lua";
-import datagram from "./runtime/datagram.lua";
-import fields from "./runtime/fields.lua";
+import checksums from "./runtime/checksums.lua";
+import connections from "./runtime/connections.lua";
+import context from "./runtime/context.lua";
 import file_evidence from "./runtime/file_evidence.lua";
+import fit from "./runtime/fit.lua";
+import fragments from "./runtime/fragments.lua";
+import framing from "./runtime/framing.lua";
 import internet_checksum from "./runtime/internet_checksum.lua";
-import ipx from "./runtime/ipx.lua";
-import link from "./runtime/link.lua";
+import layers from "./runtime/layers.lua";
 import message from "./runtime/message.lua";
+import number from "./runtime/number.lua";
 import plugin from "./runtime/plugin.lua";
+import problems from "./runtime/problems.lua";
 import registry from "./runtime/registry.lua";
 import replies from "./runtime/replies.lua";
+import routing from "./runtime/routing.lua";
 import saving from "./runtime/saving.lua";
 import segment_log from "./runtime/segment_log.lua";
 import sequencing from "./runtime/sequencing.lua";
+import show from "./runtime/show.lua";
 import state from "./runtime/state.lua";
+import stock_ipx from "./runtime/stock_ipx.lua";
 import stream from "./runtime/stream.lua";
+import stream_search from "./runtime/stream_search.lua";
+import summary from "./runtime/summary.lua";
 import text from "./runtime/text.lua";
 import transfer_view from "./runtime/transfer_view.lua";
 import transfers from "./runtime/transfers.lua";
 import transport from "./runtime/transport.lua";
+import wide from "./runtime/wide.lua";
 
 /** Each needs only those before it. */
 const MODULES = {
   bytes,
+  number,
+  wide,
   text,
+  checksums,
+  problems,
+  show,
+  summary,
   state,
+  context,
   registry,
-  fields,
+  framing,
+  fit,
+  routing,
+  connections,
+  sequencing,
+  fragments,
   replies,
   internet_checksum,
   segment_log,
   transport,
-  sequencing,
   file_evidence,
   saving,
   transfers,
   transfer_view,
   message,
+  stock_ipx,
+  layers,
+  stream_search,
   stream,
-  link,
-  datagram,
-  ipx,
   bindings,
   plugin,
 };

@@ -2,12 +2,12 @@ import type { Moment } from "../capture/frame.js";
 import type { CaptureFacts, Taps } from "../engine/capture-decoder.js";
 import type { CaptureEvent, Connection, Finding, Flow, Message, Transfer } from "../engine/events.js";
 import type { MessageType } from "../schema/model.js";
-import { SlotCache } from "./slot-cache.js";
+import { SlotCache } from "../schema/slot-cache.js";
 
 export type MessageHandler = (message: Message) => void;
 
 /** Watches a capture. It must not keep an event's bytes. */
-export interface Observer extends Pick<Taps, "arp" | "ipx" | "link"> {
+export interface Observer extends Pick<Taps, "arp" | "addressed" | "link"> {
   /** Asked once for each type, so that a message costs nothing to those who do not want it. */
   readonly messages?: (type: MessageType) => MessageHandler | undefined;
   readonly connection?: (connection: Connection) => void;
@@ -24,7 +24,7 @@ export class Audience {
   );
 
   constructor(private readonly observers: readonly Observer[]) {
-    this.taps = { arp: this.tap("arp"), ipx: this.tap("ipx"), link: this.tap("link") };
+    this.taps = { arp: this.tap("arp"), addressed: this.tap("addressed"), link: this.tap("link") };
   }
 
   readonly onEvent = (event: CaptureEvent): void => {
@@ -38,7 +38,7 @@ export class Audience {
     for (const observer of this.observers) observer.finish?.(capture);
   }
 
-  private tap<Name extends "arp" | "ipx" | "link">(name: Name): Taps[Name] {
+  private tap<Name extends "arp" | "addressed" | "link">(name: Name): Taps[Name] {
     type Tap = (a: unknown, b: unknown, c: unknown, d: unknown, e: unknown, f: unknown) => void;
     const taps = this.observers.flatMap((observer) => (observer[name] as Tap | undefined) ?? []);
     const both = (first: Tap | undefined, second: Tap): Tap =>

@@ -1,11 +1,17 @@
 import { loadSchemas } from "../input/schema-files.js";
 import { withDecodeAs } from "../schema/decode-as.js";
 import type { Protocol } from "../schema/model.js";
-import { resolveForSkimming, resolveProtocol } from "../schema/resolve.js";
+import { lazyProtocol } from "../schema/resolve.js";
 import { projectOption } from "./project-file.js";
 
 export const schemaOption = {
   schema: { type: "string", array: true, requiresArg: true, describe: "Add your own YAML or JSON schema; repeatable" },
+  without: {
+    type: "string",
+    array: true,
+    requiresArg: true,
+    describe: "Turn off a shipped protocol, or all games; repeatable",
+  },
   ...projectOption,
 } as const;
 
@@ -22,14 +28,15 @@ export const protocolOptions = {
 
 export interface ProtocolArguments {
   readonly schema?: readonly string[];
+  readonly without?: readonly string[];
   readonly decodeAs?: readonly string[];
 }
 
-/** The protocols, as the command line changes them. With `skimming`, they skip the arrays that only JSON would show. */
-export async function protocolsOf(
-  { schema = [], decodeAs = [] }: ProtocolArguments,
-  skimming?: { readonly filter?: string },
-): Promise<readonly Protocol[]> {
-  const schemas = decodeAs.reduce(withDecodeAs, await loadSchemas(schema));
-  return schemas.map((each) => (skimming ? resolveForSkimming(each, skimming.filter) : resolveProtocol(each)));
+/** The protocols, as the command line changes them. */
+export async function protocolsOf({
+  schema = [],
+  decodeAs = [],
+  without,
+}: ProtocolArguments): Promise<readonly Protocol[]> {
+  return decodeAs.reduce(withDecodeAs, await loadSchemas(schema, without)).map(lazyProtocol);
 }

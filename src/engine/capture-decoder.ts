@@ -3,6 +3,7 @@ import { type Frame, type Moment, momentOf } from "../capture/frame.js";
 import type { FileEnd } from "../capture/open-file.js";
 import { CaptureReader } from "../capture/reader.js";
 import { PacketDecoder } from "../net/decoder.js";
+import { ETHER_TYPE_IPX } from "../net/link.js";
 import { type Arp, type Packet, type PacketHandler, RST } from "../net/packet.js";
 import { dropResetCause } from "../net/transport.js";
 import { Clock, type Waiter } from "../reassembly/clock.js";
@@ -10,11 +11,12 @@ import { TcpAssembler } from "../reassembly/tcp/assembler.js";
 import type { TcpConnection } from "../reassembly/tcp/connection.js";
 import { StreamContext } from "../reassembly/tcp/context.js";
 import type { Protocol } from "../schema/model.js";
-import type { DatagramContext, DatagramTaps } from "./datagram/datagram.js";
-import { DatagramDissector } from "./datagram/datagram-dissector.js";
 import { type CaptureEvent, counted, type Emit, findingAt } from "./events.js";
 import type { FrameLog } from "./frame-log.js";
 import { FrameOrder } from "./frame-order.js";
+import type { Datagram, DatagramTaps, Surroundings } from "./layers/datagram.js";
+import { frameOf } from "./layers/datagram.js";
+import { DatagramDissector } from "./layers/datagram-dissector.js";
 import { tcpDissector } from "./stream/tcp-dissector.js";
 import { AnswerInference } from "./transfers/answers.js";
 import { TransferTracker } from "./transfers/tracker.js";
@@ -44,7 +46,7 @@ export interface Owner {
   readonly isWanted: boolean;
 }
 
-const IPX_ON_THE_LINK: Owner = { isWanted: true };
+const ON_THE_LINK: Owner = { isWanted: true };
 
 /** Views below the level of events. */
 export interface Taps extends DatagramTaps {
@@ -87,7 +89,7 @@ export class CaptureDecoder implements CaptureFacts {
   /** Is given every frame before it is decoded. A filter sets this if it asks about frames. */
   frameLog: FrameLog | undefined = undefined;
   /** How many frames held what. */
-  private readonly counts = { TCP: 0, UDP: 0, IPX: 0, ARP: 0 };
+  private readonly counts = { TCP: 0, UDP: 0, IPX: 0, ARP: 0, "other decoded": 0 };
   private readonly otherCounts = new Map<string, number>();
   private readonly undecodedCounter = new UndecodedCounter();
   private readonly clock = new Clock();
@@ -97,14 +99,20 @@ export class CaptureDecoder implements CaptureFacts {
   private readonly assemblers: TcpAssembler[];
   /** Made for the first datagram, so that a capture without any does not pay for it. */
   private datagrams: DatagramDissector | undefined = undefined;
-  private readonly datagramContext: DatagramContext;
+  private readonly surroundings: Surroundings;
   private readonly packets: PacketDecoder;
+  private readonly innerDecoders: { readonly packets: PacketDecoder; readonly unread: Map<string, number> }[] = [];
+  private depth = 0;
   private readonly reader = new CaptureReader((frame) => this.frame(frame));
   private readonly emitsFrames: boolean;
   private nextExpiry = 0;
   private lastTime: Moment["time"] = null;
 
-  constructor(onEvent: (event: CaptureEvent) => void, options: DecoderOptions, taps: Taps = {}) {
+  constructor(
+    onEvent: (event: CaptureEvent) => void,
+    options: DecoderOptions,
+    private readonly taps: Taps = {},
+  ) {
     const answers = new AnswerInference(onEvent);
     this.order = new FrameOrder(this.waiters, (event) => answers.push(event));
     this.transfers = new TransferTracker((event) => this.order.push(event), options.lendsBytes ?? false);
@@ -119,15 +127,16 @@ export class CaptureDecoder implements CaptureFacts {
     this.assemblers = [tcpDissector(protocols, emit, !options.lendsBytes), ...(taps.tcp ? [taps.tcp] : [])].map(
       assemble,
     );
-    this.datagramContext = {
+    this.surroundings = {
       protocols,
       emit,
       taps,
       clock: this.clock,
       waiters: this.waiters,
       showsRepeats: options.hops ?? false,
+      readEthernet: (frame) => this.readEthernet(frame),
     };
-    this.packets = new PacketDecoder(this.handler(taps));
+    this.packets = new PacketDecoder(this.handler(taps, this.counts, this.otherCounts));
   }
 
   get last(): Moment {
@@ -211,12 +220,33 @@ export class CaptureDecoder implements CaptureFacts {
     }
   }
 
-  private handler(taps: Taps): PacketHandler {
-    const { counts, otherCounts, assemblers, undecodedCounter } = this;
-    const datagrams = (): DatagramDissector => {
-      this.datagrams ??= new DatagramDissector(this.datagramContext);
-      return this.datagrams;
-    };
+  /** Reads a frame that a message carries. The frame around it has been counted, so this one is not. */
+  private readEthernet(inner: Datagram): boolean {
+    const datagrams = this.dissector();
+    const { wrapper } = datagrams;
+    // Each depth has a decoder of its own, because a packet is in use until all that it carries has been read.
+    if (this.depth === this.innerDecoders.length) {
+      const unread = new Map<string, number>();
+      const handler = this.handler(this.taps, { ...this.counts }, unread);
+      this.innerDecoders.push({ packets: new PacketDecoder(handler), unread });
+    }
+    const { packets, unread } = this.innerDecoders[this.depth++];
+    unread.clear();
+    datagrams.wrapper = inner;
+    packets.decode(frameOf(inner));
+    datagrams.wrapper = wrapper;
+    this.depth--;
+    return unread.size === 0;
+  }
+
+  private dissector(): DatagramDissector {
+    this.datagrams ??= new DatagramDissector(this.surroundings);
+    return this.datagrams;
+  }
+
+  private handler(taps: Taps, counts: CaptureDecoder["counts"], otherCounts: Map<string, number>): PacketHandler {
+    const { assemblers, undecodedCounter } = this;
+    const datagrams = (): DatagramDissector => this.dissector();
     return {
       tcp(packet: Packet): void {
         counts.TCP++;
@@ -234,8 +264,13 @@ export class CaptureDecoder implements CaptureFacts {
       },
       ipx(packet: Packet): void {
         counts.IPX++;
-        datagrams().ipx(packet);
-        taps.owner?.(packet, IPX_ON_THE_LINK);
+        if (datagrams().onLink(ETHER_TYPE_IPX, packet)) taps.owner?.(packet, ON_THE_LINK);
+      },
+      takes(etherType: number, packet: Packet): boolean {
+        const isTaken = datagrams().onLink(etherType, packet);
+        if (isTaken) counts["other decoded"]++;
+        if (isTaken) taps.owner?.(packet, ON_THE_LINK);
+        return isTaken;
       },
       arp(arp: Arp): void {
         counts.ARP++;

@@ -2,7 +2,8 @@ import type { Frame, Moment } from "../capture/frame.js";
 import type { Endpoint } from "../net/address.js";
 import type { ByteRange } from "../reassembly/span.js";
 import type { TcpState } from "../reassembly/tcp/connection.js";
-import type { Fields, MessageType, TransferType } from "../schema/model.js";
+import type { Fields, TransferType } from "../schema/model.js";
+import type { Readable } from "../schema/tree.js";
 import type { StreamEvidence } from "./stream/stream-evidence.js";
 
 let flowCount = 0;
@@ -19,7 +20,8 @@ export class Flow {
   evidence: StreamEvidence | undefined = undefined;
 
   constructor(
-    readonly transport: "tcp" | "udp" | "ipx",
+    /** "tcp", "udp", or the name of a protocol's own kind of address. */
+    readonly transport: string,
     readonly src: Endpoint,
     readonly dst: Endpoint,
     reverse?: Flow,
@@ -35,34 +37,27 @@ interface FlowEvent extends Moment {
   readonly flow: Flow;
 }
 
-/** A header that a message travelled under: `bytes[start .. end]`. */
-export interface Layer {
-  readonly type: MessageType;
-  readonly bytes: Uint8Array;
-  readonly start: number;
-  readonly end: number;
+/** A message that another one is the payload of. */
+export interface Layer extends Readable {
   readonly outer: Layer | undefined;
 }
 
-export interface Message extends FlowEvent {
+export interface Message extends FlowEvent, Readable {
   readonly kind: "message";
   readonly message: string;
+  /** Built from its bytes when first asked for. */
   readonly fields: Fields;
   /** What is wrong with it. `fields` then holds what could be read. */
   malformed: string | undefined;
-  /** Bytes at its end that the capture lacks. */
-  missing: number;
+  /** That is all that is wrong with it. */
+  hasBadChecksum: boolean;
   /** A name that no record bears out: its own, by its schema, or one that follows from an unknown message's place. */
   inferred: string | undefined;
-  readonly type: MessageType;
-  /** The message is `bytes[start .. end]`, and no field claims what follows `claimedEnd`. */
-  readonly bytes: Uint8Array;
-  readonly start: number;
+  /** Where the bytes begin that no field claims; `end` if there are none. */
   readonly claimedEnd: number;
-  readonly end: number;
   /** The flow's `lostBytes` when this message was read. */
   lostBefore: number;
-  /** The innermost header around it. */
+  /** The innermost message around it. */
   carrier: Layer | undefined;
   /** The UDP ends of the tunnel packet that it was seen in. */
   hop: Flow | undefined;
@@ -70,13 +65,14 @@ export interface Message extends FlowEvent {
   repeat: "copy" | "resend" | undefined;
 }
 
-/** One direction of a netchan connection. */
+/** One direction of a connection on datagrams. */
 export interface LinkStatistics {
   readonly packets: number;
   readonly reliable: number;
   readonly resends: number;
   /** The most reliable messages that were unacknowledged at once. */
   readonly windowPeak: number;
+  /** 0 if the schema does not say. */
   readonly windowSize: number;
   /** From a message to its ack, both as the capture saw them; resent messages are left out. */
   readonly roundTripMs: { readonly min: number; readonly mean: number; readonly max: number } | null;
@@ -88,7 +84,7 @@ export interface Connection extends FlowEvent {
   readonly state: TcpState | "ended";
   /** Requests sent, where none was answered; or how often a stalled segment has been sent. */
   readonly attempts?: number;
-  /** Of a netchan connection that is over: from `src`, and towards it. */
+  /** Of a connection on datagrams that is over: from `src`, and towards it. */
   readonly sent?: LinkStatistics;
   readonly received?: LinkStatistics;
 }

@@ -1,69 +1,117 @@
 import type { Moment } from "../capture/frame.js";
 import { copyOf } from "../reassembly/byte-pool.js";
-import { type Codec, codecOf } from "../schema/codec.js";
-import { cursor } from "../schema/decoder.js";
-import type { MessageType } from "../schema/model.js";
+import { checkerOf } from "../schema/codec.js";
+import { bodyEnd, outcome } from "../schema/js/runtime.js";
+import type { Context, Fields, MessageType } from "../schema/model.js";
+import { decoderOf } from "../schema/reader.js";
 import { buildTree, fieldsOf } from "../schema/tree.js";
 import { counted, type Flow, type Layer, type Message } from "./events.js";
 
-/** Decodes `bytes[start .. end]` as far as it goes. */
+/** Most views never ask for all of a message's fields, so those are built only when one does. */
+class LazyMessage implements Message {
+  readonly kind = "message";
+  readonly frame: number;
+  readonly time: Moment["time"];
+  readonly src: string;
+  readonly dst: string;
+  readonly protocol: string;
+  readonly message: string;
+  malformed: string | undefined = undefined;
+  hasBadChecksum = false;
+  inferred: string | undefined;
+  claimedEnd: number;
+  lostBefore: number;
+  carrier: Layer | undefined = undefined;
+  hop: Flow | undefined = undefined;
+  repeat: Message["repeat"] = undefined;
+  private decoded: Fields | undefined = undefined;
+
+  constructor(
+    readonly type: MessageType,
+    readonly flow: Flow,
+    moment: Moment,
+    readonly bytes: Uint8Array,
+    readonly start: number,
+    readonly end: number,
+    readonly context: Context,
+    readonly missing: number,
+  ) {
+    this.frame = moment.frame;
+    this.time = moment.time;
+    this.src = flow.src.text;
+    this.dst = flow.dst.text;
+    this.protocol = type.protocol.name;
+    this.message = type.name;
+    this.inferred = type.isInferred ? type.name : undefined;
+    this.claimedEnd = end;
+    this.lostBefore = flow.lostBytes;
+  }
+
+  get fields(): Fields {
+    const { type, bytes, start, end, context, missing } = this;
+    this.decoded ??= decoderOf(type)(bytes, start, end, context, missing) ?? fieldsOf(buildTree(this).nodes);
+    return this.decoded;
+  }
+}
+
+/** Reads `bytes[start .. end]` as far as it goes. The capture lacks the last `missing` bytes of the message. */
 export function readMessage(
-  codec: Codec,
+  type: MessageType,
   flow: Flow,
   moment: Moment,
   bytes: Uint8Array,
   start: number,
   end: number,
-  type: MessageType = codec.identify(bytes, start, end),
+  context: Context,
+  missing = 0,
 ): Message {
-  let fields = codec.decoderOf(type)(bytes, start, end);
-  let claimedEnd = cursor.end;
-  let malformed: string | undefined;
-  if (fields === undefined) {
-    const tree = buildTree(type, bytes, start, end);
-    fields = fieldsOf(tree.nodes);
-    claimedEnd = start + tree.claimed;
-    malformed = tree.problem;
+  const message = new LazyMessage(type, flow, moment, bytes, start, end, context, missing);
+  if (checkerOf(type)(bytes, start, end, context, missing) === undefined) {
+    const { problem, unclaimed } = buildTree(message);
+    message.malformed = problem;
+    message.claimedEnd = start + unclaimed[0];
+  } else {
+    if (outcome.end < end && outcome.end < bodyEnd(type.protocol, bytes, start, end, missing))
+      message.claimedEnd = outcome.end;
+    message.malformed = outcome.badChecksum;
+    message.hasBadChecksum = outcome.badChecksum !== undefined;
   }
-  return {
-    kind: "message",
-    frame: moment.frame,
-    time: moment.time,
-    src: flow.src.text,
-    dst: flow.dst.text,
-    protocol: type.protocol.name,
-    message: type.name,
-    fields,
-    malformed,
-    missing: 0,
-    inferred: type.isInferred ? type.name : undefined,
-    type,
-    flow,
-    bytes,
-    start,
-    claimedEnd,
-    end,
-    lostBefore: flow.lostBytes,
-    carrier: undefined,
-    hop: undefined,
-    repeat: undefined,
-  };
+  if (missing > 0) message.malformed = `cut off after ${end - start} of its ${counted(end - start + missing, "byte")}`;
+  return message;
 }
 
-export function markCutOff(message: Message, missing: number): void {
-  const size = message.end - message.start;
-  message.missing = missing;
-  message.malformed = `cut off after ${size} of its ${counted(size + missing, "byte")}`;
+/** The bytes of a message that no field claims. */
+export function unclaimedBytes({
+  type,
+  bytes,
+  start,
+  claimedEnd,
+  end,
+  missing,
+  malformed,
+  hasBadChecksum,
+}: Message): Uint8Array {
+  const wasRead = malformed === undefined || hasBadChecksum;
+  return bytes.subarray(claimedEnd, wasRead ? bodyEnd(type.protocol, bytes, start, end, missing) : end);
 }
 
 /** The same message in memory of its own, for keeping after the decoder has moved on. */
 export function detach(message: Message): Message {
-  const { type } = message;
-  const bytes = copyOf(message.bytes, message.start, message.end);
-  const copy = readMessage(codecOf(type.protocol), message.flow, message, bytes, 0, bytes.length, type);
+  const { type, flow, start, end, context, missing } = message;
+  const copy = new LazyMessage(
+    type,
+    flow,
+    message,
+    copyOf(message.bytes, start, end),
+    0,
+    end - start,
+    context,
+    missing,
+  );
   copy.malformed = message.malformed;
-  copy.missing = message.missing;
+  copy.hasBadChecksum = message.hasBadChecksum;
   copy.inferred = message.inferred;
+  copy.claimedEnd = message.claimedEnd - start;
   copy.lostBefore = message.lostBefore;
   copy.carrier = detachLayer(message.carrier);
   copy.hop = message.hop;
@@ -73,6 +121,41 @@ export function detach(message: Message): Message {
 
 export function detachLayer(layer: Layer | undefined): Layer | undefined {
   if (!layer) return undefined;
-  const bytes = layer.bytes.slice(layer.start, layer.end);
-  return { type: layer.type, bytes, start: 0, end: bytes.length, outer: detachLayer(layer.outer) };
+  const { type, context, missing } = layer;
+  const bytes = copyOf(layer.bytes, layer.start, layer.end);
+  return { type, bytes, start: 0, end: bytes.length, context, missing, outer: detachLayer(layer.outer) };
+}
+
+/** The message as plain data with all its fields, which can be logged, spread and compared. */
+export function plainMessage(message: Message): Message {
+  return {
+    kind: "message",
+    frame: message.frame,
+    time: message.time,
+    src: message.src,
+    dst: message.dst,
+    protocol: message.protocol,
+    message: message.message,
+    fields: message.fields,
+    malformed: message.malformed,
+    hasBadChecksum: message.hasBadChecksum,
+    missing: message.missing,
+    inferred: message.inferred,
+    type: message.type,
+    flow: message.flow,
+    bytes: message.bytes,
+    start: message.start,
+    claimedEnd: message.claimedEnd,
+    end: message.end,
+    context: message.context,
+    lostBefore: message.lostBefore,
+    carrier: message.carrier,
+    hop: message.hop,
+    repeat: message.repeat,
+  };
+}
+
+/** The name of the role that sent it. */
+export function roleOf({ type, context }: Message): string {
+  return type.protocol.roles[context.sender];
 }

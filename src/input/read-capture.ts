@@ -1,6 +1,7 @@
 import { builtInProtocols } from "../dissectors/protocols.js";
 import { CaptureDecoder, type DecoderOptions } from "../engine/capture-decoder.js";
 import type { CaptureEvent } from "../engine/events.js";
+import { plainMessage } from "../engine/message.js";
 import type { CaptureSource } from "./chunks.js";
 import { feed } from "./feed.js";
 
@@ -19,7 +20,7 @@ export function readCapture(
 ): AsyncIterableIterator<CaptureEvent> {
   const events: CaptureEvent[] = [];
   let taken = 0;
-  const decoder = new CaptureDecoder((event) => events.push(event), {
+  const decoder = new CaptureDecoder((event) => events.push(event.kind === "message" ? plainMessage(event) : event), {
     ...options,
     protocols: options.protocols ?? builtInProtocols(),
     lendsBytes: false,

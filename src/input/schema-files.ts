@@ -1,10 +1,11 @@
 import { readFileSync, statSync } from "node:fs";
 import { isCapture } from "../capture/is-capture.js";
 import { BUILT_IN_SCHEMAS } from "../dissectors/protocols.js";
+import { withoutProtocols } from "../schema/carriers.js";
 import { SchemaFileError } from "../schema/errors.js";
 import { applySchemaFile } from "../schema/merge.js";
 import type { Protocol } from "../schema/model.js";
-import { resolveProtocol } from "../schema/resolve.js";
+import { lazyProtocol } from "../schema/resolve.js";
 import type { ProtocolSchema } from "../schema/types.js";
 import { fileError } from "./file.js";
 
@@ -27,15 +28,19 @@ export async function readSchemaText(path: string): Promise<string> {
   return decodeTextFile(readSchemaFile(path), "utf-8");
 }
 
-/** The built-in schemas with the user's files applied in turn. */
-export async function loadSchemas(paths: readonly string[]): Promise<readonly ProtocolSchema[]> {
-  if (paths.length === 0) return BUILT_IN_SCHEMAS;
+/** The built-in schemas but those named in `without`, with the user's files applied in turn. */
+export async function loadSchemas(
+  paths: readonly string[],
+  without: readonly string[] = [],
+): Promise<readonly ProtocolSchema[]> {
+  const shipped = withoutProtocols(BUILT_IN_SCHEMAS, without);
+  if (paths.length === 0) return shipped;
   const { parseSchemaFile } = await import("../schema/file.js");
   const files = await Promise.all(paths.map(async (path) => parseSchemaFile(await readSchemaText(path), path)));
-  return files.reduce(applySchemaFile, BUILT_IN_SCHEMAS);
+  return files.reduce(applySchemaFile, shipped);
 }
 
 /** The built-in protocols with those of the user's YAML or JSON schema files. Throws a SchemaFileError. */
 export async function loadProtocols(...paths: string[]): Promise<readonly Protocol[]> {
-  return (await loadSchemas(paths)).map(resolveProtocol);
+  return (await loadSchemas(paths)).map(lazyProtocol);
 }

@@ -1,6 +1,5 @@
 // Field values as people type them, and as JSON lines hold them, turned into what the encoder takes.
-import { type Field, type Fields, type Value, withBits } from "../schema/model.js";
-import { isInteger } from "../schema/resolve-fields.js";
+import type { Field, Fields, Value } from "../schema/model.js";
 
 /** Text or JSON values, by field name. A list's elements may be given by their index. */
 export type Typed = Readonly<Record<string, unknown>>;
@@ -83,12 +82,12 @@ function compoundOf(field: Field, given: unknown, isList: boolean): Typed {
 }
 
 function singleOf(field: Field, given: unknown, old: Value): Value {
-  if (field.type === "struct")
+  if (field.shape === "record")
     return fieldsOf(field.fields, compoundOf(field, given, false), old as Fields | undefined);
-  if (field.type === "bytes") return bytesOfHex(given, field.path);
-  if (isInteger(field)) return Number(integerOf(field, given));
-  if (field.type === "u64" || field.type === "i64") return integerOf(field, given);
-  if (field.type === "f32" || field.type === "f64") {
+  if (field.shape === "bytes") return bytesOfHex(given, field.path);
+  if (field.shape === "integer") return Number(integerOf(field, given));
+  if (field.shape === "bigint") return integerOf(field, given);
+  if (field.shape === "float") {
     const isNumber =
       given === "NaN" || (/string|number/.test(typeof given) && given !== "" && !Number.isNaN(Number(given)));
     if (isNumber) return Number(given);
@@ -100,8 +99,8 @@ function singleOf(field: Field, given: unknown, old: Value): Value {
 
 function listOf(field: Field, given: unknown, old: Value): Value[] {
   const elements = compoundOf(field, given, true);
-  const { count } = field;
-  const blank = Array.from<Value>({ length: count !== "rest" && count?.op === "number" ? count.value : 0 });
+  const { count } = field.schema;
+  const blank = Array.from<Value>({ length: typeof count === "number" ? count : 0 });
   const list = Array.isArray(elements) ? [] : [...((old as Value[] | undefined) ?? blank)];
   for (const [key, element] of Object.entries(elements)) {
     if (!/^\d+$/.test(key) || (Number(key) > MAX_INDEX && !Array.isArray(elements)))
@@ -113,13 +112,13 @@ function listOf(field: Field, given: unknown, old: Value): Value[] {
 
 /** The typed values, laid over `old`. Throws a RangeError that names the field. */
 export function fieldsOf(fields: readonly Field[], typed: Typed, old: Fields = {}): Fields {
-  const known = withBits(fields);
+  const known = fields;
   const values = { ...old };
   for (const [name, given] of Object.entries(typed)) {
     const field = named(known, name);
     if (!field)
       throw new RangeError(`there is no field ${name}; there are ${known.map((each) => each.name).join(", ")}`);
-    values[field.name] = (field.count === undefined ? singleOf : listOf)(field, given, old[field.name]);
+    values[field.name] = (field.isList ? listOf : singleOf)(field, given, old[field.name]);
   }
   return values;
 }

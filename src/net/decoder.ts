@@ -30,9 +30,10 @@ export class PacketDecoder {
     if (typeof type === "string") handler.other(type, frame);
     else if (type === ETHER_TYPE_IPV4) this.deliverIp(readIpv4(packet, this.fragments));
     else if (type === ETHER_TYPE_IPV6) this.deliverIp(readIpv6(packet, this.fragments));
-    else if (type === ETHER_TYPE_IPX) this.deliverIpx();
+    else if (type === ETHER_TYPE_IPX) handler.ipx(this.withoutIp());
     else if (type === ETHER_TYPE_ARP) decodeArp(packet, handler);
-    else handler.other(`EtherType 0x${type.toString(16).padStart(4, "0")}`, frame);
+    else if (!handler.takes?.(type, this.withoutIp()))
+      handler.other(`EtherType 0x${type.toString(16).padStart(4, "0")}`, frame);
   }
 
   private deliverIp(protocol: IpPayload): void {
@@ -40,12 +41,12 @@ export class PacketDecoder {
     else decodeTransport(this.packet, protocol, this.udpSenders, this.handler);
   }
 
-  private deliverIpx(): void {
+  private withoutIp(): Packet {
     const { packet } = this;
     packet.addressSize = 0;
     packet.ipId = 0;
     packet.sourcePort = 0;
     packet.destinationPort = 0;
-    this.handler.ipx(packet);
+    return packet;
   }
 }

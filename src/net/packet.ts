@@ -70,6 +70,8 @@ export interface PacketHandler {
   udp(packet: Packet): void;
   /** IPX straight on the link; the payload is the IPX packet and may end in padding. */
   ipx(packet: Packet): void;
+  /** Is offered a payload of any other EtherType. If it returns true, `other` is not called. */
+  takes?(etherType: number, packet: Packet): boolean;
   arp(arp: Arp): void;
   /** Anything else, named for a person: "ICMP", "EtherType 0x88cc", "802.11", "damaged IPv4 header". */
   other(what: string, frame: Frame): void;

@@ -1,7 +1,7 @@
 import { stringify } from "csv-stringify/sync";
-import { SlotCache } from "../analysis/slot-cache.js";
 import type { CaptureEvent, Flow, Message } from "../engine/events.js";
 import type { MessageType } from "../schema/model.js";
+import { SlotCache } from "../schema/slot-cache.js";
 import { ByteWriter, Snippet } from "./byte-writer.js";
 import { nameOf, summaryOf } from "./describe.js";
 import { remarksOn, writeSummary } from "./summary-line.js";

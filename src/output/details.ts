@@ -1,7 +1,9 @@
 // The field tree and the hex dump under a timeline line.
+
 import type { Message } from "../engine/events.js";
+import type { Field } from "../schema/model.js";
 import { hexText } from "../schema/text.js";
-import { buildTree, type FieldNode } from "../schema/tree.js";
+import { buildTree, type FieldNode, type Readable } from "../schema/tree.js";
 import type { ByteWriter } from "./byte-writer.js";
 import { detailedText } from "./values.js";
 
@@ -17,38 +19,39 @@ export interface DetailNode {
   readonly children: readonly DetailNode[];
 }
 
-function detailOf({ field, offset, size, isArray, value, children }: FieldNode, label: string): DetailNode {
-  const text = isArray ? `${children.length} in all` : value === undefined ? "" : detailedText(field, value);
-  const inner = children.map((child, index) => detailOf(child, isArray ? `[${index}]` : child.field.name));
+function detailOf({ field, offset, size, isList, value, children }: FieldNode, label: string): DetailNode {
+  let count = 0;
+  const inner = children.map((child) =>
+    detailOf(child, isList && !child.field.isHidden ? `[${count++}]` : labelOf(child)),
+  );
+  const text = isList ? `${count} in all` : value === undefined ? "" : detailedText(field, value);
   return { label, text, offset, size, children: inner };
 }
 
-export function detailsOf({
-  type,
-  bytes,
-  start,
-  end,
-}: Pick<Message, "type" | "bytes" | "start" | "end">): DetailNode[] {
-  const { nodes, claimed } = buildTree(type, bytes, start, end);
-  const details = nodes.map((node) => detailOf(node, node.field.name));
-  const size = end - start - claimed;
-  if (size > 0)
-    details.push({
-      label: "(in no field)",
-      text: hexText(bytes.subarray(start + claimed, end)),
-      offset: claimed,
-      size,
-      children: [],
-    });
+const labelOf = ({ field }: FieldNode): string => (field.isHidden ? `(${field.name})` : field.name);
+
+/** `without` is a field to leave out. */
+export function detailsOf(message: Readable, without?: Field): DetailNode[] {
+  const { nodes, unclaimed } = buildTree(message);
+  const details = nodes.filter(({ field }) => field !== without).map((node) => detailOf(node, labelOf(node)));
+  const [offset, end] = unclaimed;
+  if (offset < end) {
+    const text = hexText(message.bytes.subarray(message.start + offset, message.start + end));
+    const place = details.findLastIndex((detail) => detail.offset < end) + 1;
+    details.splice(place, 0, { label: "(in no field)", text, offset, size: end - offset, children: [] });
+  }
   return details;
 }
 
-/** A line for each header around a message, the outermost first. Their bytes are not the message's. */
+/** A line for each message around this one, the outermost first. Their bytes are not the message's. */
 export function carrierDetailsOf({ carrier }: Pick<Message, "carrier">): DetailNode[] {
   if (!carrier) return [];
-  const children = detailsOf(carrier).filter(({ size }) => size > 0);
-  const label = `${carrier.type.protocol.name} ${carrier.type.name}`;
-  return [...carrierDetailsOf({ carrier: carrier.outer }), { label, text: "", offset: 0, size: 0, children }];
+  const { protocol, name, payload } = carrier.type;
+  const children = detailsOf(carrier, payload?.field);
+  return [
+    ...carrierDetailsOf({ carrier: carrier.outer }),
+    { label: `${protocol.name} ${name}`, text: "", offset: 0, size: 0, children },
+  ];
 }
 
 export function writeTree(out: ByteWriter, nodes: readonly DetailNode[], indent: number = INDENT.length): void {

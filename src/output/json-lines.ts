@@ -1,6 +1,7 @@
-import { SlotCache } from "../analysis/slot-cache.js";
 import { headlineOf } from "../analysis/transfer-facts.js";
 import type { CaptureEvent, Connection, Finding, Flow, Message, Transfer } from "../engine/events.js";
+import { unclaimedBytes } from "../engine/message.js";
+import { SlotCache } from "../schema/slot-cache.js";
 import { type ByteWriter, Snippet } from "./byte-writer.js";
 import { summaryOf } from "./describe.js";
 import { jsonFieldsWriters, jsonText } from "./json-fields.js";
@@ -85,7 +86,7 @@ export class JsonLines {
     jsonFieldsWriters.get(message.type)(out, message.fields);
     if (message.claimedEnd < message.end) {
       out.text(',"unclaimed":"');
-      out.hex(message.bytes, message.claimedEnd, message.end);
+      out.hex(unclaimedBytes(message));
       out.byte(34);
     }
     if (message.malformed !== undefined) out.text(`,"malformed":${jsonText(message.malformed)}`);

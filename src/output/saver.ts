@@ -1,5 +1,5 @@
 import type { ByteRange } from "../reassembly/span.js";
-import type { ContentSchema } from "../schema/types.js";
+import type { ContentSchema } from "../schema/transfer-types.js";
 import { Folder, writeAll } from "./folder.js";
 
 export interface SaveJob {

@@ -1,7 +1,7 @@
 import type { Roster } from "../analysis/roster.js";
-import { SlotCache } from "../analysis/slot-cache.js";
 import type { CaptureEvent, Flow, Message } from "../engine/events.js";
 import type { MessageType } from "../schema/model.js";
+import { SlotCache } from "../schema/slot-cache.js";
 import { type ByteWriter, Snippet } from "./byte-writer.js";
 import { nameOf, styleOf, summaryOf } from "./describe.js";
 import { carrierDetailsOf, detailsOf, writeHexDump, writeTree } from "./details.js";

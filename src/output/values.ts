@@ -13,13 +13,18 @@ export function enumName(field: Field, value: Value): string | undefined {
   return name === undefined ? undefined : printable(name);
 }
 
+/** The bytes that its largest value takes. */
+export function hexWidth({ range }: Field): number {
+  return Math.ceil(range[1].toString(16).length / 2);
+}
+
 /** The value alone, without its enum name. Bytes are cut short. */
 export function valueText(field: Field, value: Value): string {
   if (value instanceof Uint8Array)
     return hexText(value.subarray(0, BYTES_SHOWN)) + (value.length > BYTES_SHOWN ? "..." : "");
-  if (field.type === "text") return quoted(value as string);
-  if (field.type === "f32" || field.type === "f64") return String(Number((value as number).toPrecision(6)));
-  if (field.schema.hex) return `0x${(value as number).toString(16).padStart(2 * (field.width ?? 0), "0")}`;
+  if (field.shape === "text") return quoted(value as string);
+  if (field.shape === "float") return String(Number((value as number).toPrecision(6)));
+  if (field.schema.hex) return `0x${(value as number).toString(16).padStart(2 * hexWidth(field), "0")}`;
   return String(value);
 }
 

@@ -23,6 +23,7 @@ interface Vantage {
   /** Packets that later ones overtook, or that were lost on the way here. */
   readonly passed: number[];
   lastHash: number;
+  lastFrame: number;
   lastIpId: number;
   lastSeconds: number;
 }
@@ -32,8 +33,8 @@ function mix(hash: number, word: number): number {
 }
 
 /** Two lanes, so that the multiplications overlap. The last words may overlap the others. */
-function hashOf({ bytes, view, start, end }: Packet, from: number): number {
-  let even = end - start;
+function hashOf({ bytes, view }: Packet, from: number, end: number): number {
+  let even = end - from;
   let odd = 0;
   if (end - from < 8) {
     for (let at = from; at < end; at++) even = mix(even, bytes[at]);
@@ -47,8 +48,8 @@ function hashOf({ bytes, view, start, end }: Packet, from: number): number {
 }
 
 /**
- * Tells a datagram seen again, after a relay or on another tap, from one that was sent again. Each sighting answers for
- * one packet at each vantage, so two identical packets at one vantage stay two.
+ * Tells a datagram seen again, after a relay or on another tap, from one that was sent again. A packet can be seen once
+ * at each vantage. So the same bytes going into a relay and coming out are one packet, but going in twice they are two.
  */
 export class CopyFilter {
   /** Rings, indexed by packet number. */
@@ -58,18 +59,20 @@ export class CopyFilter {
   private count = 0;
   private readonly vantages: Vantage[] = [];
 
-  /** Bytes before `from` may change on the way. */
-  isCopy(packet: Packet, from: number, hop: Hop | undefined): boolean {
-    const { time } = packet.frame;
+  /** The packet's bytes from `from` to `end` are those that do not change on the way. */
+  isCopy(packet: Packet, from: number, end: number, hop: Hop | undefined): boolean {
+    const { time, frame } = packet.frame;
     const seconds = time === null ? 0 : time.epoch;
-    const hash = hashOf(packet, from);
+    const hash = hashOf(packet, from, end);
     const vantage = this.vantageOf(hop, packet.tap);
     const isSameFrame =
       hash === vantage.lastHash &&
       packet.ipId === vantage.lastIpId &&
       packet.ipId !== 0 &&
+      frame !== vantage.lastFrame &&
       Math.abs(seconds - vantage.lastSeconds) < SAME_FRAME_SECONDS;
     vantage.lastHash = hash;
+    vantage.lastFrame = frame;
     vantage.lastIpId = packet.ipId;
     vantage.lastSeconds = seconds;
     if (isSameFrame) return true;
@@ -115,7 +118,16 @@ export class CopyFilter {
     const { vantages } = this;
     for (let n = 0; n < vantages.length; n++)
       if (vantages[n].hop === hop && vantages[n].tap === tap) return vantages[n];
-    const vantage = { hop, tap, cursor: 0, passed: [], lastHash: 0, lastIpId: 0, lastSeconds: Number.NaN };
+    const vantage = {
+      hop,
+      tap,
+      cursor: 0,
+      passed: [],
+      lastHash: 0,
+      lastFrame: 0,
+      lastIpId: 0,
+      lastSeconds: Number.NaN,
+    };
     if (vantages.push(vantage) > MAX_VANTAGES) vantages.shift();
     return vantage;
   }

@@ -1,95 +1,151 @@
-import { compileDecoder, type Decode } from "./decoder.js";
-import { bytesNeeded, fieldsIn } from "./expression.js";
+import { fieldsIn, fixedValue, nodesIn } from "./expression.js";
 import { generate, memoize } from "./generate.js";
-import { type Expression, type Field, fieldAt, type MessageType, type Protocol } from "./model.js";
-import { conditionsCode, fixedCode } from "./read-code.js";
+import { Constants, ExpressionCode } from "./js/expression-code.js";
+import { findBytes, outcome, READ_SCOPE } from "./js/runtime.js";
+import { compare, constant, TRUE } from "./lower/operations.js";
+import { type Context, type Field, fieldAt, type MessageType, NO_CONTEXT, type Protocol } from "./model.js";
+import { compileSelector, type Decode, ProbeCode, type ProbeReader } from "./reader.js";
+import { SlotCache } from "./slot-cache.js";
+import type { Probe } from "./steps.js";
 
 /** The longest message of any protocol. */
-const MAX_MESSAGE_SIZE = 1 << 20;
-
-type Test = (bytes: Uint8Array, start: number, end: number) => boolean;
+export const MAX_MESSAGE_SIZE = 1 << 20;
+/** Answers of `Codec.frame`: the bytes so far do not show where the message ends, or no message starts there. */
+export const [NEED_MORE, INVALID] = [0, -1];
 
 /** The evidence of a known message that at least 4 bytes identify. A lesser one, or a typical header, gives 1. */
 export const DISTINCTIVE = 3;
 
 export function weightOf({ conditions }: MessageType): number {
-  const size = [...new Set(conditions.flatMap(fieldsIn))].reduce((sum, field) => sum + (field.width ?? 0), 0);
+  const nodes = conditions.flatMap(({ result }) => nodesIn(result));
+  const peeks = new Map(nodes.flatMap((node) => (node.op === "peek" ? [[fixedValue(node.at), node.type.size]] : [])));
+  const others = new Set(conditions.flatMap(({ result }) => fieldsIn(result)));
+  const size = [...peeks.values()].reduce((sum, bytes) => sum + bytes, others.size);
   return size >= 4 ? DISTINCTIVE : Math.min(size, 1);
 }
 
-function evidenceCode(type: MessageType): string {
-  const { length } = type.protocol;
-  const hasItsSize = length && type.size ? `${fixedCode(length)} === ${type.size}` : "true";
-  return `(${hasItsSize} && ${conditionsCode(type.typical)} ? ${weightOf(type)} : 0)`;
-}
-
 /** What a valid header must meet. On a stream, its length must also be one that can be followed. */
-export function framingRules({ where, length, headerSize, schema }: Protocol): readonly Expression[] {
-  if (!length || !schema.on.tcp) return where;
-  return [
-    ...where,
-    { op: ">=", left: length, right: { op: "number", value: headerSize } },
-    { op: "<=", left: length, right: { op: "number", value: MAX_MESSAGE_SIZE } },
-  ];
+export function framingRules({ where, framing, headerSize, schema, own }: Protocol): readonly Probe[] {
+  if (framing.kind !== "length" || !schema.on.tcp || own !== schema) return where;
+  const bound = (op: ">=" | "<=", size: number): Probe => ({
+    ...framing.length,
+    result: compare(op, framing.length.result, constant(size)),
+  });
+  return [...where, bound(">=", Math.max(1, headerSize)), bound("<=", MAX_MESSAGE_SIZE)];
 }
 
-/** A protocol compiled for reading. */
+type Span<Result> = (bytes: Uint8Array, start: number, end: number, context?: Context) => Result;
+
+function withDefaultContext<Result>(code: ProbeCode, body: string): Span<Result> {
+  return code.compile(`c ??= ${code.constant(NO_CONTEXT)}; ${body}`) as Span<Result>;
+}
+
+/** A protocol compiled for finding its messages and telling them apart. */
 export class Codec {
   readonly headerSize: number;
   readonly unknown: MessageType;
-  /** The bytes it takes to tell all messages apart. */
+  /** The bytes it takes to tell all messages apart by their fields at fixed places. */
   readonly probeSize: number;
   /** The header is there, and meets the protocol's constraints. */
-  readonly isValid: Test;
-  readonly isTypical: Test;
-  /** How strongly a valid header speaks for a message starting there, from 0 to `DISTINCTIVE + 1`. */
-  readonly evidenceAt: (bytes: Uint8Array, start: number, end: number) => number;
-  /** A datagram shows by its content that it is this protocol. */
-  readonly hasSignature: Test;
-  /** The length that a valid header gives for its message. */
-  readonly lengthAt: (bytes: Uint8Array, start: number) => number;
-  readonly identify: (bytes: Uint8Array, start: number, end: number) => MessageType;
-  private readonly decoders: (Decode | undefined)[];
+  readonly isValid: Span<boolean>;
+  /** False if the schema does not say what is typical. */
+  readonly isTypical: Span<boolean>;
+  readonly identify: Span<MessageType>;
+  /** The length that a header gives for its message: NaN if it is cut, and 0 if the protocol has no length field. */
+  readonly lengthAt: Span<number>;
+  private weigh: Span<number> | undefined = undefined;
 
   constructor(readonly protocol: Protocol) {
-    const { headerSize, length, messages, typical } = protocol;
+    const { headerSize, framing, messages, typical } = protocol;
+    const code = new ProbeCode(protocol);
     this.headerSize = headerSize;
     this.unknown = messages[messages.length - 1];
     this.probeSize = Math.max(
       headerSize,
-      bytesNeeded(messages.flatMap((type) => [...type.conditions, ...type.typical])),
+      ...messages.flatMap((type) => [...type.conditions, ...type.typical].map(({ size }) => size)),
     );
-    this.isValid = generate("b, s, e", `return e - s >= ${headerSize} && ${conditionsCode(framingRules(protocol))};`);
-    this.isTypical = generate("b, s, e", `return ${typical.length ? conditionsCode(typical) : "false"};`);
-    const signatures = protocol.signatures.map((signature) => `(${conditionsCode([signature])}) || `);
-    this.hasSignature = generate("b, s, e", `return ${signatures.join("")}false;`);
-    this.lengthAt = generate("b, s", `return ${length ? fixedCode(length) : "0"};`);
-    const choices = messages.map((type) => `if (${conditionsCode(type.conditions)}) return types[${type.index}];`);
-    this.identify = generate("b, s, e", choices.join("\n"), { types: messages });
-    const evidence = messages.map(
-      (type) => `if (${conditionsCode(type.conditions)}) return header + ${evidenceCode(type)};`,
+    const hasHeader: Probe = { size: headerSize, steps: [], result: TRUE };
+    this.isValid = withDefaultContext(code, `return ${code.allHold([hasHeader, ...framingRules(protocol)])};`);
+    this.isTypical = withDefaultContext(code, `return ${typical.length > 0} && ${code.allHold(typical)};`);
+    this.lengthAt = withDefaultContext(
+      code,
+      `return ${framing.kind === "length" ? code.value(framing.length, "NaN") : 0};`,
     );
-    this.evidenceAt = generate("b, s, e", `const header = +isTypical(b, s, e);\n${evidence.join("\n")}`, {
-      isTypical: this.isTypical,
-    });
-    this.decoders = messages.map(() => undefined);
+    const choices = messages.map((type) => `if (${code.allHold(type.conditions)}) return ${code.constant(type)};`);
+    this.identify = withDefaultContext(code, choices.join("\n"));
   }
 
-  decoderOf(type: MessageType): Decode {
-    let decode = this.decoders[type.index];
-    if (!decode) {
-      decode = compileDecoder(type);
-      this.decoders[type.index] = decode;
-    }
-    return decode;
+  /** How strongly a valid header speaks for a message starting there, from 0 to `DISTINCTIVE + 1`. */
+  evidenceAt(bytes: Uint8Array, start: number, end: number, context?: Context): number {
+    this.weigh ??= compileEvidence(this.protocol);
+    return Number(this.isTypical(bytes, start, end, context)) + this.weigh(bytes, start, end, context);
   }
+
+  /**
+   * The length of the message at `start` of a stream, or NEED_MORE, or INVALID. A length field can give one that
+   * reaches past `end`. An earlier call that needed more has seen the first `seen` bytes.
+   */
+  frame(bytes: Uint8Array, start: number, end: number, context: Context = NO_CONTEXT, seen = 0): number {
+    const { framing } = this.protocol;
+    outcome.isShort = false;
+    if (framing.kind === "terminator") {
+      const { terminator } = framing;
+      const at = findBytes(bytes, start + Math.max(0, seen - terminator.length), end, terminator);
+      if (at < 0) return end - start < MAX_MESSAGE_SIZE ? NEED_MORE : INVALID;
+      return this.isValid(bytes, start, at + terminator.length, context) ? at + terminator.length - start : INVALID;
+    }
+    if (!this.isValid(bytes, start, end, context))
+      return outcome.isShort && end - start < MAX_MESSAGE_SIZE ? NEED_MORE : INVALID;
+    if (framing.kind === "length") return this.lengthAt(bytes, start, end, context) || INVALID;
+    if (framing.kind === "whole") return end - start;
+    const type = this.identify(bytes, start, end, context);
+    // An earlier message may yet turn out to fit.
+    const isUndecided = outcome.isShort;
+    const size = isUndecided || type.isUnknown ? 0 : layoutSize(type, bytes, start, end, context);
+    if (size > 0) return size;
+    return outcome.isShort && end - start < MAX_MESSAGE_SIZE ? NEED_MORE : INVALID;
+  }
+}
+
+function compileEvidence(protocol: Protocol): Span<number> {
+  const { framing, messages } = protocol;
+  const code = new ProbeCode(protocol);
+  const choices = messages.map((type) => {
+    const hasItsSize =
+      framing.kind === "length" && type.size ? `${code.value(framing.length, "NaN")} === ${type.size}` : "true";
+    return `if (${code.allHold(type.conditions)}) return ${hasItsSize} && ${code.allHold(type.typical)} ? ${weightOf(type)} : 0;`;
+  });
+  return withDefaultContext(code, choices.join("\n"));
 }
 
 export const codecOf = memoize((protocol: Protocol) => new Codec(protocol));
 
+const checkers = new SlotCache(memoize((type: MessageType) => compileSelector(type, [])));
+
+/** A decoder that builds no field. It shows whether a message is well formed, and where its fields end. */
+export function checkerOf(type: MessageType): Decode {
+  return checkers.get(type);
+}
+
+/** The bytes that a message's own fields take, or 0 if it is malformed. */
+export function layoutSize(type: MessageType, bytes: Uint8Array, start: number, end: number, context: Context): number {
+  const isWhole = checkerOf(type)(bytes, start, end, context, 0) !== undefined;
+  return isWhole ? outcome.end + type.protocol.trailer.size - start : 0;
+}
+
+/** Whether a datagram shows by its content that it may be this protocol. It lowers nothing but the header. */
+export const signatureOf = memoize((protocol: Protocol): ProbeReader<boolean> => {
+  const code = new ProbeCode(protocol);
+  return code.compile(
+    `return ${protocol.signatures.map((signature) => `${code.allHold([signature])} || `).join("")}false;`,
+  );
+});
+
 export type FieldReader = (bytes: Uint8Array, start: number) => number;
 
-/** Reads one integer at a fixed place, for code that routes a message without decoding it. */
+/** Reads one integer at a fixed place, for code that knows the message to be long enough. */
 export function readerOf(fields: readonly Field[], path: string): FieldReader {
-  return generate("b, s", `return ${fixedCode({ op: "field", field: fieldAt(fields, path) })};`);
+  const { place } = fieldAt(fields, path);
+  if (!place) throw new RangeError(`${path} has no fixed place`);
+  return generate("b, s", `return ${new ExpressionCode([], new Constants()).of(place)};`, READ_SCOPE);
 }

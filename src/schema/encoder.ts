@@ -1,178 +1,92 @@
-import { toJavaScript } from "./expression.js";
-import { generate, memoize } from "./generate.js";
+import { looksAhead } from "./expression.js";
+import { memoize } from "./generate.js";
+import { Draft, isSameValue, type Leaf } from "./js/draft.js";
+import { findBytes, NO_BYTES, sameBytes } from "./js/runtime.js";
+import { compileWriter } from "./js/write-code.js";
 import {
-  type Expression,
+  type Context,
   type Field,
   type Fields,
   type MessageType,
-  rangeOf,
-  shiftOf,
+  NO_CONTEXT,
+  RAW,
   type TransferType,
-  type Value,
-  withBits,
 } from "./model.js";
-import { ACCESSORS } from "./read-code.js";
-import { isInteger } from "./resolve-fields.js";
-import { encodeText } from "./text.js";
+import { allSteps, expressionsOf, type Step } from "./steps.js";
+import { buildTree, leavesOf } from "./tree.js";
 
-export type Encode = (values?: Fields) => Uint8Array;
+/** Each length inside another, and each checksum over another, takes a pass. */
+const MAX_PASSES = 64;
 
-/** An integer that is already laid out. One that was not given can still be set by what it measures. */
-interface Slot {
-  value: number;
-  isGiven: boolean;
-  readonly bytes: Uint8Array;
+export interface EncodeOptions {
+  /** That of the decoded message, if its layout depends on its conversation. */
+  readonly context?: Context;
+  /** Whether a length, count or checksum that is given may be out of date, and is to be put right. */
+  readonly isStale?: (field: Field) => boolean;
 }
 
-/** One message while it is being encoded. */
-class Draft {
-  readonly pieces: Uint8Array[] = [];
-  readonly slots = new Map<number, Slot>();
+export type Encode = (values?: Fields, options?: EncodeOptions) => Uint8Array;
 
-  constructor(readonly defaults: Readonly<Record<string, number>>) {}
-
-  /** Makes an extent, such as a count field, agree with what was really written. */
-  measure(extent: Expression | "rest" | undefined, actual: number, field: Field): void {
-    if (extent === undefined || extent === "rest") return;
-    const slot = extent.op === "field" ? this.slots.get(extent.field.id) : undefined;
-    if (extent.op === "field" && slot && !slot.isGiven) setInteger(extent.field, slot, actual);
-    const expected = evaluatorOf(extent)(this.slots);
-    if (expected !== actual)
-      throw new RangeError(`${field.path} has length ${actual}, but the schema asks for ${expected}`);
-  }
+/** Whether the bytes themselves say where it ends, so that some values cannot be written. */
+function isDelimited(step: Step): boolean {
+  if (step.op === "list" && step.repeat.kind !== "count") return true;
+  return (step.op === "span" && step.extent.kind === "until") || expressionsOf(step).some(looksAhead);
 }
 
-type Write = (draft: Draft, values: Fields) => void;
-
-const evaluatorOf = memoize((expression: Expression) =>
-  generate<(slots: Map<number, Slot>) => number | boolean>(
-    "slots",
-    `return ${toJavaScript(expression, (field) => `(slots.get(${field.id})?.value ?? 0)`)};`,
-  ),
-);
-
-function setInteger(field: Field, slot: Slot, value: number): void {
-  const { bytes } = slot;
-  const mask = field.mask ?? 2 ** (8 * bytes.length) - 1;
-  const [lowest, highest] = rangeOf(field);
-  if (!Number.isInteger(value) || value < lowest || value > highest) {
-    throw new RangeError(`${field.path} must be a whole number from ${lowest} to ${highest}, not ${value}`);
-  }
-  for (let n = 0; n < bytes.length; n++) {
-    const at = field.littleEndian ? n : bytes.length - 1 - n;
-    bytes[at] = (bytes[at] & ~(mask >>> (8 * n))) | (((value << shiftOf(mask)) & mask) >>> (8 * n));
-  }
-  slot.value = value;
-  slot.isGiven = true;
-}
-
-function addressBytes(field: Field, text: string): Uint8Array {
-  const [pattern, radix] = field.type === "ipv4" ? [/^\d+(\.\d+){3}$/, 10] : [/^[\da-f]{2}(:[\da-f]{2}){5}$/i, 16];
-  const parts = text.split(/[.:]/).map((part) => Number.parseInt(part, radix));
-  if (!pattern.test(text) || parts.some((part) => part > 255)) {
-    throw new RangeError(`${field.path} must be an ${field.type} address, not ${JSON.stringify(text)}`);
-  }
-  return Uint8Array.from(parts);
-}
-
-/** The bytes of a value that is neither a plain integer nor a struct. */
-function valueBytes(field: Field, value: Value): Uint8Array {
-  const box = new Uint8Array(field.width ?? 0);
-  if (value === undefined) return box;
-  if (field.type === "ipv4" || field.type === "mac") return addressBytes(field, String(value));
-  if (field.type === "bytes" || field.type === "text") {
-    const bytes = field.type === "text" ? encodeText(String(value), field.encoding) : value;
-    if (!(bytes instanceof Uint8Array)) throw new RangeError(`${field.path} must be a Uint8Array`);
-    if (bytes.length >= box.length) return bytes;
-    box.set(bytes);
-    return box;
-  }
-  const number = field.type.startsWith("f") ? Number(value) : BigInt(value as bigint);
-  const setter = `set${ACCESSORS[field.type as keyof typeof ACCESSORS]}` as const;
-  new DataView(box.buffer)[setter](0, number as never, field.littleEndian);
-  return box;
-}
-
-function valueIn(draft: Draft, values: Fields, field: Field): Value {
-  const given = Object.hasOwn(values, field.name) ? values[field.name] : undefined;
-  return given ?? (Object.hasOwn(draft.defaults, field.path) ? draft.defaults[field.path] : undefined);
-}
-
-function compileSingle(field: Field): (draft: Draft, value: Value, siblings: Fields) => void {
-  if (field.type === "struct") {
-    const write = compileFields(field.fields);
-    return (draft, value) => write(draft, (value ?? {}) as Fields);
-  }
-  if (!isInteger(field)) {
-    return (draft, value) => {
-      const bytes = valueBytes(field, value);
-      draft.measure(field.size, bytes.length, field);
-      draft.pieces.push(bytes);
-    };
-  }
-  return (draft, value, siblings) => {
-    const bytes = new Uint8Array(field.width ?? 0);
-    draft.pieces.push(bytes);
-    for (const each of [field, ...field.bits]) {
-      const given = each === field ? value : valueIn(draft, siblings, each);
-      const inherited = each.mask ? (Number(value ?? 0) & each.mask) >>> shiftOf(each.mask) : 0;
-      const slot = { value: inherited, isGiven: false, bytes };
-      draft.slots.set(each.id, slot);
-      if (typeof given === "string") throw new RangeError(`${each.path} takes a number, not "${given}"`);
-      if (given !== undefined) setInteger(each, slot, Number(given));
-    }
-  };
-}
-
-function compileField(field: Field): Write {
-  const writeSingle = compileSingle(field);
-  const { count, when } = field;
-  const fixedCount = count !== "rest" && count?.op === "number" ? count.value : 0;
-  return (draft, values) => {
-    const value = valueIn(draft, values, field);
-    if ((when && !evaluatorOf(when)(draft.slots)) || (field.schema.optional && value === undefined)) {
-      draft.slots.delete(field.id);
-    } else if (count === undefined) {
-      writeSingle(draft, value, values);
-    } else {
-      const items = (value ?? Array.from({ length: fixedCount })) as Value[];
-      draft.measure(count, items.length, field);
-      for (const item of items) writeSingle(draft, item, values);
-    }
-  };
-}
-
-function compileFields(fields: readonly Field[]): Write {
-  const writers = fields.map(compileField);
-  const names = withBits(fields).map(({ name }) => name);
-  return (draft, values) => {
-    const stranger = Object.keys(values).find((name) => !names.includes(name));
-    if (stranger) throw new RangeError(`there is no field ${stranger}; there are ${names.join(", ")}`);
-    for (const write of writers) write(draft, values);
-  };
+function checkReadsBack(type: MessageType, bytes: Uint8Array, context: Context, written: readonly Leaf[]): void {
+  const { framing } = type.protocol;
+  if (framing.kind === "terminator" && findBytes(bytes, 0, bytes.length - 1, framing.terminator) >= 0)
+    throw new RangeError("a value holds the bytes that end a message");
+  const { nodes, problem } = buildTree({ type, bytes, start: 0, end: bytes.length, context, missing: 0 });
+  const fields = new Set(written.map(({ field }) => field));
+  const [before, after] = [written, leavesOf(nodes)].map((leaves) =>
+    leaves.filter(({ field, value }) => fields.has(field) && (value as Uint8Array | string).length !== 0),
+  );
+  const changed = before.find(
+    (leaf, index) => leaf.field !== after[index]?.field || !isSameValue(leaf.value, after[index].value),
+  );
+  const path = (changed ?? after[before.length])?.field.path;
+  if (path)
+    throw new RangeError(`${path} would not be read back as given; it does not fit its size, terminator or condition`);
+  if (problem) throw new RangeError(`the message would be malformed: ${problem}`);
 }
 
 /**
  * A field that is left out takes the value that identifies the message, else the usual or guessed one, else the length
- * it measures, else zero.
+ * or checksum that it stands for, else zero. Throws a RangeError for values that no message has.
  */
 export const encoderOf = memoize((type: MessageType): Encode => {
-  const write = compileFields(type.fields);
-  const defaults = { ...type.schema.guess, ...type.schema.usual, ...type.schema.match };
-  const { length } = type.protocol.schema;
-  const lengthField = type.fields.find((field) => field.path === length?.field);
-  return (values = {}) => {
-    const draft = new Draft(defaults);
-    write(draft, values);
-    const message = new Uint8Array(draft.pieces.reduce((size, piece) => size + piece.length, 0));
-    const slot = lengthField && draft.slots.get(lengthField.id);
-    if (slot && !slot.isGiven) setInteger(lengthField, slot, message.length - (length?.add ?? 0));
-    let at = 0;
-    for (const piece of draft.pieces) {
-      message.set(piece, at);
-      at += piece.length;
+  const write = compileWriter(type);
+  const { trailer, framing } = type.protocol;
+  const steps = allSteps([...type.steps, ...trailer.steps]);
+  const needsReadingBack =
+    framing.kind === "terminator" || steps.some((step) => step.op !== "verify" && isDelimited(step));
+  const usesLastPass = steps.some(
+    (step) => (step.op === "verify" || step.op === "compute") && expressionsOf(step).some(looksAhead),
+  );
+  const usualContext = { ...NO_CONTEXT, sender: type.sender ?? 0 };
+
+  return (values = {}, { context = usualContext, isStale } = {}) => {
+    const raw = values[RAW];
+    if (raw !== undefined && !(raw instanceof Uint8Array)) throw new RangeError(`${RAW} must be a Uint8Array`);
+    const original = raw && {
+      bytes: raw,
+      tree: buildTree({ type, bytes: raw, start: 0, end: raw.length, context, missing: 0 }),
+    };
+    const draft = new Draft(original, isStale, needsReadingBack);
+    let bytes: Uint8Array = NO_BYTES;
+    for (let pass = 0, isSettled = false; !isSettled; pass++) {
+      if (pass === MAX_PASSES) throw new RangeError(draft.problem ?? "its lengths and checksums depend on each other");
+      const last = bytes;
+      draft.beginPass();
+      write(draft, values, context, last);
+      draft.endPass();
+      bytes = draft.sink.written.slice();
+      isSettled = !draft.hasChanged && (!usesLastPass || sameBytes(bytes, last));
     }
-    return message;
+    if (draft.problem) throw new RangeError(draft.problem);
+    if (draft.leaves) checkReadsBack(type, bytes, context, draft.leaves);
+    return bytes;
   };
 });
 

@@ -14,6 +14,13 @@ export class SchemaError extends Error {
 /** A mistake in a schema file. The message names the file and the line. */
 export class SchemaFileError extends Error {
   override readonly name = "SchemaFileError";
+
+  constructor(
+    message: string,
+    readonly line?: number,
+  ) {
+    super(message);
+  }
 }
 
 const MAX_NAME_LENGTH = 64;

@@ -1,89 +1,94 @@
-import jsep from "jsep";
-import { SchemaError, type SchemaPath } from "./errors.js";
-import { BINARY_OPERATORS, type Expression, type Field } from "./model.js";
+// Expressions after parsing and type checking.
+import type { Field } from "./model.js";
+import type { IntegerType } from "./steps.js";
 
-const MAX_LENGTH = 1000;
-// The parser reads only decimal numbers.
-const HEX_NUMBER = /\b0x[0-9a-f]+\b/gi;
+/**
+ * An `integer` is exact in a double. Larger ones are `int64` or `uint64`, and wrap at 64 bits. An address is an
+ * integer.
+ */
+export type Kind = "integer" | "int64" | "uint64" | "float" | "condition" | "text" | "bytes";
 
-type Kind = "number" | "condition";
+/** The lowest and the highest value. */
+export type Range = readonly [low: bigint, high: bigint];
 
-function kindOf({ op }: Expression): Kind {
-  return ["number", "field", "packetSize", "+", "-", "*", "/", "%"].includes(op) ? "number" : "condition";
-}
+/**
+ * Both operands have the kind of the result, except that a shift's count is an `integer`, and counts as 0 below 0 and
+ * as 64 above that. On whole numbers, `/` rounds down, `%` has the sign of its right side, and both give 0 if that is
+ * 0. On an `integer`, the result of `&`, `|` and `^` fits 32 bits, signed or unsigned as its range says.
+ */
+export const ARITHMETIC = ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"] as const;
+/** Numbers of different kinds compare by their exact values. Text and bytes have only `==` and `!=`. */
+export const COMPARISONS = ["==", "!=", "<", "<=", ">", ">="] as const;
 
-function dottedName(node: jsep.CoreExpression): string | undefined {
-  if (node.type === "Identifier") return node.name;
-  if (node.type !== "MemberExpression" || node.computed) return undefined;
-  const parts = [node.object, node.property].map((part) => dottedName(part as jsep.CoreExpression));
-  return parts.includes(undefined) ? undefined : parts.join(".");
-}
+export type Arithmetic = (typeof ARITHMETIC)[number];
+export type Comparison = (typeof COMPARISONS)[number];
 
-export function parseExpression(
-  text: string,
-  kind: Kind,
-  path: SchemaPath,
-  lookUp: (name: string) => Expression,
-): Expression {
-  const fail = (problem: string): never => {
-    throw new SchemaError(path, `in ${JSON.stringify(text.slice(0, 80))}: ${problem}`);
-  };
-  const convert = (node: jsep.Expression, wanted: Kind): Expression => {
-    const expression = convertNode(node as jsep.CoreExpression);
-    if (kindOf(expression) === wanted) return expression;
-    return fail(
-      wanted === "number" ? "a comparison stands where a number belongs" : "write a comparison, such as x != 0",
-    );
-  };
-  const convertNode = (node: jsep.CoreExpression): Expression => {
-    const name = dottedName(node);
-    if (name) return lookUp(name);
-    if (node.type === "Literal" && Number.isSafeInteger(node.value)) return { op: "number", value: Number(node.value) };
-    if (node.type === "UnaryExpression" && node.operator === "!") {
-      return { op: "!", operand: convert(node.argument, "condition") };
+export type Node =
+  /** A number for an `integer` or a `float`, a bigint for 64 bits. */
+  | { readonly op: "constant"; readonly value: number | bigint | boolean | string | Uint8Array }
+  /** A field that is absent counts as 0, or as empty. */
+  | { readonly op: "field"; readonly field: Field }
+  /** The elements of a list, the bytes of bytes, or the characters (code points) of text. */
+  | { readonly op: "length"; readonly field: Field }
+  /**
+   * `packetSize` is the size of the whole message, `here` the offset that reading has reached, and `rest` the bytes
+   * that steps can still take. `index` counts the elements of the innermost list from 0. `sender` is 0 for the client.
+   */
+  | { readonly op: "packetSize" | "here" | "rest" | "index" | "sender" }
+  /** The integer at an offset of the message; 0 if it is not all there, which `isChecked` rules out. */
+  | { readonly op: "peek"; readonly at: Expression; readonly type: IntegerType; readonly isChecked?: boolean }
+  /** 0 until a message has set it. */
+  | { readonly op: "remembered"; readonly name: string; readonly key?: Expression }
+  /** The field of this path in the innermost message around this one that has it, else 0. */
+  | { readonly op: "carrier"; readonly path: string }
+  /** `cast` changes only the kind, wrapping into 64 bits. `bitCount` counts within 64 bits. */
+  | { readonly op: "!" | "cast" | "bitCount"; readonly operand: Expression }
+  | {
+      readonly op: Arithmetic | Comparison | "&&" | "||" | "startsWith";
+      readonly left: Expression;
+      readonly right: Expression;
     }
-    if (node.type === "UnaryExpression" && node.operator === "-") {
-      return { op: "-", left: { op: "number", value: 0 }, right: convert(node.argument, "number") };
-    }
-    const op = node.type === "BinaryExpression" && BINARY_OPERATORS.find((each) => each === node.operator);
-    if (!op) return fail(`use only whole numbers, fields, brackets, ! and ${BINARY_OPERATORS.join(" ")}`);
-    const operands = op === "&&" || op === "||" ? "condition" : "number";
-    const [left, right] = [convert(node.left, operands), convert(node.right, operands)];
-    if ((op === "/" || op === "%") && !(right.op === "number" && right.value > 0)) {
-      fail(`${op} takes a fixed number above 0 on its right`);
-    }
-    return { op, left, right };
-  };
+  | { readonly op: "?"; readonly condition: Expression; readonly left: Expression; readonly right: Expression };
 
-  if (text.length > MAX_LENGTH) fail(`an expression has at most ${MAX_LENGTH} characters`);
-  let tree: jsep.Expression;
-  try {
-    tree = jsep(text.replace(HEX_NUMBER, (hex) => String(Number(hex))));
-  } catch (error) {
-    return fail((error as Error).message);
-  }
-  return convert(tree, kind);
+/** `range` means something only for whole numbers. */
+export type Expression = Node & { readonly kind: Kind; readonly range: Range };
+
+const OPERANDS = ["at", "key", "operand", "condition", "left", "right"] as const;
+type Operands = Partial<Record<(typeof OPERANDS)[number], Expression>>;
+
+/** The expression and all within it. */
+export function nodesIn(expression: Expression): Expression[] {
+  const operands = OPERANDS.flatMap((key) => (expression as Operands)[key] ?? []);
+  return [expression, ...operands.flatMap(nodesIn)];
 }
 
 export function fieldsIn(expression: Expression): Field[] {
-  if (expression.op === "number" || expression.op === "packetSize") return [];
-  if (expression.op === "field") return [expression.field];
-  return expression.op === "!" ? fieldsIn(expression.operand) : [expression.left, expression.right].flatMap(fieldsIn);
+  return nodesIn(expression).flatMap((node) => ("field" in node ? [node.field] : []));
 }
 
-/** How many bytes of a message it takes to evaluate expressions over fields at fixed places. */
-export function bytesNeeded(expressions: readonly Expression[]): number {
-  return Math.max(0, ...expressions.flatMap(fieldsIn).map((field) => (field.offset ?? 0) + (field.width ?? 0)));
+/** The expression with each node replaced for which `replacement` gives another of the same value. */
+export function replaced(
+  expression: Expression,
+  replacement: (node: Expression) => Expression | undefined,
+): Expression {
+  const operands = OPERANDS.flatMap((key) => {
+    const operand = (expression as Operands)[key];
+    return operand ? [[key, replaced(operand, replacement)]] : [];
+  });
+  return replacement(expression) ?? { ...expression, ...Object.fromEntries(operands) };
 }
 
-export function toJavaScript(expression: Expression, read: (field: Field) => string): string {
-  if (expression.op === "number") return `(${Number(expression.value)})`;
-  if (expression.op === "packetSize") return "(e - s)";
-  if (expression.op === "field") return read(expression.field);
-  if (expression.op === "!") return `!${toJavaScript(expression.operand, read)}`;
-  const [left, right] = [toJavaScript(expression.left, read), toJavaScript(expression.right, read)];
-  // Division rounds down, and the remainder is never negative.
-  if (expression.op === "/") return `Math.floor(${left} / ${right})`;
-  if (expression.op === "%") return `((${left} % ${right} + ${right}) % ${right})`;
-  return `(${left} ${expression.op} ${right})`;
+/** Whether it depends on bytes that reading has not reached, which an encoder has not written yet. */
+export function looksAhead(expression: Expression): boolean {
+  return nodesIn(expression).some(({ op }) => op === "rest" || op === "packetSize" || op === "peek");
+}
+
+/** Whether it depends on more than the message's own bytes. */
+export function usesContext(expression: Expression): boolean {
+  return nodesIn(expression).some(({ op }) => op === "sender" || op === "remembered" || op === "carrier");
+}
+
+/** The value of a whole number that the schema fixes. */
+export function fixedValue(expression: Expression | undefined): number | undefined {
+  return expression?.op === "constant" && expression.kind === "integer" ? Number(expression.value) : undefined;
 }

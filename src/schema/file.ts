@@ -14,7 +14,12 @@ export interface SchemaFile {
 }
 
 function adviceOn(issue: v.BaseIssue<unknown>, path: SchemaPath): string {
-  const [last, owner = ""] = [path.at(-1), path.slice(0, -1).findLast((key) => typeof key === "string")];
+  const last = path.at(-1);
+  // The keys of `types` and `cases` are the user's own words.
+  const owner =
+    path
+      .slice(0, -1)
+      .findLast((key, n) => typeof key === "string" && path[n - 1] !== "types" && path[n - 1] !== "cases") ?? "";
   const received = issue.received.length > MAX_QUOTED ? `${issue.received.slice(0, MAX_QUOTED)}...` : issue.received;
   if (issue.type !== "strict_object")
     return `${typeof last === "string" ? `${last}: ` : ""}${received} does not fit here; ${issue.message}`;
@@ -41,8 +46,10 @@ export function parseSchemaFile(text: string, fileName: string): SchemaFile {
     merge: true,
     logLevel: "error",
   });
-  const at = (offset: number, problem: string): SchemaFileError =>
-    new SchemaFileError(`${fileName}:${lineCounter.linePos(offset).line || 1}: ${problem}`);
+  const at = (offset: number, problem: string): SchemaFileError => {
+    const line = lineCounter.linePos(offset).line || 1;
+    return new SchemaFileError(`${fileName}:${line}: ${problem}`, line);
+  };
 
   function mistake(path: SchemaPath, problem: string): SchemaFileError {
     let node: unknown = document.contents;

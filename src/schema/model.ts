@@ -1,81 +1,143 @@
-// A schema after its names and expressions have been resolved and checked. Every compiler works from this.
+// A schema after its names and expressions have been resolved and checked.
+import type { Expression, Range } from "./expression.js";
 import { grouped } from "./grouped.js";
-import type {
-  Encoding,
-  EnumSchema,
-  FieldSchema,
-  FieldType,
-  MessageSchema,
-  ProtocolSchema,
-  TransferSchema,
-} from "./types.js";
+import type { Probe, Step } from "./steps.js";
+import type { TransferSchema } from "./transfer-types.js";
+import type { EnumSchema, FieldSchema, MessageSchema, MessagesSchema, ProtocolSchema } from "./types.js";
 
 export type Value = number | bigint | string | Uint8Array | Fields | Value[] | undefined;
 export interface Fields {
   [name: string]: Value;
 }
 
-export const BINARY_OPERATORS = ["+", "-", "*", "/", "%", "==", "!=", "<", "<=", ">", ">=", "&&", "||"] as const;
+/** The key under which decoded fields hold the message's bytes, where their values alone would not give those back. */
+export const RAW = "_raw";
 
-export type Expression =
-  | { readonly op: "number"; readonly value: number }
-  | { readonly op: "field"; readonly field: Field }
-  | { readonly op: "packetSize" }
-  | { readonly op: "!"; readonly operand: Expression }
-  | { readonly op: (typeof BINARY_OPERATORS)[number]; readonly left: Expression; readonly right: Expression };
+/** All that a view needs to know of a value's type. A `bigint` is an integer too large for a number. */
+export type Shape = "integer" | "bigint" | "float" | "text" | "bytes" | "address" | "record";
 
+/** A value of a message, as views see it. How it lies on the wire is the business of the steps. */
 export interface Field {
   /** Unique within the protocol. */
   readonly id: number;
   readonly name: string;
-  /** The name with those of the structs around it: "players.x". */
+  /** The name with those of the records around it: "players.x". */
   readonly path: string;
-  readonly type: FieldType;
-  readonly littleEndian: boolean;
-  /** Bytes per value, where the schema fixes it. */
-  readonly width?: number;
-  /** From the start of the message, where the schema fixes it. */
-  readonly offset?: number;
-  /** Of bytes and text. */
-  readonly size?: Expression | "rest";
-  readonly count?: Expression | "rest";
-  readonly when?: Expression;
-  readonly enum?: EnumSchema;
-  readonly encoding: Encoding;
-  /** A struct's members. */
+  readonly shape: Shape;
+  /** The value is a list of that shape. */
+  readonly isList: boolean;
+  /** A record's members. Bit fields, and the fields of a switch's cases, stand beside the others. */
   readonly fields: readonly Field[];
-  /** An integer's bit fields. They share its type and place, and stand beside it in decoded values. */
-  readonly bits: readonly Field[];
-  /** An array that decoding steps over, because its reader has no use for it. */
-  isSkipped: boolean;
-  /** Set on a bit field. */
-  readonly mask?: number;
+  /** Of a whole number or an address. */
+  readonly range: Range;
+  readonly enum?: EnumSchema;
+  /** Bytes per value, where the schema fixes that. */
+  readonly width?: number;
+  /** From the start of the message, where the schema fixes that. */
+  readonly offset?: number;
+  /** Peeks at an integer or address whose place the schema fixes. */
+  readonly place?: Expression;
+  /** Of a bit field: the integer that it is part of. */
+  readonly whole?: Field;
+  /** Padding or a length prefix. It is in the field tree, but not among the decoded values. */
+  readonly isHidden: boolean;
+  /** With the keys of its named type. */
   readonly schema: FieldSchema;
 }
 
-/** Literal text, or the fields that lead to a value: `{players.hp}` is `players`, then `hp`. */
-export type SummaryPart = string | readonly Field[];
+/** What a message is read with, besides its bytes. It never changes, so the message can be read again later. */
+export interface Context {
+  /** 0 for the client, 1 for the server. */
+  readonly sender: number;
+  /** By name, or by `name[key]`. */
+  readonly remembered: ReadonlyMap<string, number>;
+  /** The values of the protocol's `carrierPaths`. */
+  readonly carried: readonly number[];
+}
+
+export const NO_CONTEXT: Context = { sender: 0, remembered: new Map(), carried: [] };
+
+/** Literal text, or a value. */
+export type SummaryPart =
+  | string
+  | {
+      /** The fields that lead to it: `{players.hp}` is `players`, then `hp`. */
+      readonly chain: readonly Field[];
+      /**
+       * Such as " hp=". If there is one, it is left out with a value that is absent; otherwise that shows as "?". A
+       * label at the start of the line loses its space.
+       */
+      readonly label?: string;
+    };
+
+/** Where a message holds another protocol's bytes, and whose they are. */
+export interface Payload {
+  readonly field: Field;
+  readonly start: Probe;
+  readonly size: Probe;
+  /** Other protocols bind to the values of `keys` under this name. */
+  readonly table: string;
+  readonly keys: readonly Probe[];
+  /** In place of keys: a protocol's name, "ethernet" or "items". */
+  readonly as?: string;
+}
+
+export interface Fragments {
+  readonly id: readonly Probe[];
+  readonly index: Probe;
+  /** Gives 0 in a piece that does not tell. */
+  readonly count: Probe;
+  /** Reads the joined payload, with the last piece as its carrier. */
+  readonly whole: MessageType;
+}
+
+/** A message's place in a sequence, or the place that it acknowledges. */
+export interface Numbering {
+  readonly number: Probe;
+  readonly when?: Probe;
+  readonly per?: Probe;
+}
+
+export interface Remembering {
+  readonly name: string;
+  readonly key?: Probe;
+  readonly value: Probe;
+}
 
 export interface MessageType {
   readonly name: string;
+  /** For an item, the protocol's `items`. */
   readonly protocol: Protocol;
   /** Unique among all protocols. */
   readonly id: number;
-  /** Its place among the protocol's messages. */
-  readonly index: number;
   /** It stands for every message that the schema does not know. */
   readonly isUnknown: boolean;
   /** Its schema was worked out from traffic. */
   readonly isInferred: boolean;
   readonly body: readonly Field[];
-  /** The header and the body. */
+  /** The header, the body and the trailer. */
   readonly fields: readonly Field[];
-  /** `match` and `where` together. */
-  readonly conditions: readonly Expression[];
-  readonly typical: readonly Expression[];
+  /** Of the header and the body. */
+  readonly steps: readonly Step[];
+  /** `match`, `from` and `where`, those that need the fewest bytes first. */
+  readonly conditions: readonly Probe[];
+  readonly typical: readonly Probe[];
   /** The whole message's size, where the schema fixes it. */
   readonly size?: number;
+  /** The sender that `from` or `usuallyFrom` names. */
+  readonly sender?: number;
+  /** What the encoder puts in a field that is not given, by path. */
+  readonly defaults: Readonly<Record<string, Value>>;
   readonly summary: readonly SummaryPart[];
+  readonly remembers: readonly Remembering[];
+  readonly payload?: Payload;
+  readonly fragments?: Fragments;
+  readonly sequence?: Numbering;
+  readonly ack?: Numbering;
+  /** Its part in opening or closing a connection, and the IDs that it holds. */
+  readonly handshake?: "request" | "accept" | "confirm" | "close";
+  readonly receiverId?: Probe;
+  readonly senderId?: Probe;
   readonly schema: MessageSchema;
 }
 
@@ -85,53 +147,59 @@ export interface TransferType {
   readonly schema: TransferSchema;
 }
 
-export interface Protocol {
-  readonly name: string;
+/** Where a message ends. With `whole`, a datagram is one message. */
+export type Framing =
+  | { readonly kind: "whole" | "layout" }
+  /** `length` is that of the whole message; `field` is what the encoder fills in. */
+  | { readonly kind: "length"; readonly length: Probe; readonly field: Field }
+  | { readonly kind: "terminator"; readonly terminator: Uint8Array };
+
+/** What all messages of a protocol, or all its items, share. */
+export interface Envelope {
   readonly header: readonly Field[];
   /** The bytes of the header that are at fixed places. */
   readonly headerSize: number;
-  readonly length?: Expression;
-  readonly where: readonly Expression[];
-  readonly typical: readonly Expression[];
-  readonly signatures: readonly Expression[];
-  /** A link's records, as a protocol of their own with the same name. */
-  readonly record?: Protocol;
-  /** In order of precedence; the last is the unknown one. */
-  readonly messages: readonly MessageType[];
-  readonly transfers: readonly TransferType[];
-  readonly schema: ProtocolSchema;
+  readonly framing: Framing;
+  /** With layout framing it follows the body. Otherwise it is the last bytes before any terminator. */
+  readonly trailer: { readonly fields: readonly Field[]; readonly steps: readonly Step[]; readonly size: number };
+  readonly where: readonly Probe[];
+  readonly typical: readonly Probe[];
+  readonly signatures: readonly Probe[];
 }
 
-/** The fields that have a key of their own in one decoded object. */
-export function withBits(fields: readonly Field[]): Field[] {
-  return fields.flatMap((field) => [field, ...field.bits]);
+/** All but the name and the schema is worked out when it is first asked for. */
+export interface Protocol extends Envelope {
+  readonly name: string;
+  readonly schema: ProtocolSchema;
+  /** The schema, or for items its `items`. */
+  readonly own: MessagesSchema;
+  /** The client's name and the server's. */
+  readonly roles: readonly [string, string];
+  /** In order of precedence; the last is the unknown one. */
+  readonly messages: readonly MessageType[];
+  /** Its items, as a protocol of their own with the same name and schema. */
+  readonly items: Protocol | undefined;
+  /** The messages, the items, and what fragments are joined into. */
+  readonly types: readonly MessageType[];
+  readonly transfers: readonly TransferType[];
+  /** The fields of outer messages that its expressions use. It grows as messages are resolved. */
+  readonly carrierPaths: readonly string[];
 }
 
 /** Every field at any depth. */
 export function allFields(fields: readonly Field[]): Field[] {
-  return withBits(fields).flatMap((field) => [field, ...allFields(field.fields)]);
+  return fields.flatMap((field) => [field, ...allFields(field.fields)]);
 }
 
 /** The fields that lead to a dotted path, outermost first. */
 export function findPath(fields: readonly Field[], path: string): Field[] | undefined {
   const chain: Field[] = [];
   for (const name of path.split(".")) {
-    const field = withBits(chain.at(-1)?.fields ?? fields).find((each) => each.name === name);
+    const field = (chain.at(-1)?.fields ?? fields).find((each) => each.name === name);
     if (!field) return undefined;
     chain.push(field);
   }
   return chain;
-}
-
-export function messageType(protocol: Protocol, name: string): MessageType {
-  const type = protocol.messages.find((each) => each.name === name);
-  if (!type) throw new RangeError(`${protocol.name} has no message ${name}`);
-  return type;
-}
-
-/** How far a bit field's value lies from bit 0. */
-export function shiftOf(mask: number): number {
-  return 31 - Math.clz32(mask & -mask);
 }
 
 export function fieldAt(fields: readonly Field[], path: string): Field {
@@ -140,10 +208,10 @@ export function fieldAt(fields: readonly Field[], path: string): Field {
   return field;
 }
 
-/** The lowest and the highest value of an integer field. */
-export function rangeOf({ type, width = 0, mask }: Field): [number, number] {
-  const span = mask === undefined ? 2 ** (8 * width) : (mask >>> shiftOf(mask)) + 1;
-  return type.startsWith("i") ? [-span / 2, span / 2 - 1] : [0, span - 1];
+export function messageType(protocol: Protocol, name: string): MessageType {
+  const type = protocol.types.find((each) => each.name === name);
+  if (!type) throw new RangeError(`${protocol.name} has no message ${name}`);
+  return type;
 }
 
 export function isChunk(type: MessageType): boolean {
@@ -151,7 +219,6 @@ export function isChunk(type: MessageType): boolean {
 }
 
 /** A protocol's fields by their path. Several messages can have a field of one name. */
-export function fieldsByPath({ messages, record }: Protocol): Map<string, Field[]> {
-  const fields = new Set([...messages, ...(record?.messages ?? [])].flatMap((type) => allFields(type.fields)));
-  return grouped([...fields], ({ path }) => path);
+export function fieldsByPath({ types }: Protocol): Map<string, Field[]> {
+  return grouped([...new Set(types.flatMap((type) => allFields(type.fields)))], ({ path }) => path);
 }

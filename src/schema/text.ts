@@ -1,12 +1,18 @@
 import type { Encoding } from "./types.js";
 
+type Unicode = "utf8" | "utf16le" | "utf16be";
+/** An encoding with its byte order. */
+export type Charset = Encoding | Unicode;
+
+export const isUnicode = (charset: Charset): charset is Unicode => charset.startsWith("utf");
+
 // TextDecoder does not know the DOS code page.
 const CP437_UPPER_HALF =
   "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐" +
   "└┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■\u00a0";
 const EVERY_BYTE = Uint8Array.from({ length: 256 }, (_, byte) => byte);
 const LATIN1 = String.fromCharCode(...EVERY_BYTE);
-const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+const unicodeDecoders: Partial<Record<Unicode, InstanceType<typeof TextDecoder>>> = {};
 /** Up to here a loop is faster than making a TextDecoder. */
 const SHORT_TEXT = 1024;
 let macRoman: string | undefined;
@@ -19,24 +25,47 @@ export function alphabetOf(encoding: Exclude<Encoding, "utf8">): string {
   return macRoman;
 }
 
-export function decodeText(bytes: Uint8Array, start: number, end: number, encoding: Encoding): string {
-  if (encoding === "utf8") return utf8.decode(bytes.subarray(start, end));
-  if (encoding === "macroman" && end - start > SHORT_TEXT)
+export function decodeText(bytes: Uint8Array, start: number, end: number, charset: Charset): string {
+  if (isUnicode(charset)) {
+    unicodeDecoders[charset] ??= new TextDecoder(charset.replace("utf", "utf-"), { ignoreBOM: true });
+    return unicodeDecoders[charset].decode(bytes.subarray(start, end));
+  }
+  if (charset === "macroman" && end - start > SHORT_TEXT)
     return new TextDecoder("macintosh").decode(bytes.subarray(start, end));
-  const alphabet = alphabetOf(encoding);
+  const alphabet = alphabetOf(charset);
   let text = "";
   for (let at = start; at < end; at++) text += alphabet[bytes[at]];
   return text;
 }
 
-export function encodeText(text: string, encoding: Encoding): Uint8Array {
-  if (encoding === "utf8") return new TextEncoder().encode(text);
-  const alphabet = alphabetOf(encoding);
-  return Uint8Array.from(text, (character) => {
-    const byte = alphabet.indexOf(character);
-    if (byte < 0) throw new RangeError(`${encoding} has no character ${JSON.stringify(character)}`);
-    return byte;
-  });
+export function encodeText(text: string, charset: Charset): Uint8Array {
+  const refuse = (character: string): never => {
+    throw new RangeError(`${charset} has no character ${JSON.stringify(character)}`);
+  };
+  if (!isUnicode(charset)) {
+    const alphabet = alphabetOf(charset);
+    return Uint8Array.from(text, (character) =>
+      alphabet.includes(character) ? alphabet.indexOf(character) : refuse(character),
+    );
+  }
+  const [halfOfPair] = /\p{Cs}/u.exec(text) ?? [];
+  if (halfOfPair) refuse(halfOfPair);
+  if (charset === "utf8") return new TextEncoder().encode(text);
+  const view = new DataView(new ArrayBuffer(2 * text.length));
+  for (let n = 0; n < text.length; n++) view.setUint16(2 * n, text.charCodeAt(n), charset === "utf16le");
+  return new Uint8Array(view.buffer);
+}
+
+/** The bytes of an IPv4 or MAC address, or undefined if the text is neither. */
+export function addressBytes(text: string): Uint8Array | undefined {
+  const radix = /^\d+(\.\d+){3}$/.test(text) ? 10 : /^[\da-f]{2}(:[\da-f]{2}){5}$/i.test(text) ? 16 : undefined;
+  const parts = text.split(/[.:]/).map((part) => Number.parseInt(part, radix));
+  return radix && parts.every((part) => part < 256) ? Uint8Array.from(parts) : undefined;
+}
+
+/** An address as expressions see it; NaN if the text is none. */
+export function addressNumber(text: string): number {
+  return addressBytes(text)?.reduce((sum, byte) => sum * 256 + byte, 0) ?? Number.NaN;
 }
 
 /** Spells out control and direction characters, so that text cannot act on a terminal or disguise its neighbours. */

@@ -26,7 +26,7 @@ function messageOf(identity: Kind["identity"], headerSize: number, { match, body
 export function homeOf({ type, identity }: Kind, protocols: readonly Protocol[], choice: NewMessage): Home {
   const { name, headerSize, schema } = type.protocol;
   if (!type.isUnknown) return { protocol: { name }, isItem: false, message: { name: type.name } };
-  const isCarrier = schema.addressing || protocols.some(({ record }) => record === type.protocol);
+  const isCarrier = schema.addressing || protocols.some(({ items }) => items === type.protocol);
   if (!isCarrier) return { protocol: { name }, isItem: false, message: messageOf(identity, headerSize, choice) };
   const [key] = Object.values(identity);
   const protocol = { name: `${name}_${key.toString(16)}`, endian: choice.endian ?? "little", on: { [name]: [key] } };

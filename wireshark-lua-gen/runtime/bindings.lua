@@ -1,107 +1,118 @@
--- Connects each protocol to Wireshark's port tables, heuristics, Decode As and preferences.
-local datagram = require("datagram")
-local ipx = require("ipx")
-local message = require("message")
+-- Connects each protocol to Wireshark's tables, heuristics, Decode As and preferences.
+local layers = require("layers")
+local routing = require("routing")
+local state = require("state")
+local stock_ipx = require("stock_ipx")
 local stream = require("stream")
+local stream_search = require("stream_search")
 local bindings = {}
 
-local TRANSPORTS = {
-  { key = "tcp", table = "tcp.port", preference = "tcp_ports", label = "TCP ports" },
-  { key = "udp", table = "udp.port", preference = "udp_ports", label = "UDP ports" },
-  { key = "ipx", table = "ipx.socket", preference = "ipx_sockets", label = "IPX sockets" },
-}
-local ETHERTYPE_IPX, SAP_IPX = 0x8137, 0xe0
-local PORT_TYPE_TCP, PORT_TYPE_UDP, PORT_TYPE_IPX = 2, 3, 5
+-- Wireshark's names for the tables that it has too. It uses its IPX sockets only in raw 802.3 frames.
+local WIRESHARK_TABLES = { tcp = "tcp.port", udp = "udp.port", ethertype = "ethertype", [stock_ipx.TABLE] = stock_ipx.SOCKETS }
+local TABLES_BY_PORT_TYPE = { [2] = "tcp", [3] = "udp", [stock_ipx.PORT_TYPE] = stock_ipx.TABLE }
 
-local function parse_ports(ranges)
-  local ports = {}
-  for low, high in tostring(ranges):gmatch("(%d+)%-?(%d*)") do
-    for port = tonumber(low), tonumber(high) or tonumber(low) do ports[port] = true end
+-- The dissector that had each key before the plugin.
+local displaced = {}
+
+local function keys_of(protocol, name)
+  local keys, preference = {}, protocol.preferences[name]
+  if not preference then
+    for _, key in ipairs(protocol.on[name]) do keys[key] = true end
+    return keys
   end
-  return ports
+  for low, high in tostring(protocol.proto.prefs[preference.name]):gmatch("(%d+)%-?(%d*)") do
+    for key = tonumber(low), tonumber(high) or tonumber(low) do keys[key] = true end
+  end
+  return keys
 end
 
-local function bind(protocol)
-  for _, transport in ipairs(TRANSPORTS) do
-    if protocol.on[transport.key] then
-      local ports, old = parse_ports(protocol.proto.prefs[transport.preference]), protocol.bound[transport.key] or {}
-      local dissectors = DissectorTable.get(transport.table)
-      for port in pairs(old) do
-        if not ports[port] then dissectors:remove(port, protocol.proto) end
-      end
-      for port in pairs(ports) do
-        -- Wireshark 4.4 gives a port back to its own IPX when a capture opens. A user's Decode As is left alone.
-        local is_taken_back = protocol.addressing and tostring(dissectors:get_dissector(port)) == tostring(Dissector.get("ipx"))
-        if not old[port] or is_taken_back then dissectors:add(port, protocol.proto) end
-      end
-      protocol.bound[transport.key] = ports
-    end
+local function bind(protocol, name)
+  local keys, old = keys_of(protocol, name), protocol.bound[name] or {}
+  protocol.bound[name] = keys
+  if not WIRESHARK_TABLES[name] then return end
+  local dissectors = DissectorTable.get(WIRESHARK_TABLES[name])
+  for key in pairs(old) do
+    if not keys[key] then dissectors:remove(key, protocol.proto) end
+  end
+  for key in pairs(keys) do
+    -- Wireshark 4.4 gives a port back to its own dissector when a capture opens. A user's Decode As is left alone.
+    local holder, place = tostring(dissectors:get_dissector(key)), name .. " " .. key
+    displaced[place] = displaced[place] or holder
+    if not old[key] or holder == displaced[place] then dissectors:add(key, protocol.proto) end
   end
 end
 
-local function dissect_datagram(protocol, packet, is_expected)
-  local size = packet.tvb:reported_len()
-  if not datagram.claims(protocol, packet, 0, size, is_expected) then return 0 end
-  datagram.dissect(protocol, packet, 0, size)
-  return packet.tvb:len()
+-- Follows the preferences. Of two protocols that want a port, the one added last gets it.
+function bindings.update(protocols)
+  for n = #protocols, 1, -1 do
+    for name in pairs(protocols[n].on) do bind(protocols[n], name) end
+  end
+  routing.bind(protocols)
+end
+
+-- Wireshark has chosen `protocol`, but others may share its port. On no port of its own it is the user's choice.
+local function datagram_protocol(protocol, name, layer, size)
+  local keys, own = { layer.pinfo.dst_port, layer.pinfo.src_port }, protocol.bound[name] or {}
+  if state.is_claimed(layer, protocol) then return protocol end
+  if protocol.is_stock or not (own[keys[1]] or own[keys[2]]) then
+    if layer.is_learning then routing.claim(protocol, layer, name, keys) end
+    return protocol
+  end
+  return routing.find(name, keys, layer, 0, size)
 end
 
 local function dissector_of(protocol)
   return function(tvb, pinfo, root)
-    if ipx.is_calling_stock then return 1 end
-    -- Wireshark's IPX has taken the header already, as it does in raw 802.3.
-    if protocol.addressing and pinfo.port_type == PORT_TYPE_IPX then return 0 end
-    local packet = message.packet(tvb, pinfo, root)
-    if protocol.addressing then return ipx.dissect(protocol, packet, pinfo.port_type == PORT_TYPE_UDP) end
-    if pinfo.port_type == PORT_TYPE_TCP then return stream.dissect(protocol, packet) end
-    return dissect_datagram(protocol, packet, true)
+    if stock_ipx.is_running then return 1 end
+    local name = state.segment_flow and "tcp" or (pinfo.src_port + pinfo.dst_port > 0 and TABLES_BY_PORT_TYPE[pinfo.port_type])
+    -- Wireshark's IPX has taken the header already.
+    if protocol.is_stock and name == stock_ipx.TABLE then return 0 end
+    local layer = state.layer(tvb, pinfo, root)
+    if name == "tcp" then return stream.dissect(protocol, layer) and #layer.data or 0 end
+    local size = tvb:reported_len()
+    local taker = datagram_protocol(protocol, name or "ethertype", layer, size)
+    if not taker then return 0 end
+    layers.datagram(taker, layer, 0, size, not name)
+    return tvb:len()
   end
 end
 
--- A heuristic calls the plain function: a nested dissector call would lose the right to ask for more of a stream.
-local function add_heuristics(protocol, dissect)
-  local function take_conversation(tvb, pinfo, root)
+-- A heuristic calls plain functions: a nested dissector call would lose the right to ask for more of a stream.
+local function seek_in_stream(protocol)
+  return function(tvb, pinfo, root)
+    if tvb:len() < protocol.least_size then return false end
+    local layer = state.layer(tvb, pinfo, root)
+    layer.protocol = protocol
+    if not stream_search.recognises(protocol, layer) then return false end
     pinfo.conversation = protocol.proto
-    return dissect(tvb, pinfo, root) > 0
-  end
-  if protocol.on.tcp then
-    protocol.proto:register_heuristic("tcp", function(tvb, pinfo, root)
-      return tvb:len() >= protocol.header_size and stream.recognises(protocol, tvb:raw()) and take_conversation(tvb, pinfo, root)
-    end)
-  end
-  if protocol.on.udp then
-    protocol.proto:register_heuristic("udp", function(tvb, pinfo, root)
-      if tvb:len() < protocol.header_size then return false end
-      if protocol.link then return dissect_datagram(protocol, message.packet(tvb, pinfo, root), false) > 0 end
-      return protocol.has_signature(tvb:raw(), 0, tvb:reported_len()) and take_conversation(tvb, pinfo, root)
-    end)
+    return stream.dissect(protocol, layer)
   end
 end
 
-function bindings.add(protocol, reset)
-  local proto, dissect = protocol.proto, dissector_of(protocol)
-  proto.dissector = dissect
+local function seek_in_datagram(protocol)
+  return function(tvb, pinfo, root)
+    if tvb:len() < protocol.least_size then return false end
+    local layer, size = state.layer(tvb, pinfo, root), tvb:reported_len()
+    if not routing.seek(protocol, "udp", { pinfo.dst_port, pinfo.src_port }, layer, 0, size) then return false end
+    pinfo.conversation = protocol.proto
+    layers.datagram(protocol, layer, 0, size)
+    return true
+  end
+end
+
+function bindings.add(protocol)
+  local proto = protocol.proto
+  proto.dissector = dissector_of(protocol)
   protocol.handle, protocol.bound = proto.dissector, {}
-  for _, transport in ipairs(TRANSPORTS) do
-    local ports = protocol.on[transport.key]
-    if ports then
-      proto.prefs[transport.preference] = Pref.range(transport.label, table.concat(ports, ","), "Where to expect it", 65535)
-      if transport.key ~= "ipx" then DissectorTable.get(transport.table):add_for_decode_as(proto) end
-    end
+  for name, preference in pairs(protocol.preferences) do
+    proto.prefs[preference.name] = Pref.range(preference.label, table.concat(protocol.on[name], ","), "Where to expect it", 65535)
   end
-  if protocol.addressing then
-    DissectorTable.get("ethertype"):add(ETHERTYPE_IPX, proto)
-    DissectorTable.get("llc.dsap"):add(SAP_IPX, proto)
-    -- This keeps Wireshark from reading a registration with a junk packet type as SPX.
-    for _, socket in ipairs(protocol.addressing.sockets) do DissectorTable.get("ipx.socket"):add(socket, proto) end
+  for _, name in ipairs({ "tcp", "udp" }) do
+    if protocol.on[name] then DissectorTable.get(WIRESHARK_TABLES[name]):add_for_decode_as(proto) end
   end
-  if protocol.detect then add_heuristics(protocol, dissect) end
-  bind(protocol)
-  function proto.prefs_changed() bind(protocol) end
-  function proto.init()
-    reset()
-    bind(protocol)
-  end
+  if protocol.is_stock then stock_ipx.bind(protocol) end
+  if protocol.detect and protocol.on.tcp then proto:register_heuristic("tcp", seek_in_stream(protocol)) end
+  if protocol.is_sought and protocol.on.udp then proto:register_heuristic("udp", seek_in_datagram(protocol)) end
 end
 
 return bindings

@@ -2,17 +2,18 @@
 local internet_checksum = require("internet_checksum")
 local segment_log = require("segment_log")
 local sequencing = require("sequencing")
+local state = require("state")
 local transport = require("transport")
 local file_evidence = {}
 
 local SPLICED = "the capture lacks enough in its middle for its chunks to be from two files"
 
 -- Records what can only be seen while the chunk's packet is dissected.
-function file_evidence.note(chunk, packet, message)
-  local log = packet.flow.log
-  chunk.sequence = packet.sequence
+function file_evidence.note(chunk, layer, start, stop)
+  local log = layer.flow.log
+  chunk.sequence, chunk.channel, chunk.hop = layer.sequence, layer.channel, layer.hop
   if log then
-    chunk.message, chunk.high, chunk.read = message, log.high, log.read
+    chunk.message, chunk.high, chunk.read = layer.data:sub(start + 1, stop), log.high, log.read
   else
     chunk.is_right = transport.is_datagram_right()
   end
@@ -34,17 +35,17 @@ local function stream_doubt(transfer, retract)
   end
   if has_gap and not is_ascending then return SPLICED end
   for _, chunk in ipairs(chunks) do chunk.message = nil end
-  transfer.flow.unacknowledged = { from = chunks[1].from, to = chunks[#chunks].to, retract = retract }
+  state.awaiting_ack[transfer.flow] = { from = chunks[1].from, to = chunks[#chunks].to, retract = retract }
 end
 
 local function sequenced_doubt(transfer, retract)
-  local chunks = transfer.arrivals
+  local chunks, channel = transfer.arrivals, transfer.last.channel
   table.sort(chunks, function(a, b) return a.sequence < b.sequence end)
   for n = 2, #chunks do
     if chunks[n].offset < chunks[n - 1].offset then return SPLICED end
-    if sequencing.count_unseen(transfer.flow, chunks[n - 1].sequence, chunks[n].sequence) >= n - 1 then return SPLICED end
+    if sequencing.count_unseen(channel, chunks[n - 1].sequence, chunks[n].sequence, n - 1) >= n - 1 then return SPLICED end
   end
-  transfer.flow.unacknowledged = { from = chunks[1].sequence, to = chunks[#chunks].sequence + 1, retract = retract }
+  channel.unacknowledged = { from = chunks[1].sequence, to = chunks[#chunks].sequence + 1, retract = retract }
 end
 
 -- Why the file cannot be trusted, if so. `retract` is called if later packets put it in doubt.

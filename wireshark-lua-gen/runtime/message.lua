@@ -1,103 +1,114 @@
--- Dissects one message. A `packet` is what one call of a dissector is given, with its bytes as the string `data`.
-local fields = require("fields")
+-- Shows one message, and learns what it says of later ones.
+local connections = require("connections")
+local context = require("context")
+local framing = require("framing")
 local replies = require("replies")
+local sequencing = require("sequencing")
 local state = require("state")
-local text = require("text")
+local summary = require("summary")
 local transfer_view = require("transfer_view")
 local transfers = require("transfers")
 local message = {}
 
-function message.packet(tvb, pinfo, root, flow)
-  local is_revisit = pinfo.visited
-  return {
-    tvb = tvb, data = tvb:len() > 0 and tvb:raw() or "", pinfo = pinfo, root = root, flow = flow or state.flow(pinfo),
-    number = pinfo.number, is_revisit = is_revisit,
-    -- An ICMP error quotes a packet, which is not that packet sent again.
-    is_learning = not is_revisit and not pinfo.in_error_pkt,
-  }
-end
-
-function message.identify(definition, data, at, size)
-  local messages = definition.messages
-  for n = 1, #messages - 1 do
-    if not messages[n].matches or messages[n].matches(data, at, size) then return messages[n] end
-  end
-  return messages[#messages]
-end
-
 -- Adds to the Info column, after the frame's earlier messages.
-function message.announce(protocol, packet, line)
-  local columns = packet.pinfo.cols
+function message.announce(protocol, layer, line)
+  local columns = layer.pinfo.cols
   local info = columns.info
   columns.protocol = protocol.column
-  info:set(state.is_first_line(packet) and line or ", " .. line)
+  info:set(state.has_line and ", " .. line or line)
   info:fence()
+  state.has_line = true
 end
 
--- Shows the fields of `kind` in the bytes from `start` to `stop`, under `parent` or else at the top of the tree.
-function message.show_fields(protocol, kind, packet, start, stop, parent)
-  local tvb, root = packet.tvb, packet.root
-  -- Most runs of tshark print only the columns.
-  local is_detailed = root:referenced(protocol.handle)
-  local item = root
-  if is_detailed then
-    item = parent and parent:add(tvb(start, stop - start), kind.name) or root:add(protocol.proto, tvb(start, stop - start))
-    if not parent then item:add(protocol.shown.message, tvb(start, stop - start), kind.name):set_generated() end
-  end
-  if not is_detailed and kind.essentials and stop - start == kind.size then
-    return item, { values = fields.read_fixed(kind.essentials, packet.data, start) }, stop, false
-  end
-  local run = { tvb = tvb, data = packet.data, start = start, stop = stop, values = {} }
-  local claimed = fields.read(kind.fields, run, start, is_detailed and item)
-  if is_detailed and claimed < stop then item:add(protocol.shown.unclaimed, tvb(claimed, stop - claimed)) end
-  return item, run, claimed, is_detailed
+-- The item that a message's fields go under. Most runs of tshark print only the columns, and then there is none.
+function message.open(kind, layer, start, stop)
+  local protocol, root = kind.protocol, layer.root
+  if not root:referenced(protocol.handle) then return nil end
+  local range = layer.tvb(start, stop - start)
+  local item = root:add(protocol.proto, range)
+  item:add(protocol.shown.message, range, kind.name):set_generated()
+  return item
 end
 
-local function learn(kind, packet, run, id, start, stop)
-  local flow, pinfo = packet.flow, packet.pinfo
-  if kind.response or kind.is_response then replies.learn(kind, flow, id, pinfo.rel_ts) end
-  if kind.transfer and not packet.is_resent then
-    transfers.learn(kind.transfer, run.values, packet, id, packet.data:sub(start + 1, stop))
+-- Follows the message's connection and sequence. Returns a layer with the message's place in them, or with a mark if
+-- it was seen before.
+function message.place(kind, layer, start, stop, content)
+  local id, data = state.id, layer.data
+  if layer.is_learning then
+    local receiver_id = kind.receiver_id and kind.receiver_id(layer, data, start, stop)
+    connections.enter(layer, receiver_id or kind.envelope ~= kind.protocol and layer.connection_id or 0)
+    connections.learn(kind, layer, start, stop)
+    if kind.ack then sequencing.acknowledge(kind, layer, start, stop) end
   end
-  if kind.is_unknown then transfers.learn_answer(run.values, flow, id) end
+  if not kind.sequence then return layer end
+  local number, channel
+  if layer.is_learning then number, channel = sequencing.learn(kind, layer, start, stop, content, id) end
+  local seen = state.repeats[id]
+  return state.inner(layer, { sequence = number, channel = channel, mark = seen and seen.mark })
 end
 
--- The message takes `size` bytes from `start`, of which the capture may hold fewer. `problem` is a fault that the
--- caller has seen.
-function message.dissect(protocol, kind, packet, start, size, problem)
-  local pinfo, stop = packet.pinfo, math.min(start + size, #packet.data)
-  local item, run, claimed, is_detailed = message.show_fields(protocol, kind, packet, start, stop)
-  local id = state.next_id(packet)
-  if not packet.mark and packet.is_learning then learn(kind, packet, run, id, start, stop) end
+-- Takes the message's ID, and in the first pass learns from the message.
+function message.learn(kind, layer, start, stop, values)
+  if not layer.is_learning or layer.mark then return state.take_id() end
+  local left = kind.remembers and context.left_by(kind, layer, start, stop)
+  local id = state.take_id()
+  if left then context.remember(layer, left) end
+  if kind.response or kind.is_response then replies.learn(kind, layer.ends, id, layer.pinfo.rel_ts) end
+  if kind.transfer and not layer.is_resent and not values.bad_checksum then transfers.learn(kind.transfer, values, layer, id, start, stop) end
+  if kind.is_unknown then transfers.learn_answer(values, layer.ends, id) end
+  return id
+end
 
-  local line = kind.name
-  if kind.summary[1] then line = line .. " " .. text.summary(kind, run.values) end
+-- Adds the links to other frames.
+function message.link(kind, layer, id, item)
+  local protocol, seen = kind.protocol, kind.sequence and state.repeats[id]
+  if item then replies.show(protocol, id, item) end
+  if not seen then return end
+  item = item or layer.root
+  item:add(protocol.shown[seen.mark .. "_of"], seen.frame):set_generated()
+  if seen.mark == "resend" then item:add_proto_expert_info(protocol.experts.resend) end
+end
+
+-- Dissects a message that hands nothing on. It takes `size` bytes from `start`, of which the capture may hold fewer.
+-- `problem` is a fault that the caller has seen. Returns the message's ID.
+function message.dissect(kind, layer, start, size, problem)
+  local protocol, stop = kind.protocol, start + size
+  local is_cut = stop > #layer.data
+  if is_cut then stop = #layer.data end
+  local item = message.open(kind, layer, start, stop)
+  local values, claimed, limit, fault = framing.read(kind, layer, start, stop, is_cut, item)
+  if is_cut then values.bad_checksum = nil else problem = problem or fault or kind.problem end
+  local id = message.learn(kind, layer, start, stop, values)
+
+  local line = summary.of(kind, values)
   local inferred = kind.is_inferred and kind.name or kind.is_unknown and state.inferred[id]
-  local chunk = kind.transfer and state.chunk[id]
+  local parent = item or layer.root
   if inferred then
     line = line .. (kind.is_inferred and " [inferred]" or " [inferred: " .. inferred .. "]")
-    item:add(protocol.shown.inferred, inferred):set_generated()
+    parent:add(protocol.shown.inferred, inferred):set_generated()
   end
-  problem = problem or (stop == start + size and (run.problem or kind.problem))
-  if not problem and stop == start + size and kind.transfer and not transfers.place(kind.transfer, run.values) then
+  if kind.transfer and not problem and not is_cut and not transfers.place(kind.transfer, values) then
     problem = "its bytes lie outside the " .. kind.transfer.name
   end
   if problem then
     line = line .. " [malformed: " .. problem .. "]"
-    item:add_proto_expert_info(protocol.experts.malformed, "Malformed: " .. problem)
-  elseif stop < start + size then
+    parent:add_proto_expert_info(protocol.experts.malformed, "Malformed: " .. problem)
+  elseif is_cut then
     line = string.format("%s [cut off after %d of its %d bytes]", line, stop - start, size)
-    item:add_proto_expert_info(protocol.experts.sliced)
-  elseif claimed < stop then
-    line = string.format("%s [%d bytes in no field]", line, stop - claimed)
+    parent:add_proto_expert_info(protocol.experts.sliced)
+  elseif claimed < limit then
+    line = string.format("%s [%d bytes in no field]", line, limit - claimed)
   end
-  if is_detailed then
+  if item then
+    if claimed < limit then item:add(protocol.shown.unclaimed, layer.tvb(claimed, limit - claimed)) end
     item:append_text(", " .. line)
-    replies.show(protocol, id, item)
   end
-  if chunk then line = line .. transfer_view.show(protocol, chunk, pinfo, item, is_detailed) end
-  if packet.mark then line = line .. " [" .. packet.mark .. "]" end
-  if not packet.is_quiet then message.announce(protocol, packet, line) end
+  if item or kind.sequence then message.link(kind, layer, id, item) end
+  local chunk = kind.transfer and state.chunk[id]
+  if chunk then line = line .. transfer_view.show(protocol, chunk, layer.pinfo, parent, item ~= nil) end
+  if layer.mark then line = line .. " [" .. layer.mark .. "]" end
+  if not layer.is_quiet then message.announce(protocol, layer, line) end
+  return id
 end
 
 return message

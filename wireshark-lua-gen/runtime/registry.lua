@@ -1,61 +1,24 @@
 -- Gives a protocol's definition its Proto, its fields and its expert infos.
-local read = require("bytes")
 local registry = {}
 
 local function make_field(abbreviation, field)
-  local kind, label = field.shown_as, field.name:match("[^.]*$")
-  if field.is_inferred then label = label .. " (inferred)" end
-  if field.is_integer then
-    return ProtoField[kind](abbreviation, label, field.hex and base.HEX or base.DEC, field.names, field.mask, field.doc)
+  local kind, label = field.type, field.is_inferred and field.label .. " (inferred)" or field.label
+  if kind:find("int") then
+    -- Wireshark shows no signed field in hex.
+    return ProtoField[kind](abbreviation, label, field.hex_digits and kind:find("^u") and base.HEX or base.DEC, field.names, nil, field.doc)
   elseif kind == "bool" then
-    return ProtoField.bool(abbreviation, label, 8 * field.width, nil, field.mask, field.doc)
+    return ProtoField.bool(abbreviation, label)
   end
   return ProtoField.new(label, abbreviation, kind == "ipv4" and ftypes.IPv4 or ftypes[kind:upper()], nil, nil, nil, field.doc)
 end
 
-local function prepare_fields(protocol, fields, is_in_array, by_name)
-  for _, field in ipairs(fields) do
-    local key = field.name .. "#" .. (field.variant or 0)
-    field.is_integer = field.shown_as:match("int%d+$") ~= nil and field.width <= 4
-    field.read = field.type ~= "mac" and read[field.type .. (field.little and "le" or "")]
-    field.is_repeated = is_in_array or (field.count ~= nil and field.type ~= "struct")
-    protocol.shown[key] = protocol.shown[key] or make_field(protocol.prefix .. "." .. field.name, field)
-    field.shown = protocol.shown[key]
-    by_name[field.name] = field
-    prepare_fields(protocol, field.fields or field.parts or {}, is_in_array or field.count ~= nil, by_name)
-  end
-end
-
--- The fields that the columns and the state need, if they are all integers that can be read without the others.
-local function essentials_of(protocol, message)
-  local list = {}
-  for _, kind in ipairs(protocol.transfers) do
-    if kind.message == message.name then return nil end
-  end
-  for _, part in ipairs(message.summary) do
-    if type(part) == "table" then
-      if not (part.offset and part.is_integer and not part.mask) then return nil end
-      table.insert(list, part)
-    end
-  end
-  return message.size and list
-end
-
-local function prepare_messages(protocol, definition)
-  for _, message in ipairs(definition.messages) do
-    message.by_name = {}
-    message.fields = { table.unpack(definition.header) }
-    for _, field in ipairs(message.body or {}) do table.insert(message.fields, field) end
-    prepare_fields(protocol, message.fields, false, message.by_name)
-    for n, part in ipairs(message.summary) do
-      if type(part) == "table" then
-        local field = message.by_name[part[1]]
-        field.is_listed = field.is_repeated
-        message.summary[n] = field
-      end
-    end
-    message.essentials = essentials_of(protocol, message)
-  end
+-- Namesakes that look alike share a ProtoField.
+local function add_schema_field(protocol, field)
+  local name = field.name or field.path
+  local key = name .. "#" .. (field.variant or 0)
+  protocol.shown[key] = protocol.shown[key] or make_field(protocol.prefix .. "." .. name, field)
+  field.shown = protocol.shown[key]
+  for _, flag in ipairs(field.flags or {}) do add_schema_field(protocol, flag) end
 end
 
 -- Adds a field that is not in the schema.
@@ -68,21 +31,38 @@ function registry.expert(protocol, name, label, group, severity)
   protocol.experts[name] = ProtoExpert.new(abbreviation, label, expert.group[group], expert.severity[severity])
 end
 
+-- Which names Wireshark has taken depends on its version and its other plugins, so that is found out here.
+local function create_proto(protocol)
+  local name, title = protocol.wireshark_name, protocol.title .. " (podwire)"
+  local has_dissector, dissector = pcall(Dissector.get, name or "")
+  if name and not (has_dissector and dissector) then
+    -- Wireshark also refuses a title that it has already.
+    for _, each in ipairs({ title, name .. ": " .. title }) do
+      local is_free, proto = pcall(Proto, name, each)
+      if is_free then return proto, protocol.name end
+    end
+  end
+  return Proto(protocol.alternate_name, protocol.alternate_name .. ": " .. title), protocol.alternate_name
+end
+
 function registry.create(protocol)
-  local title = protocol.title .. " (podwire)"
-  -- Wireshark has an IPX of its own, and may have a namesake of a user's protocol.
-  local is_free, proto = pcall(Proto, protocol.name .. (protocol.addressing and "tunnel" or ""), title)
-  protocol.prefix = is_free and protocol.name or "podwire_" .. protocol.name
-  protocol.proto = is_free and proto or Proto(protocol.prefix, protocol.prefix .. ": " .. title)
+  protocol.proto, protocol.prefix = create_proto(protocol)
   protocol.column = protocol.name:upper()
   protocol.shown, protocol.experts = {}, {}
-  prepare_messages(protocol, protocol)
-  if protocol.record then prepare_messages(protocol, protocol.record) end
+  for key, field in pairs(protocol.fields) do
+    field.key = key
+    if field.type then add_schema_field(protocol, field) end
+  end
   registry.field(protocol, "message", "string", "Message")
   registry.field(protocol, "inferred", "string", "Inferred to be")
   registry.field(protocol, "unclaimed", "bytes", "Bytes in no field")
   registry.expert(protocol, "malformed", "Malformed message", "MALFORMED", "ERROR")
   registry.expert(protocol, "sliced", "The capture holds only part of this message", "UNDECODED", "WARN")
+  if protocol.sequence then
+    registry.field(protocol, "resend_of", "framenum", "Resend of", base.NONE, frametype.RETRANS_PREV)
+    registry.field(protocol, "copy_of", "framenum", "Relayed copy of")
+    registry.expert(protocol, "resend", "This reliable message was sent before", "SEQUENCE", "NOTE")
+  end
 end
 
 -- Comes last, after every part has added its fields.

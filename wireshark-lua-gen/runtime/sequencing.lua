@@ -1,96 +1,88 @@
--- Follows the numbered messages of a connection in the first pass: resends, relayed copies, and restarts.
+-- Follows numbered messages in the first pass: resends, relayed copies, and restarts that only the numbers show.
+local connections = require("connections")
 local state = require("state")
 local sequencing = {}
 
-local WRAP = 65536
+-- The pieces of a message share its number, and are told apart by this fraction of it.
+local PIECE = 2 ^ -16
 
-local function new_direction(flow, window)
-  return { receiver = flow.receiver, reverse = {}, open_files = 0, window = window, sent = {}, acks = {} }
-end
-
--- Programs without a source of randomness pick the same IDs again, so a restart shows only in the numbers.
-local function restart(flow)
-  flow.directions, flow.reverse.directions = nil, nil
-end
-
-function sequencing.request(id, frame)
-  state.requests[id] = frame
-end
-
--- An end that asks for a connection after it has used one has left that.
-function sequencing.accept(flow, id)
-  local asked = state.requests[id]
-  if flow.reverse.last_data and (not asked or asked > flow.reverse.last_data) then
-    restart(flow)
-    flow.reverse.last_data = nil
-  end
-end
-
--- Gives the packet the flow of its connection, since two ends may have several in turn.
-function sequencing.enter(packet, id, window)
-  local flow = packet.ends or packet.flow
-  flow.directions = flow.directions or {}
-  flow.directions[id] = flow.directions[id] or new_direction(flow, window)
-  packet.ends, packet.connection_id, packet.flow = flow, id, flow.directions[id]
-  flow.direction, flow.last_data = packet.flow, packet.number
-end
-
-local function reenter(packet)
-  restart(packet.ends)
-  sequencing.enter(packet, packet.connection_id, packet.flow.window)
+local function channel_of(flow, key)
+  flow.channels[key] = flow.channels[key] or { sent = {} }
+  return flow.channels[key]
 end
 
 -- Undoes the wrap, by RFC 1982.
-local function number_of(direction, sequence)
-  local last = direction.highest or sequence
-  return last + math.floor((sequence - last + WRAP / 2) % WRAP - WRAP / 2)
+local function number_of(channel, sequence, wrap)
+  local last = channel.highest or sequence
+  return last + math.floor((sequence - last + wrap / 2) % wrap - wrap / 2)
 end
 
--- The packet's sender expects `sequence` next.
-function sequencing.acknowledge(packet, sequence)
-  local direction = packet.ends.reverse.direction
-  if not direction or not direction.highest then return end
-  local number = number_of(direction, sequence)
+-- The number that a message holds, and the channel that it counts in; nothing if the rule does not apply to it.
+local function numbering(rule, layer, start, stop)
+  local data = layer.data
+  if rule.when and not rule.when(layer, data, start, stop) then return nil end
+  local key = not rule.per and 0 or rule.per(layer, data, start, stop)
+  return key and rule.number(layer, data, start, stop), key
+end
+
+function sequencing.acknowledge(kind, layer, start, stop)
+  local rules, flow = layer.protocol.sequence, connections.reverse_of(layer)
+  local sequence, key = numbering(kind.ack, layer, start, stop)
+  local channel = sequence and flow and flow.channels[key]
+  if not channel then return end
+  local number = number_of(channel, sequence, rules.wrap)
   -- The first message came again long after it was taken, and the receiver takes it for new.
-  if direction.is_first_resent and sequence == 1 then return reenter(packet) end
-  direction.acknowledged, direction.is_first_resent = math.max(direction.acknowledged or number, number), false
+  if channel.is_first_resent and sequence == rules.first + 1 then return connections.restart(layer) end
+  channel.acknowledged, channel.is_first_resent = math.max(channel.acknowledged or number, number), false
 end
 
-local function contradict(packet, number)
-  local direction = packet.flow
-  local file = direction.unacknowledged
-  local taken = math.max(direction.acknowledged or -math.huge, direction.highest + 1 - direction.window)
+-- A number has come again with other bytes. Either copy may be the one that counts, unless the first had been taken.
+local function contradict(layer, channel, number)
+  local file, window = channel.unacknowledged, layer.protocol.sequence.window
+  local taken = math.max(channel.acknowledged or -math.huge, channel.highest + 1 - (window or math.huge))
   if file and number >= math.max(file.from, taken) and number < file.to then file.retract() end
-  reenter(packet)
+  connections.restart(layer)
 end
 
--- Returns the message's number. A message is resent when some hop sees it more often than any hop has so far.
-function sequencing.learn(packet, sequence, payload, id)
-  local known = packet.flow.sent[number_of(packet.flow, sequence)]
-  -- One of two copies may be sliced.
-  if known and known.payload:sub(1, #payload) ~= payload:sub(1, #known.payload) then
-    contradict(packet, number_of(packet.flow, sequence))
-  end
-  local direction, hop = packet.flow, packet.hop or ""
-  local number = number_of(direction, sequence)
-  local sent = direction.sent[number] or { times = 0, first = packet.number, payload = payload }
+-- A message is resent when some hop sees it more often than any hop has so far.
+local function count_sighting(sent, hop, id)
   local count = (sent[hop] or 0) + 1
-  direction.highest, direction.sent[number], sent[hop] = math.max(direction.highest or number, number), sent, count
-  if count <= sent.times then
-    state.repeats[id] = { mark = "copy", frame = sent.latest }
-  else
-    if sent.times > 0 then state.repeats[id] = { mark = "resend", frame = sent.first } end
-    if sent.times > 0 and sequence == 0 and (direction.acknowledged or 0) > number + 2 then direction.is_first_resent = true end
-    sent.times, sent.latest = count, packet.number
-  end
-  return number
+  sent[hop] = count
+  if count <= sent.times then return { mark = "copy", frame = sent.latest } end
+  sent.times, sent.latest = count, state.frame_of(id)
+  return count > 1 and { mark = "resend", frame = sent.first } or nil
 end
 
--- How many of the messages between two the capture lacks.
-function sequencing.count_unseen(direction, after, before)
+-- `content` is what a resend must repeat. Returns the message's number and channel, if it has any.
+function sequencing.learn(kind, layer, start, stop, content, id)
+  local rules = layer.protocol.sequence
+  local sequence, key = numbering(kind.sequence, layer, start, stop)
+  if not sequence then return nil end
+  local piece = (kind.fragments and kind.fragments.index(layer, layer.data, start, stop) or 0) * PIECE
+  local channel = channel_of(layer.flow, key)
+  local number = number_of(channel, sequence, rules.wrap)
+  local sent = channel.sent[number + piece]
+  -- One of two copies may be sliced.
+  if sent and sent.content:sub(1, #content) ~= content:sub(1, #sent.content) then
+    contradict(layer, channel, number)
+    channel, number, sent = channel_of(layer.flow, key), sequence, nil
+  end
+  sent = sent or { times = 0, first = state.frame_of(id), content = content }
+  channel.highest, channel.sent[number + piece] = math.max(channel.highest or number, number), sent
+  local seen = count_sighting(sent, layer.hop or "", id)
+  state.repeats[id] = seen
+  if seen and seen.mark == "resend" and sequence == rules.first and (channel.acknowledged or 0) > number + 2 then
+    channel.is_first_resent = true
+  end
+  return number, channel
+end
+
+-- How many of the messages between two the capture lacks, counted up to `most`.
+function sequencing.count_unseen(channel, after, before, most)
   local count = 0
   for number = after + 1, before - 1 do
-    if not direction.sent[number] then count = count + 1 end
+    if not channel.sent[number] then count = count + 1 end
+    if count >= most then break end
   end
   return count
 end

@@ -1,19 +1,24 @@
 -- What the first pass learns. It is keyed on pinfo alone, because field extractors give nothing in that pass.
+--
+-- Every message has an ID that is the same in every pass: its frame's number, plus a fraction for each message before
+-- it in the frame. What is learnt is stored with the ID from which it holds, so that a revisit sees each frame as the
+-- first pass did.
 local state = {}
-local MESSAGES_PER_FRAME = 65536
+
+local ID_STEP = 2 ^ -20
 -- More than there are ports of all transports.
 local PORTS = 4194304
 
 function state.reset()
-  state.flows = {}
+  state.flows, state.frame = {}, nil
   -- By message ID.
-  state.partner, state.delay, state.chunk, state.inferred, state.repeats = {}, {}, {}, {}, {}
+  state.partner, state.delay, state.chunk, state.inferred, state.repeats, state.joined = {}, {}, {}, {}, {}, {}
+  state.exchanges = { count = 0, packed = {} }
   state.transfers, state.unsynced, state.withheld, state.watched_ports = {}, {}, {}, {}
-  state.counters = { podwire_messages = {}, podwire_lines = {} }
-  state.requests, state.learned_ports = {}, {}
+  state.requests, state.learned_keys, state.awaiting_ack = {}, {}, {}
 end
 
-local function branch(parent, key)
+function state.branch(parent, key)
   local child = parent[key]
   if not child then
     child = {}
@@ -22,62 +27,67 @@ local function branch(parent, key)
   return child
 end
 
--- One direction between two ends. Each end is an address, as a string, and a port.
+-- One direction between two ends. Each end is an address, as a string, and a port. Both directions share a
+-- `conversation`, which holds the ID from which each protocol has `claimed` it.
 function state.flow_between(from, from_port, to, to_port)
+  local by_sender = state.flows[from_port * PORTS + to_port]
+  local known = by_sender and by_sender[from] and by_sender[from][to]
+  if known then return known end
+  local branch = state.branch
   local flow = branch(branch(branch(state.flows, from_port * PORTS + to_port), from), to)
-  if not flow.reverse then
-    local reverse = branch(branch(branch(state.flows, to_port * PORTS + from_port), to), from)
-    flow.reverse, flow.sender, flow.receiver, flow.open_files = reverse, from, to, 0
-    reverse.reverse, reverse.sender, reverse.receiver, reverse.open_files = flow, to, from, 0
-  end
+  local reverse = branch(branch(branch(state.flows, to_port * PORTS + from_port), to), from)
+  local conversation = { claimed = {} }
+  flow.reverse, flow.sender, flow.port, flow.receiver, flow.conversation = reverse, from, from_port, to, conversation
+  reverse.reverse, reverse.sender, reverse.port, reverse.receiver, reverse.conversation = flow, to, to_port, from, conversation
   return flow
 end
 
--- A new TCP connection starts between the same ends.
-function state.restart(flow)
-  flow.log, flow.unacknowledged, flow.is_waiting, flow.open_files = nil, nil, false, 0
-end
-
-function state.flow(pinfo)
-  if state.segment_flow then return state.segment_flow end
+local function flow_of(pinfo)
   local transport = pinfo.port_type * 65536
   return state.flow_between(tostring(pinfo.src), transport + pinfo.src_port, tostring(pinfo.dst), transport + pinfo.dst_port)
 end
 
--- Takes the flow for a protocol from this frame on. A revisit leaves earlier frames as the first pass did.
-function state.claim(flow, packet)
-  if not flow.since then flow.since, flow.reverse.since = packet.number, packet.number end
+state.frame_of = math.floor
+
+-- A frame can cause several calls of a dissector. pinfo.private tells the first, but is slow, and only a revisit needs it.
+local function is_first_call(pinfo, number, is_revisit)
+  if not is_revisit then return state.frame ~= number end
+  local private = pinfo.private
+  if private.podwire then return false end
+  private.podwire = "1"
+  return true
 end
 
-function state.is_claimed(flow, packet)
-  return flow.since ~= nil and flow.since <= packet.number
-end
-
--- Counts the events of one name in the frame's current dissection. pinfo.private is slow, and only a revisit needs it.
-local function count_in_frame(packet, name)
-  if packet.is_revisit then
-    local private = packet.pinfo.private
-    local count = tonumber(private[name]) or 0
-    private[name] = count + 1
-    return count
+-- The outermost layer: what one call of a dissector is given, with its bytes as the string `data`. `ends` is the flow
+-- between its two addresses, and `flow` that or, in the first pass, a connection within it.
+function state.layer(tvb, pinfo, root)
+  local number, ends = pinfo.number, state.segment_flow
+  local is_revisit = not ends and pinfo.visited
+  if is_first_call(pinfo, number, is_revisit) then
+    state.frame, state.id, state.has_line, state.depth = number, number, false, 0
   end
-  local counter = state.counters[name]
-  counter.count = counter.frame == packet.number and counter.count + 1 or 0
-  counter.frame = packet.number
-  return counter.count
+  -- An ICMP error quotes a packet, which is not that packet sent again.
+  local is_learning = ends ~= nil or (not is_revisit and not pinfo.in_error_pkt)
+  ends = ends or flow_of(pinfo)
+  local data = tvb:len() > 0 and tvb:raw() or ""
+  return { tvb = tvb, data = data, pinfo = pinfo, root = root, ends = ends, flow = ends, is_learning = is_learning, protocol = false }
 end
 
--- A number for the next message of this frame, the same in every pass.
-function state.next_id(packet)
-  return packet.number * MESSAGES_PER_FRAME + count_in_frame(packet, "podwire_messages")
+-- A layer that is like `outer`, except for what `layer` holds.
+function state.inner(outer, layer)
+  return setmetatable(layer, { __index = outer })
 end
 
-function state.is_first_line(packet)
-  return count_in_frame(packet, "podwire_lines") == 0
+-- The ID of the message that is being dissected, after which the next one's is due.
+function state.take_id()
+  local id = state.id
+  state.id = id + ID_STEP
+  return id
 end
 
-function state.frame_of(id)
-  return math.floor(id / MESSAGES_PER_FRAME)
+function state.is_claimed(layer, protocol)
+  local since = layer.ends.conversation.claimed[protocol]
+  return since ~= nil and since <= state.id
 end
 
 state.reset()

@@ -1,11 +1,14 @@
--- Cuts a TCP stream into messages, and finds the next one after a gap or a start in mid-stream.
+-- Cuts a TCP stream into messages.
+local framing = require("framing")
+local layers = require("layers")
 local message = require("message")
 local registry = require("registry")
+local routing = require("routing")
 local state = require("state")
+local stream_search = require("stream_search")
 local transport = require("transport")
 local stream = {}
 
-local MAX_ANCHORS_TRIED = 16
 -- A frame's calls are told apart by their size, since not all of them recur on a revisit.
 local BYTES_PER_CALL = 16777216
 
@@ -15,136 +18,81 @@ function stream.prepare(protocol)
   registry.expert(protocol, "byte_order", "The integers are in the wrong byte order", "MALFORMED", "ERROR")
 end
 
-local function evidence_at(protocol, data, at)
-  local length = protocol.length(data, at)
-  local size = math.min(length, #data - at)
-  local kind = message.identify(protocol, data, at, size)
-  local is_usual = (kind.size or length) == length and (not kind.is_typical or kind.is_typical(data, at, size))
-  return (is_usual and kind.weight or 0) + (protocol.is_typical(data, at, size) and 1 or 0)
-end
-
--- The message ends with the data, or where another header is valid.
-local function is_confirmed(protocol, data, at)
-  local stop = at + protocol.length(data, at)
-  return stop == #data or protocol.is_valid(data, stop, #data - stop)
-end
-
-local function is_convincing(protocol, data, at)
-  if not protocol.is_valid(data, at, #data - at) then return false end
-  local evidence = evidence_at(protocol, data, at)
-  return evidence >= protocol.distinctive or (evidence > 0 and is_confirmed(protocol, data, at))
-end
-
-local function search(protocol, data, from)
-  for at = from, #data - protocol.header_size do
-    if is_convincing(protocol, data, at) then return at end
-  end
-end
-
--- Where the next message starts, at `at` or later. Junk can read as a header, and would swallow what follows it.
--- The message's length comes too where it has been read already.
-local function next_start(protocol, data, at, is_due)
-  local left = #data - at
-  if left < protocol.header_size then return at end
-  if protocol.is_valid(data, at, left) then
-    local length = protocol.length(data, at)
-    if left == length or left < math.min(length, protocol.probe_size) or is_confirmed(protocol, data, at) then
-      return at, length
-    end
-    if is_convincing(protocol, data, at) then return at end
-    local is_typical = protocol.is_typical(data, at, left)
-    -- The body of a long message may hold anything, headers too.
-    if is_due and is_typical then return at end
-    if is_due or is_typical or not protocol.has_typical or length < left then
-      local other = search(protocol, data, at + 1)
-      return other and other < at + length and other or at
-    end
-  end
-  return search(protocol, data, at + 1)
-end
-
-local function note(protocol, packet, from, to, name, line)
-  local item = packet.root:add(protocol.proto, packet.tvb(from, to - from)):append_text(", " .. line)
+local function note(protocol, layer, from, to, name, line)
+  local item = layer.root:add(protocol.proto, layer.tvb(from, to - from)):append_text(", " .. line)
   item:add_proto_expert_info(protocol.experts[name])
-  message.announce(protocol, packet, "[" .. line .. "]")
+  message.announce(protocol, layer, "[" .. line .. "]")
 end
 
-local function ask_for_more(packet, progress, at, count)
-  local pinfo = packet.pinfo
-  if pinfo.can_desegment == 0 or #packet.data < packet.tvb:reported_len() then return false end
+local function skip(protocol, layer, progress, from, to)
+  note(protocol, layer, from, to, "skipped", string.format("skipped %d %s", to - from, to - from == 1 and "byte" or "bytes"))
+  progress.is_synced = false
+end
+
+local function ask_for_more(layer, progress, at, count)
+  local pinfo = layer.pinfo
+  if pinfo.can_desegment == 0 or #layer.data < layer.tvb:reported_len() then return false end
   pinfo.desegment_offset, pinfo.desegment_len = at, count
   progress.is_waiting = true
   return true
 end
 
-local function skip(protocol, packet, progress, from, to)
-  note(protocol, packet, from, to, "skipped", string.format("skipped %d bytes", to - from))
-  progress.is_synced = false
-end
-
 -- Where the stream stood before this call. Only the first pass moves the flow on; other calls get a copy to change.
-local function progress_of(packet)
-  local flow, call = packet.flow, packet.number * BYTES_PER_CALL + #packet.data
-  if packet.is_learning then
-    state.claim(flow, packet)
-    if not flow.is_synced then state.unsynced[call] = flow.has_messages or false end
+local function progress_of(protocol, layer)
+  local flow = layer.ends
+  if layer.is_learning then
+    if not flow.conversation.claimed[protocol] then routing.claim(protocol, layer, "tcp", { layer.pinfo.dst_port, layer.pinfo.src_port }) end
+    if not flow.conversation.has_roles and protocol.has_one_way_messages then routing.learn_roles(protocol, layer, 0, #layer.data) end
+    if transport.take_segment(protocol, flow, layer.pinfo) then layer.is_resent = true end
+    if not flow.is_synced then state.unsynced[state.frame * BYTES_PER_CALL + #layer.data] = flow.has_messages or false end
     return flow
   end
-  local had_messages = state.unsynced[call]
-  return { is_synced = had_messages == nil and not packet.pinfo.in_error_pkt, has_messages = had_messages ~= false }
+  if not state.is_claimed(layer, protocol) then return nil end
+  local had_messages = state.unsynced[state.frame * BYTES_PER_CALL + #layer.data]
+  return { is_synced = had_messages == nil and not layer.pinfo.in_error_pkt, has_messages = had_messages ~= false }
 end
 
-function stream.dissect(protocol, packet)
-  local data, progress = packet.data, progress_of(packet)
-  if not state.is_claimed(packet.flow, packet) then return 0 end
-  packet.is_resent = packet.is_learning and transport.take_segment(protocol, packet.flow, packet.pinfo)
-  local at = 0
+-- Passes over what is no message. Returns where to go on, or nothing if that is with the next segment.
+local function settle(protocol, layer, progress, at, size)
+  local stop = #layer.data
+  local start = stream_search.next_start(protocol, layer, at, size, at > 0 or progress.is_synced)
+  if start == at then return at end
+  if at == 0 and not progress.has_messages and protocol.is_swapped and protocol.is_swapped(layer, layer.data, 0, stop) then
+    return note(protocol, layer, 0, stop, "byte_order", "wrong byte order")
+  end
+  -- The last bytes may be the start of a header.
+  start = start or math.max(at + 1, stop - protocol.probe_size + 1)
+  skip(protocol, layer, progress, at, start)
+  return start
+end
+
+-- Returns false if the conversation is not yet the protocol's.
+function stream.dissect(protocol, layer)
+  layer.protocol = protocol
+  local progress = progress_of(protocol, layer)
+  if not progress then return false end
+  local at, stop = 0, #layer.data
   progress.is_waiting = false
-  while at < #data do
-    local start, length = next_start(protocol, data, at, at > 0 or progress.is_synced)
-    if start ~= at and at == 0 and not progress.has_messages and protocol.is_swapped(data, at, #data) then
-      note(protocol, packet, at, #data, "byte_order", "wrong byte order")
-      break
+  while at < stop do
+    local size, kind = stream_search.size_at(protocol, layer, at)
+    local start = size == stop - at and at or settle(protocol, layer, progress, at, size)
+    if not start or start == stop then break end
+    if start > at then size, kind = stream_search.size_at(protocol, layer, start) end
+    local left = stop - start
+    if not size or left < size then
+      local is_told = size and left >= protocol.probe_size
+      if ask_for_more(layer, progress, start, is_told and size - left or DESEGMENT_ONE_MORE_SEGMENT) then break end
+      if not size then
+        skip(protocol, layer, progress, start, stop)
+        break
+      end
     end
-    -- The last bytes may be the start of a header.
-    start = start or math.max(at + 1, #data - protocol.probe_size + 1)
-    if start > at then skip(protocol, packet, progress, at, start) end
-    local left = #data - start
-    length = length or protocol.is_valid(data, start, left) and protocol.length(data, start)
-    if not length or (left < length and left < protocol.probe_size) then
-      if ask_for_more(packet, progress, start, DESEGMENT_ONE_MORE_SEGMENT) then break end
-    elseif left < length and ask_for_more(packet, progress, start, length - left) then
-      break
-    end
-    if not length then
-      if left > 0 then skip(protocol, packet, progress, start, #data) end
-      break
-    end
-    message.dissect(protocol, message.identify(protocol, data, start, math.min(length, left)), packet, start, length)
-    if progress.log and not packet.is_resent then progress.log.read = progress.log.read + length end
-    progress.is_synced, progress.has_messages = length <= left, true
-    at = start + length
+    layers.message(kind or framing.identify(protocol, layer, start, size < left and start + size or stop), layer, start, size)
+    if progress.log and not layer.is_resent then progress.log.read = progress.log.read + size end
+    progress.is_synced, progress.has_messages = size <= left, true
+    at = start + size
   end
-  return packet.tvb:len()
-end
-
--- Whether a segment on another port is this protocol. It runs on all unclaimed TCP, so it leaves searching to C.
-function stream.recognises(protocol, data)
-  if protocol.is_valid(data, 0, #data) then
-    local evidence = evidence_at(protocol, data, 0)
-    if evidence > protocol.distinctive or (evidence > 0 and protocol.length(data, 0) == #data) then return true end
-    if evidence == protocol.distinctive and (protocol.length(data, 0) > #data or is_confirmed(protocol, data, 0)) then return true end
-  end
-  for _, kind in ipairs(protocol.messages) do
-    local found = kind.anchor and kind.anchor.offset + 1
-    for _ = 1, found and MAX_ANCHORS_TRIED or 0 do
-      found = data:find(kind.anchor.bytes, found + 1, true)
-      if not found then break end
-      local at = found - 1 - kind.anchor.offset
-      if protocol.is_valid(data, at, #data - at) and evidence_at(protocol, data, at) > protocol.distinctive then return true end
-    end
-  end
-  return false
+  return true
 end
 
 return stream

@@ -17,12 +17,12 @@ function transfer_view.prepare(protocol)
     registry.field(protocol, name .. ".size", "uint32", "Size")
     registry.field(protocol, name .. ".chunk", "framenum", "Chunk in")
     registry.field(protocol, name .. ".reassembled_in", "framenum", kind.title .. " complete in")
-    if kind.is_text then registry.field(protocol, name .. ".line", "string", "Line") end
+    if kind.charset then registry.field(protocol, name .. ".line", "string", "Line") end
     registry.expert(protocol, name .. ".hole", "Earlier chunks are missing so far", "SEQUENCE", "NOTE")
     registry.expert(protocol, name .. ".incomplete", "Incomplete " .. name, "REASSEMBLE", "WARN")
     protocol.proto.prefs[preference] = Pref.string("Save each " .. name .. " in", "", "A folder; empty for none")
     function kind.folder() return protocol.proto.prefs[preference] end
-    for _, message in ipairs(protocol.messages) do
+    for _, message in ipairs(protocol.kinds) do
       if message.name == kind.message then message.transfer = kind end
     end
   end
@@ -33,7 +33,7 @@ local function show_lines(field, transfer, tvb, item)
   for at, line in transfer.data:gmatch("()([^\0\r\n]+)") do
     count = count + 1
     if count > MAX_LINES then return end
-    local value = text.decode(line, transfer.kind.upper_half)
+    local value = transfer.kind.charset(line)
     lines:add(field, tvb(at - 1, #line), value):set_text(text.printable(value))
   end
 end
@@ -49,7 +49,7 @@ local function show_whole(protocol, transfer, root)
   for _, chunk in ipairs((transfers.layout(transfer))) do
     chunks:add(shown[name .. ".chunk"], tvb(math.min(chunk.offset, transfer.size), #chunk.data), chunk.frame)
   end
-  if transfer.kind.is_text then show_lines(shown[name .. ".line"], transfer, tvb, item) end
+  if transfer.kind.charset then show_lines(shown[name .. ".line"], transfer, tvb, item) end
 end
 
 local function flag_incomplete(protocol, transfer, item, which)

@@ -25,10 +25,10 @@ function transfers.layout(transfer)
 end
 
 local function close(transfer)
-  if transfer.is_open then transfer.is_open, transfer.flow.open_files = false, math.max(0, transfer.flow.open_files - 1) end
+  if transfer.is_open then transfer.is_open, transfer.flow.open_files = false, math.max(0, (transfer.flow.open_files or 0) - 1) end
 end
 
-local function finish(transfer, pinfo)
+local function finish(transfer)
   local chunks, holes = transfers.layout(transfer)
   if #holes > 0 then return end
   close(transfer)
@@ -42,9 +42,9 @@ local function finish(transfer, pinfo)
     parts[n] = chunk.data:sub(at - chunk.offset + 1)
     at = at + #parts[n]
   end
-  transfer.data, transfer.frame = table.concat(parts), pinfo.number
-  transfer.ordinal = state.last_file_frame == pinfo.number and state.last_file_ordinal + 1 or 1
-  state.last_file_frame, state.last_file_ordinal = pinfo.number, transfer.ordinal
+  transfer.data, transfer.frame = table.concat(parts), state.frame
+  transfer.ordinal = state.last_file_frame == state.frame and state.last_file_ordinal + 1 or 1
+  state.last_file_frame, state.last_file_ordinal = state.frame, transfer.ordinal
   local folder = transfer.kind.folder()
   if folder == "" then return end
   local path, cause = saving.save(transfer, folder)
@@ -63,6 +63,7 @@ end
 local function continues(transfer, chunk)
   if not transfer.is_open or transfer.chunks[chunk.offset] or transfer.log ~= transfer.flow.log then return false end
   local last = transfer.last
+  if chunk.channel ~= last.channel then return false end
   if chunk.sequence then return (chunk.offset - last.offset) * (chunk.sequence - last.sequence) > 0 end
   -- Plain datagrams show no gap, so only the receiver's answer tells that a file has ended.
   return chunk.offset > 0 and (transfer.log ~= nil or not last.is_answered)
@@ -76,19 +77,20 @@ function transfers.place(kind, values)
   end
 end
 
--- `message` is the whole message that carries the chunk.
-function transfers.learn(kind, values, packet, id, message)
+-- The message that carries the chunk lies from `start` to `stop`.
+function transfers.learn(kind, values, layer, id, start, stop)
   local offset, length, size = transfers.place(kind, values)
   if not offset or size > kind.max_size then return end
-  local flow = packet.flow
-  local chunk = { offset = offset, data = (values[kind.data] or ""):sub(1, length), frame = packet.number }
-  file_evidence.note(chunk, packet, message)
+  local flow = layer.flow
+  local chunk = { offset = offset, data = (values[kind.data] or ""):sub(1, length), frame = state.frame }
+  file_evidence.note(chunk, layer, start, stop)
   state.chunk[id] = chunk
 
   local transfer = flow[kind]
   local known = transfer and transfer.size == size and transfer.chunks[offset]
-  -- Plain datagrams are seen twice at two taps.
-  if known and known == transfer.last and known.data == chunk.data and not (flow.log or chunk.sequence or known.is_answered) then
+  -- Plain datagrams are seen twice at two taps, and on both sides of a relay.
+  local is_copy = known and known.data == chunk.data and (known == transfer.last or known.hop ~= chunk.hop)
+  if is_copy and not (flow.log or chunk.sequence or known.is_answered) then
     chunk.transfer = transfer
     return
   end
@@ -96,14 +98,14 @@ function transfers.learn(kind, values, packet, id, message)
     chunk.abandons = transfer and transfer.is_open and transfer or nil
     if transfer then close(transfer) end
     transfer = { kind = kind, size = size, flow = flow, log = flow.log, chunks = {}, arrivals = {}, received = 0, is_open = true }
-    flow[kind], flow.reverse.answers, flow.open_files = transfer, transfer, flow.open_files + 1
+    flow[kind], layer.ends.reverse.answers, flow.open_files = transfer, transfer, (flow.open_files or 0) + 1
     table.insert(state.transfers, transfer)
   end
   if offset > reach(transfer) and not transfer.chunks[reach(transfer)] then chunk.hole = reach(transfer) end
   chunk.transfer, transfer.chunks[offset], transfer.last = transfer, chunk, chunk
   table.insert(transfer.arrivals, chunk)
   transfer.received = transfer.received + #chunk.data
-  if transfer.received >= size then finish(transfer, packet.pinfo) end
+  if transfer.received >= size then finish(transfer) end
 end
 
 -- A line for each file of the capture that is not whole, among the kinds that `is_wanted`.
@@ -130,8 +132,8 @@ function transfers.learn_answer(values, flow, id)
   local transfer = flow.answers
   local answer = transfer and transfer.kind.acknowledgement
   if not answer then return end
-  for name, value in pairs(answer.match) do
-    if values[name] ~= value then return end
+  for key, value in pairs(answer.match) do
+    if values[key] ~= value then return end
   end
   if transfer.data then
     state.inferred[id], flow.answers = answer.name, nil

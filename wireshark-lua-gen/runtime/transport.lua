@@ -1,5 +1,7 @@
 -- Stands between IP and Wireshark's own TCP and UDP, and passes everything on. Only here can Lua see sequence numbers
 -- and checksums in the first pass.
+local read = require("bytes")
+local context = require("context")
 local internet_checksum = require("internet_checksum")
 local segment_log = require("segment_log")
 local state = require("state")
@@ -9,10 +11,12 @@ local byte = string.byte
 local TCP, UDP, UDP_CHECKSUM_OFFSET = 6, 17, 6
 local PORT_TYPE_TCP = 2 * 65536
 local TCP_HEADER_SIZE, SYN, RST, ACK = 20, 2, 4, 16
+local HEADER_SIZES = {}
+for value = 0, 255 do HEADER_SIZES[value] = 4 * read.part(value, 4, 4) end
 local WITHHELD = "Wireshark withheld these bytes from the plugin, so a file that they are part of is not saved. %s"
 
 -- What the first pass is in the middle of.
-local segment, segment_size, is_logged, datagram
+local segment, sequence, payload_size, is_logged, datagram
 local is_new, is_late, was_handed_over
 
 -- What will save a file that the plugin could not.
@@ -21,28 +25,29 @@ function transport.remedy(is_out_of_order)
   return is_off and "Turn on tcp.reassemble_out_of_order, or use podwire extract" or "Use podwire extract"
 end
 
-local function acknowledge(flow, a, b, c, d)
-  local file = flow.unacknowledged
-  file.from = math.max(file.from, segment_log.position_of(flow.log, ((a * 256 + b) * 256 + c) * 256 + d))
-  if file.from >= file.to then flow.unacknowledged = nil end
+local function acknowledge(flow, number)
+  local file = state.awaiting_ack[flow]
+  file.from = math.max(file.from, segment_log.position_of(flow.log, number))
+  if file.from >= file.to then state.awaiting_ack[flow] = nil end
+end
+
+-- A new connection starts between these ends, perhaps with the same numbers as the last.
+local function restart(flow, is_client, frame)
+  flow.log, state.awaiting_ack[flow], flow.open_files, flow.is_waiting, flow.is_synced = nil, nil, nil, false, true
+  context.set_client(is_client and flow or flow.reverse, frame)
+  for protocol in pairs(flow.conversation.claimed) do context.forget(flow.conversation, protocol, frame) end
 end
 
 local function log_segment(flow)
-  local a, b, c, d, _, _, _, _, header, flags = byte(segment, 5, 14)
-  if flags % 8 >= RST then return end
-  if flags % 4 >= SYN then return state.restart(flow) end
-  if flow.reverse.unacknowledged and flags % 32 >= ACK then acknowledge(flow.reverse, byte(segment, 9, 12)) end
-  local size = segment_size - (header - header % 16) / 4
-  if size <= 0 then return end
-  local log, file = flow.log or segment_log.new(flow), flow.unacknowledged
-  local from = segment_log.position_of(log, ((a * 256 + b) * 256 + c) * 256 + d)
-  -- The checksum of a sliced segment says nothing.
-  local kept = #segment == segment_size and segment or segment:sub(1, 16) .. "\0\0" .. segment:sub(19)
+  local log, file = flow.log or segment_log.new(flow), state.awaiting_ack[flow]
+  local from = segment_log.position_of(log, sequence)
   flow.log = log
-  is_new, is_late = segment_log.add(log, kept, from, math.floor(size), flow.is_waiting or flow.open_files > 0 or file or log.holes[1])
-  is_new = is_new and size > 1
+  if from > (log.high or from) then flow.is_synced = false end
+  local is_needed = flow.is_waiting or file or log.holes[1] or (flow.open_files or 0) > 0
+  is_new, is_late = segment_log.add(log, segment, from, payload_size, is_needed)
+  is_new = is_new and payload_size > 1
   if file and is_late and segment_log.contradicts(log, file.from, file.to) then
-    flow.unacknowledged = nil
+    state.awaiting_ack[flow] = nil
     file.retract()
   end
 end
@@ -69,38 +74,46 @@ end
 
 -- A segment in the middle of a message is not handed over either, and nor is one that waits for an earlier one.
 local function is_withheld(flow)
-  if was_handed_over or not is_new or (flow.is_waiting and not is_late) then return false end
+  if not is_new or (flow.is_waiting and not is_late) then return false end
   return not (get_preference("tcp.reassemble_out_of_order") and (is_late or flow.log.holes[1]))
 end
 
-local function show_withheld(withheld, root)
-  local protocol = withheld.protocol
-  root:add_proto_expert_info(protocol.experts.withheld, WITHHELD:format(withheld.remedy))
+-- Takes in a segment of the first pass. Returns its flow if that is watched, and the segment has a payload.
+local function watch(tvb, pinfo)
+  local bytes, size = tvb:raw(), tvb:reported_len()
+  local a, b, c, d, e, f, g, h, _, _, _, _, header, flags = byte(bytes, 1, 14)
+  local from, to, control = a * 256 + b, c * 256 + d, flags % 8
+  if control >= RST then return nil end
+  sequence, payload_size = ((e * 256 + f) * 256 + g) * 256 + h, size - HEADER_SIZES[header]
+  is_logged, is_new, is_late, was_handed_over = state.watched_ports[from * 65536 + to], false, false, false
+  -- The checksum of a sliced segment says nothing.
+  segment = payload_size > 0 and (#bytes == size and bytes or bytes:sub(1, 16) .. "\0\0" .. bytes:sub(19))
+  if control < SYN and not (is_logged and (segment or next(state.awaiting_ack))) then return nil end
+  local flow = state.flow_between(tostring(pinfo.src), PORT_TYPE_TCP + from, tostring(pinfo.dst), PORT_TYPE_TCP + to)
+  if control >= SYN then
+    segment = nil
+    return restart(flow, flags % 32 < ACK, pinfo.number)
+  end
+  if state.awaiting_ack[flow.reverse] and flags % 32 >= ACK then acknowledge(flow.reverse, read.u32(bytes, 8)) end
+  if not segment then return nil end
+  log_segment(flow)
+  return flow
 end
 
 local function pass_segment(stock, tvb, pinfo, root)
-  local flow
-  if not pinfo.visited and not pinfo.in_error_pkt and tvb:len() >= TCP_HEADER_SIZE then
-    segment, segment_size = tvb:raw(), tvb:reported_len()
-    local a, b, c, d = byte(segment, 1, 4)
-    local from, to = a * 256 + b, c * 256 + d
-    is_logged, is_new, is_late, was_handed_over = state.watched_ports[from * 65536 + to], false, false, false
-    if is_logged then
-      flow = state.flow_between(tostring(pinfo.src), PORT_TYPE_TCP + from, tostring(pinfo.dst), PORT_TYPE_TCP + to)
-      log_segment(flow)
-    end
-  end
+  local flow = not pinfo.visited and not pinfo.in_error_pkt and tvb:len() >= TCP_HEADER_SIZE and watch(tvb, pinfo) or nil
   state.segment_flow = flow
   -- It shows a malformed packet in the tree, and then raises.
   pcall(stock.call, stock, tvb, pinfo, root)
   segment, state.segment_flow = nil, nil
-  local protocol = flow and flow.stream_protocol or flow and flow.reverse.stream_protocol
-  if protocol and protocol.transfers[1] and is_withheld(flow) then
-    state.withheld[pinfo.number] = { protocol = protocol, remedy = transport.remedy(is_late) }
+  if flow and not was_handed_over then
+    local protocol = flow.stream_protocol or flow.reverse.stream_protocol
+    if protocol and protocol.transfers[1] and is_withheld(flow) then
+      state.withheld[pinfo.number] = { protocol = protocol, remedy = transport.remedy(is_late) }
+    end
   end
   local withheld = next(state.withheld) and state.withheld[pinfo.number]
-  if withheld then show_withheld(withheld, root) end
-  return true
+  if withheld then root:add_proto_expert_info(withheld.protocol.experts.withheld, WITHHELD:format(withheld.remedy)) end
 end
 
 local function pass_datagram(stock, tvb, pinfo, root)
@@ -117,8 +130,11 @@ local function stand_before(name, number, pass)
   function proto.init() DissectorTable.get("ip.proto"):add(number, proto) end
 end
 
-function transport.register()
+function transport.watch_tcp()
   stand_before("tcp", TCP, pass_segment)
+end
+
+function transport.watch_udp()
   stand_before("udp", UDP, pass_datagram)
 end
 

@@ -1,3 +1,4 @@
+import { NO_CONTEXT } from "../../schema/model.js";
 import { buildTree, fieldsOf } from "../../schema/tree.js";
 import { Kind, type Profile } from "./profile.js";
 
@@ -32,7 +33,8 @@ function fieldDifferences(first: Kind, second: Kind, readAs?: boolean): Differen
     const isOpaque = first.type.isUnknown && field === first.type.body[0].name && (a.size > 1 || b.size > 1);
     if (isSame || isOpaque || (first.isTooVaried(field) && second.isTooVaried(field))) return [];
     const isNumeric =
-      first.type.fields.some(({ path, type }) => path === field && /^[uif]\d/.test(type)) || field.includes(".");
+      first.type.fields.some(({ path, shape }) => path === field && ["integer", "bigint", "float"].includes(shape)) ||
+      field.includes(".");
     const shown = (values: Set<string>): (number | string)[] =>
       [...values]
         .map((value) => (isNumeric && String(Number(value)) === value ? Number(value) : value))
@@ -43,7 +45,8 @@ function fieldDifferences(first: Kind, second: Kind, readAs?: boolean): Differen
 
 function reread(unknown: Kind, { type, name }: Kind): Kind {
   const kind = new Kind(unknown.role, type, name, unknown.frame);
-  for (const bytes of unknown.examples) kind.add(fieldsOf(buildTree(type, bytes, 0, bytes.length).nodes));
+  for (const bytes of unknown.examples)
+    kind.add(fieldsOf(buildTree({ type, bytes, start: 0, end: bytes.length, context: NO_CONTEXT, missing: 0 }).nodes));
   return kind;
 }
 
@@ -97,7 +100,7 @@ export function compareProfiles(first: Profile, second: Profile): Difference[] {
       type.protocol.transfers.some((each) => each.name === name && each.chunk === type),
     );
     // A file made anew for each session, such as a random map, is marked volatile.
-    const isVolatile = chunk?.type.body.some(({ type, schema }) => type === "bytes" && schema.volatile);
+    const isVolatile = chunk?.type.body.some(({ shape, schema }) => shape === "bytes" && schema.volatile);
     if (
       !chunk ||
       !others ||

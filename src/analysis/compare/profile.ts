@@ -1,11 +1,11 @@
 import type { Connection, Flow, Message, Transfer } from "../../engine/events.js";
 import { valuesAt } from "../../schema/field-values.js";
-import { type Field, type Fields, isChunk, type MessageType, withBits } from "../../schema/model.js";
+import { type Field, type Fields, isChunk, type MessageType } from "../../schema/model.js";
+import { SlotCache } from "../../schema/slot-cache.js";
 import { hexText } from "../../schema/text.js";
 import { identityOf } from "../discover/groups.js";
 import { isType } from "../known-messages.js";
 import type { MessageHandler, Observer } from "../observer.js";
-import { SlotCache } from "../slot-cache.js";
 
 const MAX_KINDS = 2000;
 const MAX_VALUES = 64;
@@ -31,9 +31,11 @@ export class Kind {
       .filter(({ chunk }) => chunk === type)
       .flatMap(({ schema }) => [schema.offset, schema.length, schema.total, schema.data]);
     const chains = (fields: readonly Field[]): Field[][] =>
-      withBits(fields.filter(({ name, schema }) => !schema.volatile && !chunkFields.includes(name))).flatMap((field) =>
-        field.type === "struct" ? chains(field.fields).map((chain) => [field, ...chain]) : [[field]],
-      );
+      fields
+        .filter(({ name, schema }) => !schema.volatile && !chunkFields.includes(name))
+        .flatMap((field) =>
+          field.shape === "record" ? chains(field.fields).map((chain) => [field, ...chain]) : [[field]],
+        );
     this.compared = chains(type.fields);
     for (const chain of this.compared) this.values.set((chain.at(-1) as Field).path, new Set());
   }
@@ -43,7 +45,7 @@ export class Kind {
     for (const chain of this.compared) {
       const seen = this.values.get(chain[chain.length - 1].path) as Set<string>;
       if (seen.size > MAX_VALUES) continue;
-      for (const value of chain.length > 1 || chain[0].count ? valuesAt(fields, chain) : [fields[chain[0].name]]) {
+      for (const value of chain.length > 1 || chain[0].isList ? valuesAt(fields, chain) : [fields[chain[0].name]]) {
         seen.add(value instanceof Uint8Array ? hexText(value.subarray(0, 256)) : String(value ?? "absent"));
       }
     }
@@ -88,7 +90,7 @@ export class Profile implements Observer {
 
   messages(type: MessageType): MessageHandler | undefined {
     // Bare acks and keep-alives are the link's own behaviour, like TCP's.
-    if (type.name === type.protocol.schema.link?.data) return undefined;
+    if (type.ack) return undefined;
     const identity = type.isUnknown ? identityOf(type) : [];
     const known: (Kind | undefined)[] = [];
     return (message) => {
@@ -128,7 +130,7 @@ export class Profile implements Observer {
 /** Without the handshake: by what the first message is, else by the ports. */
 function guessIsClient({ type, flow: { src, dst } }: Message): boolean {
   const { messages, schema } = type.protocol;
-  if (type.schema.response || type.name === schema.link?.request) return true;
+  if (type.schema.response || type.handshake === "request") return true;
   if (messages.some((each) => each.schema.response === type.name)) return false;
   if (schema.name === "thor") return isType(type, "thor", "Input") || isType(type, "thor", "Chat") || type.isUnknown;
   const ports = Object.values(schema.on).flat();

@@ -44,7 +44,7 @@ function homeOf(
 ): { entry: ProtocolEntry; own?: Protocol; message: MessageEntry } {
   const { protocol } = type;
   const { addressing } = protocol.schema;
-  const link = protocols.find(({ record }) => record === protocol)?.schema.link;
+  const link = protocols.some(({ items }) => items === protocol) ? { record: { channel: "channel" } } : undefined;
   const bySize = { name: `Size${size}`, where: [`packetSize == ${size}`] };
   if (addressing) {
     const socket = match[`${addressing.destination}.${addressing.socket}`];

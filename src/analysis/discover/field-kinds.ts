@@ -1,6 +1,5 @@
 // Says what a field seems to be, and on what evidence.
 import { hexText } from "../../schema/text.js";
-import type { FieldType } from "../../schema/types.js";
 import type { Sample } from "./groups.js";
 import { floatAt, integerAt, stepsOf, textLength } from "./readings.js";
 import type { Placed } from "./segmentation.js";
@@ -15,7 +14,7 @@ export type Kind =
 export interface InferredField {
   readonly offset: number;
   readonly size: number;
-  readonly type: FieldType;
+  readonly type: string;
   readonly kind: Kind;
   readonly distinct: number;
   readonly min?: number;
@@ -86,7 +85,7 @@ function kindOf(
   field: Placed,
   context: Context,
 ): Pick<InferredField, "kind" | "evidence"> {
-  const named: Partial<Record<FieldType, Kind>> = {
+  const named: Partial<Record<string, Kind>> = {
     text: "text",
     ipv4: "address",
     f32: "float",

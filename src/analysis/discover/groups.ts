@@ -2,8 +2,8 @@ import { type Moment, momentOf } from "../../capture/frame.js";
 import type { Flow, Message } from "../../engine/events.js";
 import { valuesAt } from "../../schema/field-values.js";
 import { type Field, findPath, type MessageType } from "../../schema/model.js";
+import { SlotCache } from "../../schema/slot-cache.js";
 import type { MessageHandler, Observer } from "../observer.js";
-import { SlotCache } from "../slot-cache.js";
 
 export const MAX_GROUPS = 1000;
 export const MAX_SAMPLES = 512;

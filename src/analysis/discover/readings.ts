@@ -1,7 +1,6 @@
 // The ways to read some bytes of every sample, each with the bits per message that it takes to describe them. The true
 // fields are taken to be the reading of the whole body that needs the fewest.
 import { formatIpv4 } from "../../net/address.js";
-import type { FieldType } from "../../schema/types.js";
 import { MAX_SAMPLES, type Sample } from "./groups.js";
 import { bitsPerValue, magnitude, mean, meanMagnitude, share, tallied } from "./statistics.js";
 
@@ -12,7 +11,7 @@ const BITS_PER_START_MAGNITUDE = 0.04;
 const LOCAL_ADDRESS = /^(10|127|172\.(1[6-9]|2\d|3[01])|192\.168|200\.0\.0)\./;
 
 export interface Reading {
-  readonly type: FieldType;
+  readonly type: string;
   readonly size: number;
   readonly bits: number;
   /** It is best described by the steps from one message to the next. */
@@ -88,7 +87,7 @@ export function integerReading(
     steps.length >= samples.length / 2 && steps.some(Boolean)
       ? cost(steps) + BITS_PER_START_MAGNITUDE * magnitude(lowest) + (8 * size) / samples.length
       : Number.POSITIVE_INFINITY;
-  const type = `${signedBits < plainBits ? "i" : "u"}${8 * size}` as FieldType;
+  const type = `${signedBits < plainBits ? "i" : "u"}${8 * size}` as string;
   return {
     type,
     size,

@@ -12,9 +12,8 @@ import {
   type Protocol,
   type TransferType,
 } from "../../schema/model.js";
-import { isInteger } from "../../schema/resolve-fields.js";
+import { SlotCache } from "../../schema/slot-cache.js";
 import { buildTree, fieldsOf } from "../../schema/tree.js";
-import { SlotCache } from "../slot-cache.js";
 import { FilterError } from "./errors.js";
 import type { PatternEngine } from "./patterns.js";
 import { endFields, type FactsReader, type FieldEntry, stockFields } from "./stock-fields.js";
@@ -62,7 +61,7 @@ function ipxFields(): FieldEntry[] {
   ];
 }
 
-const carries = ({ schema }: Protocol): boolean => Boolean(schema.link ?? schema.addressing);
+const carries = ({ types }: Protocol): boolean => types.some(({ payload }) => payload);
 
 /** Reads from a message and from the headers around it, as Wireshark does from all the layers of a frame. */
 function fromLayers(
@@ -74,8 +73,7 @@ function fromLayers(
     type.protocol.name === protocol.name ? readerOf(type) : undefined,
   );
   const isCarrier = carries(protocol);
-  const fieldsIn = ({ type, bytes, start, end }: Layer): Fields =>
-    needsFields ? fieldsOf(buildTree(type, bytes, start, end).nodes) : {};
+  const fieldsIn = (layer: Layer): Fields => (needsFields ? fieldsOf(buildTree(layer).nodes) : {});
   return (event) => {
     if (event.kind !== "message") return undefined;
     let values = readers.get(event.type)?.(event.fields);
@@ -92,20 +90,18 @@ function fromLayers(
 function valuesReader(type: MessageType, path: string): ((fields: Fields) => Values) | undefined {
   const chain = findPath(type.fields, path);
   if (!chain) return undefined;
-  const [{ name, count }] = chain;
-  return chain.length === 1 && !count ? (fields) => fields[name] : (fields) => valuesAt(fields, chain);
+  const [{ name, isList }] = chain;
+  return chain.length === 1 && !isList ? (fields) => fields[name] : (fields) => valuesAt(fields, chain);
 }
 
 function kindOf(field: Field): Kind {
-  if (isInteger(field)) return "number";
-  const kinds: Partial<Record<Field["type"], Kind>> = {
+  const kinds: Partial<Record<Field["shape"], Kind>> = {
     text: "text",
     bytes: "bytes",
-    ipv4: "address",
-    mac: "address",
-    struct: "presence",
+    address: "address",
+    record: "presence",
   };
-  return kinds[field.type] ?? "number";
+  return kinds[field.shape] ?? "number";
 }
 
 function schemaFields(protocol: Protocol): [string, FilterField][] {

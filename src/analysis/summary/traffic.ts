@@ -1,10 +1,10 @@
 import type { Connection, Flow } from "../../engine/events.js";
 import type { Endpoint } from "../../net/address.js";
 import type { MessageType } from "../../schema/model.js";
+import { SlotCache } from "../../schema/slot-cache.js";
 import { BoundedMap } from "../bounded-map.js";
 import type { MessageHandler, Observer } from "../observer.js";
 import type { Roster } from "../roster.js";
-import { SlotCache } from "../slot-cache.js";
 
 /** The events whose `src` is the client. The others may come from either end. */
 const FROM_THE_CLIENT: readonly Connection["state"][] = ["opened", "joined", "refused", "unanswered"];

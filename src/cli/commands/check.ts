@@ -27,7 +27,7 @@ export default defineCommand({
       await readCaptures(argv, {
         onEvent: audience.onEvent,
         taps: audience.taps,
-        protocols: await protocolsOf(argv, {}),
+        protocols: await protocolsOf(argv),
         output,
       }),
     );

@@ -47,7 +47,7 @@ export default defineCommand({
     if (argv.format !== "text" && (argv.tree || argv.hex || argv.fold))
       throw new UsageError("-V, -x and --fold go with --format text");
     const output = new Output(argv.output, false, { grows: true });
-    const protocols = await protocolsOf(argv, argv.format === "json" || argv.field ? undefined : argv);
+    const protocols = await protocolsOf(argv);
     const selection = await selectionOf(argv, protocols);
     const { filter, columns } = selection;
     const format = await openFormat(argv, output, selection);

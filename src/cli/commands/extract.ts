@@ -48,7 +48,7 @@ export default defineCommand({
 
   async handler(argv): Promise<void> {
     const path = argv.output === undefined || isNullDevice(argv.output) ? undefined : argv.output;
-    const protocols = await protocolsOf(argv, argv);
+    const protocols = await protocolsOf(argv);
     const selection = await selectionOf(argv, protocols);
     if (argv.streams && selection.filter)
       throw new UsageError("--streams saves whole connections; to narrow them, use podwire cut first");

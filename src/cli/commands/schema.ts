@@ -10,8 +10,7 @@ import { Output, outputOption } from "../output.js";
 import { protocolsOf, schemaOption } from "../protocols.js";
 import { EXIT, raiseStatus, tell, UsageError } from "../status.js";
 
-const HEADING = `For reference. To add to a protocol, write only the additions under its name.
-What only built-in protocols have is left out: finding by content, IPX addressing and netchan's ordering.`;
+const HEADING = "For reference. To add to a protocol, write only the additions under its name.";
 
 const show = defineCommand({
   command: "show [protocols..]",
@@ -39,7 +38,7 @@ const show = defineCommand({
         throw new UsageError(
           `there is no protocol ${name}; choose from ${schemas.map((each) => each.name).join(", ")}`,
         );
-      return { ...schema, detect: undefined, signatures: undefined, addressing: undefined, link: undefined };
+      return schema;
     });
     const texts = {
       yaml: () => schemaFileText(protocols, HEADING),

@@ -1,10 +1,23 @@
 import type { FieldSchema, ProtocolSchema } from "../../schema/types.js";
 
-const ADDRESS: readonly FieldSchema[] = [
+export const ADDRESS: readonly FieldSchema[] = [
   { name: "network", type: "u32" },
   { name: "node", type: "mac", volatile: true },
   { name: "socket", type: "u16", hex: true },
 ];
+export const ADDRESSING = {
+  source: "source",
+  destination: "destination",
+  network: "network",
+  node: "node",
+  socket: "socket",
+} as const;
+/** A packet that is none of the carrier's own goes to the protocol of its socket. */
+export const PACKET = {
+  name: "Packet",
+  field: "payload",
+  payload: { keys: ["destination.socket", "source.socket"] },
+} as const;
 const TUNNEL_SOCKET = 2;
 const BROADCAST = "0xffffffffffff";
 /** The node that ipxbox pings idle clients from. */
@@ -18,7 +31,7 @@ export const ipx = {
   title: "IPX and the DOSBox tunnel",
   doc: "IPX straight on Ethernet, or one packet to a UDP datagram through a DOSBox, DOSBox-X or ipxbox relay.",
   endian: "big",
-  on: { udp: [213] },
+  on: { udp: [213], ethertype: [0x8137] },
   detect: true,
   signatures: [
     "checksum == 0xffff && length == packetSize && length >= 30",
@@ -27,14 +40,15 @@ export const ipx = {
     `checksum == 0 && length == packetSize && ${ON_NETWORK_0} && destination.socket != 0 && source.socket != 0`,
     `checksum == 0 && length == 0 && packetSize == 30 && ${ON_NETWORK_0} && (destination.socket == ${TUNNEL_SOCKET} || destination.node == ${IPXBOX})`,
   ],
-  addressing: { source: "source", destination: "destination", network: "network", node: "node", socket: "socket" },
+  addressing: { ...ADDRESSING, toRelay: ["Registration", "RegistrationReply"] },
+  types: { address: ADDRESS },
   header: [
     { name: "checksum", type: "u16", hex: true, doc: "0xffff: none." },
     { name: "length", type: "u16", doc: "With the header." },
     { name: "transportControl", type: "u8" },
     { name: "packetType", type: "u8", volatile: true, doc: "May be junk in a registration." },
-    { name: "destination", type: "struct", fields: ADDRESS },
-    { name: "source", type: "struct", fields: ADDRESS },
+    { name: "destination", type: "address" },
+    { name: "source", type: "address" },
   ],
   length: { field: "length" },
   messages: [
@@ -72,10 +86,17 @@ export const ipx = {
       summary: "from {source.node}",
       routine: [],
     },
+    {
+      name: "Coalesced",
+      doc: "IPXWrapper, in its DOSBox mode, can send a run of whole packets as one.",
+      match: { packetType: 2, "destination.socket": 0, "source.socket": 0 },
+      usual: { checksum: 0xffff },
+      fields: [{ name: "packets", type: "bytes", size: "rest" }],
+      payload: { field: "packets", as: "ipx" },
+    },
   ],
   unknown: {
-    name: "Packet",
-    field: "payload",
+    ...PACKET,
     identity: ["destination.socket", "length"],
     summary: "socket={destination.socket} length={length} payload={payload}",
   },

@@ -2,7 +2,6 @@ import { BoundedMap } from "../../analysis/bounded-map.js";
 import { integers, isType } from "../../analysis/known-messages.js";
 import { type MessageHandler, secondsBetween } from "../../analysis/observer.js";
 import type { Roster } from "../../analysis/roster.js";
-import { SlotCache } from "../../analysis/slot-cache.js";
 import { clockText, namesText, type Row, type SummaryPart } from "../../analysis/summary/part.js";
 import { type Moment, momentOf } from "../../capture/frame.js";
 import type { CaptureFacts } from "../../engine/capture-decoder.js";
@@ -10,6 +9,7 @@ import { type Connection, counted, type Flow, type Message } from "../../engine/
 import type { Endpoint } from "../../net/address.js";
 import { grouped } from "../../schema/grouped.js";
 import { fieldAt, type MessageType } from "../../schema/model.js";
+import { SlotCache } from "../../schema/slot-cache.js";
 import type { EnumSchema } from "../../schema/types.js";
 
 const MAX_CHANGES_KEPT = 200;

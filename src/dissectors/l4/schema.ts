@@ -7,8 +7,9 @@ export const l4 = {
   title: "L4 console to pod",
   doc: "How an operator's console talks to BattleTech and Red Planet cockpit pods.",
   endian: "little",
-  on: { tcp: [1501] },
+  on: { tcp: [1501], udp: [1501] },
   detect: true,
+  roles: { client: "console", server: "pod" },
   enums: {
     clientID: { 0: "NetworkManager", 2: "HostManager", 4: "Application", 5: "Console" },
     applicationState: { 1: "waiting" },
@@ -38,6 +39,7 @@ export const l4 = {
       // First, because its shape identifies it whatever its IDs are.
       name: "ReceiveEggFile",
       doc: "One chunk of a mission. Its messageID and flags are not recorded, so it is known by its shape.",
+      usuallyFrom: "console",
       match: { messageLength: 1024 },
       where: [
         `thisMessageLength > 0 && thisMessageLength <= ${CHUNK_SIZE}`,
@@ -60,6 +62,7 @@ export const l4 = {
     {
       name: "StateQuery",
       doc: "The console's poll, about every 2 s.",
+      usuallyFrom: "console",
       match: { clientID: 4, messageID: 3 },
       usual: { fromHost: 1, messageFlags: 0, requestingHost: 1 },
       fields: [{ name: "requestingHost", type: "i32" }],
@@ -70,6 +73,7 @@ export const l4 = {
     {
       name: "StateResponse",
       doc: "The pod's answer to a poll.",
+      usuallyFrom: "pod",
       match: { clientID: 5, messageID: 1 },
       usual: { fromHost: 0, messageFlags: 1, respondingHostID: 0, applicationState: 1, application: 1 },
       fields: [

@@ -1,5 +1,9 @@
 import type { ProtocolSchema } from "../../schema/types.js";
 
+export const SOCKET = 0x6000;
+/** Where a DOS program ends up that forgets to swap the socket's bytes. */
+export const SWAPPED_SOCKET = 0x0060;
+
 const SENDER_ID = {
   name: "senderID",
   type: "u32",
@@ -13,8 +17,10 @@ export const netchan = {
   title: "netchan",
   doc: "The DOS subset of netchan, also called microchan. The original UDP netchan is another wire format.",
   endian: "big",
-  on: { ipx: [0x6000], udp: [18900] },
+  on: { ipx: [SOCKET, SWAPPED_SOCKET], udp: [18900] },
   detect: true,
+  roles: { client: "client", server: "host" },
+  quitsSilently: true,
   header: [
     { name: "connectionID", type: "u32", hex: true, volatile: true, doc: "The receiver's ID." },
     { name: "type", type: "u8", enum: { 1: "Syn", 2: "SynAck", 3: "Ack", 4: "Data", 5: "Fin" } },
@@ -41,6 +47,8 @@ export const netchan = {
       name: "Data",
       doc: "Carries records. With none it is a bare ack or the once-a-second keep-alive.",
       match: { type: 4 },
+      fields: [{ name: "records", type: "bytes", size: "rest", optional: true }],
+      payload: { field: "records", as: "items" },
       summary: "ack={ack}",
       routine: [],
     },
@@ -52,32 +60,35 @@ export const netchan = {
     },
   ],
   unknown: { identity: ["type"], malformed: true },
-  link: {
-    receiverId: "connectionID",
-    senderId: "senderID",
-    ack: "ack",
-    request: "Syn",
-    accept: "SynAck",
-    data: "Data",
-    close: "Fin",
-    window: 8,
-    record: {
-      header: [
-        { name: "channel", type: "u8" },
-        { name: "reliable", type: "u8", doc: "1 or 0." },
-        {
-          name: "sequence",
-          type: "u16",
-          volatile: true,
-          doc: "Shared by all channels of a direction; 0 if not reliable.",
-        },
-        { name: "length", type: "u16", doc: "Of the payload." },
-      ],
-      length: "length",
-      channel: "channel",
-      reliable: "reliable",
-      sequence: "sequence",
-      maxLength: 532,
+  items: {
+    header: [
+      { name: "channel", type: "u8" },
+      { name: "reliable", type: "u8", doc: "1 or 0." },
+      {
+        name: "sequence",
+        type: "u16",
+        volatile: true,
+        doc: "Shared by all channels of a direction; 0 if not reliable.",
+      },
+      { name: "length", type: "u16", doc: "Of the payload." },
+    ],
+    length: { field: "length", after: true },
+    typical: ["reliable <= 1"],
+    messages: [],
+    unknown: {
+      name: "Record",
+      field: "payload",
+      identity: ["channel", "reliable", "length"],
+      payload: { keys: ["channel"] },
     },
   },
+  connection: {
+    request: "Syn",
+    accept: "SynAck",
+    confirm: "Ack",
+    close: ["Fin"],
+    receiverId: "connectionID",
+    senderId: "senderID",
+  },
+  sequence: { number: "sequence", when: "reliable", window: 8, maxSize: 532, ack: { message: "Data", next: "ack" } },
 } as const satisfies ProtocolSchema;

@@ -1,11 +1,11 @@
 import { BoundedMap } from "../../analysis/bounded-map.js";
 import { integers, isType } from "../../analysis/known-messages.js";
 import { type MessageHandler, secondsBetween } from "../../analysis/observer.js";
-import { SlotCache } from "../../analysis/slot-cache.js";
 import { clockText, type Row, type SummaryPart } from "../../analysis/summary/part.js";
 import type { Moment } from "../../capture/frame.js";
 import { type Connection, counted, type Flow, type Message } from "../../engine/events.js";
 import type { MessageType } from "../../schema/model.js";
+import { SlotCache } from "../../schema/slot-cache.js";
 import { BREAK_SECONDS, carriesOn, TickMeter } from "./tick-meter.js";
 
 const MAX_MATCHES_KEPT = 200;

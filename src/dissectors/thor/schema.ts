@@ -10,6 +10,8 @@ export const thor = {
   doc: "A four-player DOS game on netchan. Channel 0 is reliable, and channel 1 is not.",
   endian: "big",
   on: { netchan: [0, 1] },
+  roles: { client: "client", server: "host" },
+  quitsSilently: true,
   enums: {
     direction: {
       0: "north",
@@ -29,13 +31,13 @@ export const thor = {
   messages: [
     {
       name: "Welcome",
-      doc: "Host to client.",
+      usuallyFrom: "host",
       match: { type: 1 },
       fields: [{ name: "player", type: "i8", enum: { [-1]: "full" } }],
     },
     {
       name: "Map",
-      doc: "Host to client.",
+      usuallyFrom: "host",
       match: { type: 2 },
       fields: [
         { name: "offset", type: "u16" },
@@ -44,7 +46,7 @@ export const thor = {
       ],
       summary: "tiles={length} offset={offset}",
     },
-    { name: "MapEnd", doc: "Host to client.", match: { type: 3 } },
+    { name: "MapEnd", usuallyFrom: "host", match: { type: 3 } },
     {
       name: "Chat",
       doc: "Both ways; the host repeats a line to every client.",
@@ -58,7 +60,7 @@ export const thor = {
     },
     {
       name: "Input",
-      doc: "Client to host.",
+      usuallyFrom: "client",
       match: { type: 5 },
       fields: [
         {
@@ -77,7 +79,8 @@ export const thor = {
     },
     {
       name: "State",
-      doc: "Host to client. The tick is nominally 8 Hz; the 55 ms DOS clock makes about 6 Hz healthy.",
+      usuallyFrom: "host",
+      doc: "The tick is nominally 8 Hz; the 55 ms DOS clock makes about 6 Hz healthy.",
       match: { type: 6 },
       fields: [
         { name: "tick", type: "u16", volatile: true },

@@ -1,145 +1,209 @@
 import { type Moment, momentOf } from "../../capture/frame.js";
-import { GoBackN, type OrderedSink } from "../../reassembly/go-back-n.js";
+import { FragmentJoiner } from "../../reassembly/fragment-joiner.js";
+import { type OrderedSink, Sequencer } from "../../reassembly/sequencer.js";
+import { checksumNamed, checksumOf } from "../../schema/checksums.js";
 import type { MessageType } from "../../schema/model.js";
-import { type Datagram, type DatagramContext, detachDatagram, emitMessage, messageIn } from "../datagram/datagram.js";
-import { counted, type Flow, findingAt, type Layer, type Message } from "../events.js";
-import type { LinkLayout } from "./layout.js";
+import { type Flow, findingAt } from "../events.js";
+import { detachPiece, type Piece } from "../layers/datagram.js";
+import { type Plan, plans } from "../layers/plan.js";
+import type { Link } from "./link.js";
+import { gapFinding, lostFragmentsFinding } from "./link-findings.js";
 import { LinkMeter } from "./link-meter.js";
 
-/** What the two directions of a connection share. */
-export interface LinkShared {
-  readonly layout: LinkLayout;
-  readonly context: DatagramContext;
-  /** A known message has shown which game this is, so an unknown type is a fault rather than another game. */
-  isGameKnown: boolean;
+/** Past this many in one direction, the messages of further channels are shown as they come. */
+const MAX_CHANNELS = 256;
+const MAX_REPEATED = 32;
+/** What a gap can hide for each message, if the schema does not say. */
+const MAX_DATAGRAM_SIZE = 65_535;
+const DIGEST = checksumNamed("crc32", true);
+
+/** A message, and the payload of all its fragments if it is the one that completed them. */
+interface Item {
+  readonly piece: Piece;
+  readonly joined: Uint8Array | undefined;
 }
 
-/** Turns one direction's packets into messages: its records, the reliable ones once and in order. */
-export class LinkDirection implements OrderedSink<Datagram> {
-  /** The receiver's ID, which every packet of this direction carries. */
-  id: number | undefined = undefined;
+/** Stands for what a resend must repeat. Undefined where that cannot be told. */
+function digestOf({ piece, joined }: Item, { payload }: Plan): number | undefined {
+  const { type, bytes, start, end, missing } = piece;
+  if (joined) return checksumOf(DIGEST, joined, 0, joined.length);
+  if (missing > 0 || (!payload && type.body.some(({ schema }) => schema.volatile))) return undefined;
+  const from = start + (payload?.start(piece) ?? type.protocol.headerSize);
+  return checksumOf(
+    DIGEST,
+    bytes,
+    from,
+    payload ? Math.min(end, from + payload.size(piece)) : end - type.protocol.trailer.size,
+  );
+}
+
+/** One direction of a connection: joins its fragments, and gives its numbered messages once and in order. */
+export class LinkDirection implements OrderedSink<Item> {
   readonly meter: LinkMeter;
-  private readonly order: GoBackN<Datagram>;
-  private readonly seenTypes: MessageType[] = [];
+  /** The latest resends, if they run from the first number on. A restart may yet show them to be new. */
+  repeatedFromStart: Item[] = [];
+  private readonly flow: Flow;
+  private readonly channels = new Map<number, Sequencer<Item>>();
+  /** Channels with messages that were not known to be numbered, so that their first number is long past. */
+  private readonly joinedLate = new Set<number>();
+  private readonly seenSteps: MessageType[] = [];
+  private fragments: FragmentJoiner | undefined = undefined;
 
   constructor(
-    readonly flow: Flow,
-    private readonly link: LinkShared,
-    hasHandshake: boolean,
+    private readonly link: Link,
+    private readonly side: number,
+    private readonly isFromStart: boolean,
   ) {
-    const { window } = link.layout.schema;
-    this.meter = new LinkMeter(flow, window);
-    this.order = new GoBackN(hasHandshake, window, link.context, this);
+    this.flow = link.flows[side];
+    this.meter = new LinkMeter(link.session.protocol, this.flow);
   }
 
-  /** Emits a packet without records. Each part of the handshake comes once. */
-  control(datagram: Datagram, type: MessageType): void {
-    const isOnce = !datagram.repeat && !type.isUnknown && type !== this.link.layout.data;
-    const message = messageIn(datagram, this.link.layout.codec, this.flow, datagram.end, type);
-    if (isOnce && this.seenTypes.includes(type)) message.repeat = "resend";
-    else if (isOnce) this.seenTypes.push(type);
-    this.emit(message);
-  }
+  /** Returns false, and does nothing, for a message that shows its sender to have started afresh. */
+  take(piece: Piece, plan: Plan): boolean {
+    const { sequence, fragments } = plan;
+    const channel = sequence?.channel(piece) ?? 0;
+    const wireNumber = sequence?.applies(piece) ? sequence.number(piece) : Number.NaN;
+    const order = Number.isNaN(wireNumber) || piece.repeat ? undefined : this.sequencerOf(channel);
+    const number = order?.numberOf(wireNumber) ?? 0;
+    if (piece.type.sequence?.per && !order && !piece.repeat && this.joinedLate.size < MAX_CHANNELS)
+      this.joinedLate.add(channel);
 
-  /** The other end expects `sequence` next. */
-  acknowledge(sequence: number, moment: Moment): void {
-    const number = this.order.numberOf(sequence);
-    this.meter.acknowledge(number, moment);
-    this.order.acknowledge(number, moment);
-  }
-
-  records({ moment, bytes, start, end, missing, carrier: outer, hop, repeat }: Datagram): void {
-    const { layout } = this.link;
-    const { headerSize } = layout.recordCodec;
-    let at = start + layout.codec.headerSize;
-    const carrier: Layer = { type: layout.data, bytes, start, end: at, outer };
-    while (at < end) {
-      const stop = at + headerSize + (at + headerSize <= end ? layout.length(bytes, at) : 0);
-      const record = {
-        moment,
-        bytes,
-        start: at,
-        end: Math.min(stop, end),
-        missing: Math.max(0, Math.min(missing, stop - end)),
-        carrier,
-        hop,
-        repeat,
-      };
-      if (stop > end + missing || at + headerSize > end) this.overrun(record, stop - at);
-      else if (repeat || !layout.reliable(bytes, at)) this.deliver(record, moment);
-      else this.reliable(record);
-      at = stop;
+    let joined: Uint8Array | undefined;
+    if (fragments && fragments.count(piece) !== 1) {
+      joined = this.join(piece, plan, order?.isNew(number) === false);
+      if (!joined) return true;
     }
+    if (order) return this.takeNumbered({ piece, joined }, plan, order, channel, number);
+    this.deliverNow(this.isRepeatedStep(piece) ? { ...piece, repeat: "resend" } : piece, plan, joined);
+    return true;
   }
 
-  deliver(record: Datagram, moment: Moment): void {
+  takeAgain(items: readonly Item[], moment: Moment): void {
+    for (const { piece } of items) this.take({ ...piece, moment }, plans.get(piece.type));
+  }
+
+  /** The other end expects `wireNumber` next. */
+  acknowledge(channel: number, wireNumber: number, moment: Moment): void {
+    const order = Number.isNaN(wireNumber) ? undefined : this.sequencerOf(channel);
+    if (!order) return;
+    const number = order.numberOf(wireNumber);
+    if (number > (order.acknowledged ?? number)) this.link.mayHaveRestarted = false;
+    this.meter.acknowledge(channel, number, moment);
+    order.acknowledge(number, moment);
+  }
+
+  /** Whether the other end asks for a message that it has acknowledged. */
+  isTakenBack(channel: number, wireNumber: number): boolean {
+    const order = this.channels.get(channel);
+    return order?.acknowledged !== undefined && order.numberOf(wireNumber) < order.acknowledged;
+  }
+
+  deliver({ piece, joined }: Item, moment: Moment): void {
     const { link } = this;
-    const { recordCodec, payloads, channel } = link.layout;
-    const { bytes, start, end, missing, hop, repeat } = record;
-    const payloadAt = start + recordCodec.headerSize;
-    const codec = payloads[channel(bytes, start)];
-    const type = codec?.identify(bytes, payloadAt, end);
-    if (!codec || !type || (type.isUnknown && !link.isGameKnown && codec.protocol.schema.unknown?.malformed)) {
-      this.emit(messageIn({ ...record, moment }, recordCodec, this.flow));
-      return;
-    }
-    const carrier = { type: recordCodec.unknown, bytes, start, end: payloadAt, outer: record.carrier };
-    const message = messageIn(
-      { moment, bytes, start: payloadAt, end, missing, carrier, hop, repeat },
-      codec,
-      this.flow,
-      end,
-      type,
+    link.deliverer.deliver(
+      moment === piece.moment ? piece : { ...piece, moment },
+      link.session,
+      link,
+      this.side,
+      joined,
     );
-    link.isGameKnown ||= message.malformed === undefined && message.claimedEnd === end;
-    this.emit(message);
   }
 
   gap(first: number, count: number, wasAcknowledged: boolean, moment: Moment): void {
-    const { layout, context } = this.link;
-    const lostBytes = count * layout.schema.record.maxLength;
-    this.flow.lostBytes += lostBytes;
-    const what = `${counted(count, "reliable message")} from sequence number ${first}`;
-    const facts = wasAcknowledged
-      ? ({
-          code: "stream-gap",
-          severity: "warning",
-          text: `gap: the capture is missing ${what}, which the receiver had`,
-          hint: "Capture again with a larger buffer (dumpcap -B 64), or record at the relay.",
-        } as const)
-      : ({
-          code: "stream-skipped",
-          severity: "note",
-          text: `skipped ${what}, lost and not resent within the capture`,
-          hint: "This is normal where a capture of a lossy link stops.",
-        } as const);
-    context.emit(findingAt(moment, { ...facts, protocol: layout.codec.protocol.name, flow: this.flow, lostBytes }));
+    const { name, schema } = this.link.session.protocol;
+    const lostBytes = count * (schema.sequence?.maxSize ?? MAX_DATAGRAM_SIZE);
+    const { flow } = this;
+    flow.lostBytes += lostBytes;
+    this.link.surroundings.emit(
+      findingAt(moment, { ...gapFinding(first, count, wasAcknowledged), protocol: name, flow, lostBytes }),
+    );
   }
 
   finish(moment: Moment): void {
-    this.order.finish();
-    this.link.context.emit({ kind: "flow-end", frame: moment.frame, time: moment.time, flow: this.flow });
+    const { flow, link } = this;
+    for (const order of this.channels.values()) order.finish();
+    const unfinished = this.fragments?.finish() ?? 0;
+    const protocol = link.session.protocol.name;
+    if (unfinished > 0)
+      link.surroundings.emit(findingAt(moment, { ...lostFragmentsFinding(unfinished), protocol, flow }));
+    link.surroundings.emit({ kind: "flow-end", frame: moment.frame, time: moment.time, flow });
   }
 
-  private reliable(record: Datagram): void {
-    const { order } = this;
-    const number = order.numberOf(this.link.layout.sequence(record.bytes, record.start));
+  private deliverNow(piece: Piece, plan: Plan, joined: Uint8Array | undefined): void {
+    const { link } = this;
+    if (plan.remembers.length > 0 && !piece.repeat) link.session.memory.learnFrom(piece);
+    link.deliverer.deliver(piece, link.session, link, this.side, joined);
+  }
+
+  /** Each step of the handshake is shown once. */
+  private isRepeatedStep({ type, repeat }: Piece): boolean {
+    if (!type.handshake || repeat) return false;
+    if (this.seenSteps.includes(type)) return true;
+    this.seenSteps.push(type);
+    return false;
+  }
+
+  private sequencerOf(channel: number): Sequencer<Item> | undefined {
+    let order = this.channels.get(channel);
+    if (!order && this.channels.size < MAX_CHANNELS) {
+      const { first = 0, window } = this.link.session.protocol.schema.sequence ?? {};
+      const isFromStart = this.isFromStart && !this.joinedLate.has(channel);
+      order = new Sequencer(
+        { first: isFromStart ? first : undefined, modulus: this.meter.modulus, window },
+        this.link.surroundings,
+        this,
+      );
+      this.channels.set(channel, order);
+    }
+    return order;
+  }
+
+  /** Returns the whole payload if this fragment completes it. */
+  private join(piece: Piece, { fragments, payload }: Plan, isOld: boolean): Uint8Array | undefined {
+    const { deliverer, surroundings } = this.link;
+    if (!fragments || !payload) return undefined;
+    const [index, count, size] = [fragments.index(piece), fragments.count(piece), payload.size(piece)];
+    const start = piece.start + payload.start(piece);
+    const isSound = piece.missing === 0 && size >= 0 && start + size <= piece.end && FragmentJoiner.takes(index, count);
+    this.fragments ??= new FragmentJoiner();
+    const id = fragments.id.map((read) => read(piece)).join();
+    const result =
+      isSound && !isOld && !piece.repeat
+        ? this.fragments.add(id, index, count, piece.bytes.subarray(start, start + size), surroundings.clock.seconds)
+        : undefined;
+    const isResend = !piece.repeat && (isOld || result === "known");
+    if (isResend) this.meter.resends++;
+    if (!isSound || !deliverer.hasTaker(piece))
+      deliverer.show(isResend ? { ...piece, repeat: "resend" } : piece, this.flow);
+    return result instanceof Uint8Array ? result : undefined;
+  }
+
+  private takeNumbered(item: Item, plan: Plan, order: Sequencer<Item>, channel: number, number: number): boolean {
+    const { piece, joined } = item;
     const isNew = order.isNew(number);
-    this.meter.sent(number, isNew, record.moment);
-    const isSliced = record.missing > 0;
+    const digest = digestOf(item, plan);
+    if (!isNew && order.contradicts(number, digest)) return false;
+    order.note(number, digest);
+    this.meter.sent(channel, number, isNew, piece.moment);
+    const isSliced = piece.missing > 0;
     if (!isNew && (isSliced || !order.lacksWhole(number))) {
-      if (this.link.context.showsRepeats) this.deliver({ ...record, repeat: "resend" }, record.moment);
-    } else if (!isSliced && order.takeInOrder(number)) this.deliver(record, record.moment);
-    else order.hold(number, detachDatagram(record), momentOf(record.moment), isSliced);
+      this.noteRepeated(item, (number - (this.link.session.protocol.schema.sequence?.first ?? 0)) % this.meter.modulus);
+      if (this.link.surroundings.showsRepeats) this.deliverNow({ ...piece, repeat: "resend" }, plan, joined);
+      return true;
+    }
+    this.link.mayHaveRestarted = false;
+    if (this.repeatedFromStart.length > 0) this.repeatedFromStart = [];
+    if (!isSliced && order.takeInOrder(number)) this.deliverNow(piece, plan, joined);
+    else {
+      if (plan.remembers.length > 0) this.link.session.memory.learnFrom(piece);
+      order.hold(number, { piece: detachPiece(piece), joined }, momentOf(piece.moment), isSliced);
+    }
+    return true;
   }
 
-  private overrun(record: Datagram, size: number): void {
-    const message = messageIn(record, this.link.layout.recordCodec, this.flow);
-    message.malformed ??= `the record takes ${counted(size, "byte")}, but its packet has only ${record.end - record.start} left`;
-    this.emit(message);
-  }
-
-  private emit(message: Message): void {
-    emitMessage(this.link.context, message);
+  private noteRepeated({ piece, joined }: Item, place: number): void {
+    if (place === 0) this.repeatedFromStart = [];
+    if (place === this.repeatedFromStart.length && place < MAX_REPEATED)
+      this.repeatedFromStart.push({ piece: detachPiece(piece), joined });
   }
 }

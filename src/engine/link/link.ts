@@ -1,74 +1,82 @@
 import { type Moment, momentOf } from "../../capture/frame.js";
 import type { Age, Waiter } from "../../reassembly/clock.js";
-import type { MessageType } from "../../schema/model.js";
-import type { Datagram, DatagramContext } from "../datagram/datagram.js";
 import { type Connection, type ConnectionFacts, connectionEvent, Flow } from "../events.js";
-import type { LinkLayout } from "./layout.js";
-import { LinkDirection, type LinkShared } from "./link-direction.js";
+import type { Piece, Surroundings } from "../layers/datagram.js";
+import type { Plan } from "../layers/plan.js";
+import { Riders, type Session } from "../layers/session.js";
+import { LinkDirection } from "./link-direction.js";
 
-/** One connection: two directions, joined by their two IDs. */
-export class Link implements LinkShared, Waiter {
-  isGameKnown = false;
-  /** Indexed by the conversation's sides. */
-  readonly directions: readonly LinkDirection[];
+/** After this long a silence, the ends may have started afresh with the same IDs. */
+const RESTART_SECONDS = 2;
+
+/** What takes a connection's messages once they are in order. */
+export interface Deliverer {
+  deliver(piece: Piece, session: Session, link: Link, side: number, joined?: Uint8Array): void;
+  show(piece: Piece, flow: Flow): void;
+  hasTaker(piece: Piece): boolean;
+}
+
+/** One connection: two directions, indexed by the side that sends. Without a `connection` in the schema, it is silent. */
+export class Link implements Waiter {
+  /** The receiver's ID, which the packets of that direction carry. */
+  readonly ids: (number | undefined)[] = [undefined, undefined];
+  flows!: readonly Flow[];
+  riders!: Riders;
   /** By the clock. */
   lastSeconds = 0;
-  state: "new" | "open" | "ended" | "closed" = "new";
+  /** It has been silent, and no new number has since shown that it is still the same connection. */
+  mayHaveRestarted = false;
+  private directions!: readonly LinkDirection[];
+  private state: "new" | "open" | "silent" | "closed" | "ended" = "new";
   private lastFrame = 0;
   private lastTime: Moment["time"] = null;
-  /** When its Fin came, while data that the Fin overtook may still follow. */
+  /** When it was closed, while data that the closing overtook may still follow. */
   private closing: Age | undefined = undefined;
   /** When each side last sent a packet. */
   private readonly heardAt: Moment["time"][] = [null, null];
 
-  /** `ends` runs from side 0 to side 1. `opener` is the side that connected or, without a handshake, spoke first. */
+  /** `opener` is the side that connected or, without a handshake, spoke first. It enters and leaves `sets` by itself. */
   constructor(
-    readonly layout: LinkLayout,
-    readonly context: DatagramContext,
-    ends: Flow,
+    readonly session: Session,
     private readonly opener: number,
-    private readonly hasHandshake: boolean,
-    /** The connections that have yet to end. This one enters and leaves it by itself. */
-    private readonly unfinished: Set<Link>,
+    private hasHandshake: boolean,
+    readonly surroundings: Surroundings,
+    readonly deliverer: Deliverer,
+    private readonly sets: { readonly open: Set<Link>; readonly unfinished: Set<Link> },
   ) {
-    // A flow of its own keeps this connection's transfers apart from those of the next one between the same ends.
-    const flow = new Flow(ends.transport, ends.src, ends.dst);
-    this.directions = [
-      new LinkDirection(flow, this, hasHandshake),
-      new LinkDirection(flow.reverse, this, hasHandshake),
-    ];
+    this.begin(hasHandshake);
   }
 
-  packet(side: number, type: MessageType, datagram: Datagram): void {
-    const { layout } = this;
-    const { moment, bytes, start, end, repeat } = datagram;
-    const direction = this.directions[side];
-    if (this.state !== "open") this.unfinished.add(this);
-    if (!repeat) {
-      this.lastSeconds = this.context.clock.seconds;
-      this.lastFrame = moment.frame;
-      this.lastTime = this.heardAt[side] = moment.time;
-      if (this.state === "new" || this.state === "ended") this.open(moment);
-      direction.meter.packets++;
-      if (type === layout.data) this.directions[1 - side].acknowledge(layout.ack(bytes, start), moment);
-    }
-    if (type === layout.data && end - start > layout.codec.headerSize) direction.records(datagram);
-    else direction.control(datagram, type);
-    if (repeat) return;
-    if (type === layout.data) this.context.taps.link?.(direction.meter, moment);
-    if (type === layout.close && this.state === "open") this.close(side);
-  }
-
-  get isActive(): boolean {
-    return this.state === "open" || this.closing !== undefined;
+  get isOver(): boolean {
+    return this.state === "closed" || this.state === "ended";
   }
 
   get waitingSince(): number {
-    return this.closing?.frame ?? this.context.clock.frame;
+    return this.closing?.frame ?? this.surroundings.clock.frame;
+  }
+
+  /** `isOutermost` is false for an item of a packet that has been taken itself. */
+  take(piece: Piece, plan: Plan, side: number, isOutermost: boolean): void {
+    const { type, moment, repeat } = piece;
+    const isNewPacket = isOutermost && !repeat && moment.frame !== this.lastFrame;
+    if (isOutermost && !repeat) this.hear(side, moment, isNewPacket);
+    if (plan.ack && !repeat && plan.ack.applies(piece)) {
+      const [channel, number] = [plan.ack.channel(piece), plan.ack.number(piece)];
+      if (this.mayHaveRestarted && this.directions[1 - side].isTakenBack(channel, number)) this.restart(side, moment);
+      this.directions[1 - side].acknowledge(channel, number, moment);
+    }
+    if (!this.directions[side].take(piece, plan)) {
+      this.restart(side, moment);
+      this.directions[side].take(piece, plan);
+    }
+    if (repeat) return;
+    if (isOutermost && !type.handshake && this.session.protocol.schema.sequence)
+      this.surroundings.taps.link?.(this.directions[side].meter, moment);
+    if (type.handshake === "close" && this.state === "open") this.close(side);
   }
 
   expire(): void {
-    if (this.closing && this.context.clock.hasWaited(this.closing, "stray")) this.end();
+    if (this.closing && this.surroundings.clock.hasWaited(this.closing, "stray")) this.end();
   }
 
   /** Whether `side` had this connection, and left it, before it made a request. */
@@ -77,38 +85,77 @@ export class Link implements LinkShared, Waiter {
     return Boolean(heardAt && request?.time && request.time.since(heardAt) > 0);
   }
 
-  end(): void {
-    for (const direction of this.directions) direction.finish(this.last);
-    this.closing = undefined;
-    this.context.waiters.delete(this);
-    this.unfinished.delete(this);
+  /** Reports the end, but keeps what it holds: a paused emulator goes on where it stopped. */
+  fallSilent(): void {
     if (this.state === "open") this.reportEnd("ended", this.opener);
+    this.state = "silent";
+  }
+
+  end(): void {
+    if (!this.sets.unfinished.delete(this)) return;
+    for (const direction of this.directions) direction.finish(this.last);
+    this.riders.end();
+    this.closing = undefined;
+    this.surroundings.waiters.delete(this);
+    if (this.state === "open") this.reportEnd("ended", this.opener);
+    if (this.state !== "closed") this.state = "ended";
   }
 
   private get last(): Moment {
     return { frame: this.lastFrame, time: this.lastTime };
   }
 
+  private begin(isFromStart: boolean): void {
+    const [{ transport, src, dst }] = this.session.flows;
+    // A flow of its own keeps this connection's transfers apart from those of the next one between the same ends.
+    const flow = new Flow(transport, src, dst);
+    this.flows = [flow, flow.reverse];
+    this.riders = new Riders(this.flows, this.session);
+    this.directions = [0, 1].map((side) => new LinkDirection(this, side, isFromStart));
+  }
+
+  private hear(side: number, moment: Moment, isNewPacket: boolean): void {
+    const { seconds } = this.surroundings.clock;
+    if (this.state !== "new" && seconds - this.lastSeconds >= RESTART_SECONDS) this.mayHaveRestarted = true;
+    this.lastSeconds = seconds;
+    this.lastFrame = moment.frame;
+    this.lastTime = this.heardAt[side] = moment.time;
+    if (isNewPacket) this.directions[side].meter.packets++;
+    if (this.state === "open") return;
+    this.sets.unfinished.add(this);
+    if (this.state === "closed") return;
+    this.report(this.state === "new" && this.hasHandshake ? "opened" : "joined", this.opener, momentOf(moment));
+    this.state = "open";
+    this.sets.open.add(this);
+  }
+
+  /** The ends have started afresh, and the capture lacks their handshake. */
+  private restart(side: number, moment: Moment): void {
+    const repeated = this.directions.map((direction) => direction.repeatedFromStart);
+    this.end();
+    this.begin(true);
+    this.session.memory.forget();
+    [this.state, this.hasHandshake, this.mayHaveRestarted] = ["new", false, false];
+    this.hear(side, moment, true);
+    // What looked like resends of the old connection's first messages were the new one's.
+    for (const [sender, pieces] of repeated.entries()) this.directions[sender].takeAgain(pieces, momentOf(moment));
+  }
+
   private close(side: number): void {
     this.reportEnd("closed", side);
-    this.closing = this.context.clock.now();
-    this.context.waiters.add(this);
+    this.state = "closed";
+    this.closing = this.surroundings.clock.now();
+    this.surroundings.waiters.add(this);
   }
 
   private reportEnd(state: "closed" | "ended", side: number): void {
-    this.state = state;
     const [sent, received] = [side, 1 - side].map((each) => this.directions[each].meter.statistics);
-    this.context.emit(this.event(state, side, this.last, { sent, received }));
+    this.sets.open.delete(this);
+    this.report(state, side, this.last, { sent, received });
   }
 
-  private open(moment: Moment): void {
-    this.context.emit(
-      this.event(this.state === "new" && this.hasHandshake ? "opened" : "joined", this.opener, momentOf(moment)),
-    );
-    this.state = "open";
-  }
-
-  private event(state: Connection["state"], side: number, moment: Moment, facts?: ConnectionFacts): Connection {
-    return connectionEvent(state, this.layout.codec.protocol.name, this.directions[side].flow, moment, facts);
+  private report(state: Connection["state"], side: number, moment: Moment, facts?: ConnectionFacts): void {
+    const { name, schema } = this.session.protocol;
+    if (schema.connection) this.surroundings.emit(connectionEvent(state, name, this.flows[side], moment, facts));
   }
 }

@@ -20,7 +20,7 @@ export function wrongByteOrder(
   const isKnownAt = (at: number): boolean =>
     swapped.isValid(bytes, at, end) && swapped.evidenceAt(bytes, at, end) >= DISTINCTIVE;
   let at = start;
-  while (isKnownAt(at)) at += swapped.lengthAt(bytes, at);
+  while (isKnownAt(at)) at += swapped.lengthAt(bytes, at, bytes.length);
   if (at !== end && !(isMessageDue && (at > start || swapped.isTypical(bytes, start, end)))) return undefined;
 
   const { name, schema } = codec.protocol;

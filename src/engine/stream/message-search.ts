@@ -77,7 +77,7 @@ export class MessageSearch {
 
     for (let at = base + this.scanned; at + codec.headerSize <= end; this.scanned = ++at - base) {
       if (!codec.isValid(bytes, at, end)) continue;
-      const length = codec.lengthAt(bytes, at);
+      const length = codec.lengthAt(bytes, at, bytes.length);
       if (end - at < Math.min(length, codec.probeSize) && !isLastChance && !this.endsInKnownMessage(bytes, at, end))
         break;
       const offset = at - base;
@@ -113,7 +113,7 @@ export class MessageSearch {
   private endsInKnownMessage(bytes: Uint8Array, from: number, end: number): boolean {
     const { codec } = this;
     for (let at = from + 1; at + codec.headerSize <= end; at++) {
-      if (codec.isValid(bytes, at, end) && at + codec.lengthAt(bytes, at) === end)
+      if (codec.isValid(bytes, at, end) && at + codec.lengthAt(bytes, at, bytes.length) === end)
         return codec.evidenceAt(bytes, at, end) >= DISTINCTIVE;
     }
     return false;

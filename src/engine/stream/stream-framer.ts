@@ -3,9 +3,9 @@ import { copyOf } from "../../reassembly/byte-pool.js";
 import type { StreamBuffer } from "../../reassembly/stream-buffer.js";
 import type { Conflict, GapCause, StreamReader } from "../../reassembly/tcp/reader.js";
 import type { Codec } from "../../schema/codec.js";
-import type { MessageType } from "../../schema/model.js";
+import { type MessageType, NO_CONTEXT } from "../../schema/model.js";
 import { counted, type Emit, type Flow, findingAt, type Message } from "../events.js";
-import { markCutOff, readMessage } from "../message.js";
+import { readMessage } from "../message.js";
 import { wrongByteOrder } from "./byte-order.js";
 import { MessageSearch } from "./message-search.js";
 import {
@@ -123,28 +123,53 @@ export class StreamFramer implements StreamReader {
         this.loseTrack(buffer, moment);
         return;
       }
-      const stop = start + codec.lengthAt(bytes, start);
+      const stop = start + codec.lengthAt(bytes, start, bytes.length);
       if (stop > end) return;
       buffer.start = stop;
       emit(this.read(moment, buffer, start, stop));
     }
   }
 
-  private read(moment: Moment, buffer: StreamBuffer, start: number, end: number, type?: MessageType): Message {
+  private read(
+    moment: Moment,
+    buffer: StreamBuffer,
+    start: number,
+    end: number,
+    known?: MessageType,
+    missing = 0,
+  ): Message {
     const { codec, copiesMessages } = this.conversation;
     const { bytes } = buffer;
     const { evidence } = this.flow;
     if (evidence) evidence.messageShift = buffer.offsetAt(copiesMessages ? start : 0);
     return copiesMessages
-      ? readMessage(codec, this.flow, moment, copyOf(bytes, start, end), 0, end - start, type)
-      : readMessage(codec, this.flow, moment, bytes, start, end, type);
+      ? readMessage(
+          known ?? codec.identify(bytes, start, end),
+          this.flow,
+          moment,
+          copyOf(bytes, start, end),
+          0,
+          end - start,
+          NO_CONTEXT,
+          missing,
+        )
+      : readMessage(
+          known ?? codec.identify(bytes, start, end),
+          this.flow,
+          moment,
+          bytes,
+          start,
+          end,
+          NO_CONTEXT,
+          missing,
+        );
   }
 
   private loseTrack(buffer: StreamBuffer, moment: Moment): void {
     const { bytes, start } = buffer;
     const { codec, emit } = this.conversation;
     const header = this.read(moment, buffer, start, start + codec.headerSize, codec.unknown);
-    header.malformed = `not a valid header; it claims a message of ${counted(codec.lengthAt(bytes, start), "byte")}`;
+    header.malformed = `not a valid header; it claims a message of ${counted(codec.lengthAt(bytes, start, bytes.length), "byte")}`;
     emit(header);
     this.search = new MessageSearch(codec, false);
     this.wasMessageDue = true;
@@ -183,9 +208,8 @@ export class StreamFramer implements StreamReader {
       this.skip(size, this.search?.marks.at(-1)?.moment ?? moment);
       return 0;
     }
-    const length = codec.lengthAt(bytes, start);
-    const message = this.read(moment, buffer, start, end);
-    markCutOff(message, length - (end - start));
+    const length = codec.lengthAt(bytes, start, bytes.length);
+    const message = this.read(moment, buffer, start, end, undefined, length - (end - start));
     emit(message);
     // It may be any message, cut before the fields that identify it.
     if (message.type.isUnknown && end - start < codec.probeSize) this.flow.lostBytes += length;

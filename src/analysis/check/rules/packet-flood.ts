@@ -1,6 +1,6 @@
 import type { Timestamp } from "../../../capture/frame.js";
 import type { Flow } from "../../../engine/events.js";
-import { SlotCache } from "../../slot-cache.js";
+import { SlotCache } from "../../../schema/slot-cache.js";
 import type { Rule } from "../report.js";
 
 /** A game paced by the DOS clock sends about 18 packets a second. */

@@ -1,5 +1,5 @@
-import type { LinkView } from "../../../engine/datagram/datagram.js";
 import { counted } from "../../../engine/events.js";
+import type { LinkView } from "../../../engine/layers/datagram.js";
 import { BoundedMap } from "../../bounded-map.js";
 import { Places, type Rule } from "../report.js";
 

@@ -2,9 +2,9 @@ import { type Moment, momentOf } from "../../../capture/frame.js";
 import { type Connection, counted, type Flow, type Message } from "../../../engine/events.js";
 import { isBroadcast } from "../../../net/address.js";
 import type { MessageType } from "../../../schema/model.js";
+import { SlotCache } from "../../../schema/slot-cache.js";
 import { BoundedMap } from "../../bounded-map.js";
 import { lasted, type MessageHandler } from "../../observer.js";
-import { SlotCache } from "../../slot-cache.js";
 import { Places, type Report, type Rule } from "../report.js";
 
 const MIN_UNANSWERED = 3;

@@ -1,10 +1,10 @@
 import { type Moment, momentOf } from "../../../capture/frame.js";
 import { counted, type Flow } from "../../../engine/events.js";
 import type { Protocol } from "../../../schema/model.js";
+import { SlotCache } from "../../../schema/slot-cache.js";
 import { BoundedMap } from "../../bounded-map.js";
 import { isUnclaimedPayload } from "../../coverage/coverage.js";
 import type { MessageHandler } from "../../observer.js";
-import { SlotCache } from "../../slot-cache.js";
 import type { Report, Rule } from "../report.js";
 
 const MIN_MESSAGES = 5;

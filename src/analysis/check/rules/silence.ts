@@ -1,9 +1,9 @@
 import type { Moment } from "../../../capture/frame.js";
 import { counted, type Flow } from "../../../engine/events.js";
 import type { MessageType } from "../../../schema/model.js";
+import { SlotCache } from "../../../schema/slot-cache.js";
 import { BoundedMap } from "../../bounded-map.js";
 import { type MessageHandler, secondsBetween } from "../../observer.js";
-import { SlotCache } from "../../slot-cache.js";
 import type { Rule } from "../report.js";
 import { asksResend } from "./resend-storm.js";
 
@@ -133,10 +133,10 @@ export const silence: Rule = (report) => {
   return {
     messages(type): MessageHandler {
       const prompting = promptingOf(type);
-      const mayQuit = type.protocol.schema.link !== undefined;
+      const mayQuit = type.protocol.schema.quitsSilently === true;
       return (message) => {
         const voice = voiceOf.get(message.flow);
-        voice.mayQuit ||= mayQuit || message.carrier?.outer?.type.protocol.schema.link !== undefined;
+        voice.mayQuit ||= mayQuit || message.carrier?.outer?.type.protocol.schema.quitsSilently === true;
         hear(voice, message, prompting);
       };
     },

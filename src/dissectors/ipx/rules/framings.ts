@@ -1,9 +1,9 @@
 import { BoundedMap } from "../../../analysis/bounded-map.js";
 import { Places, type Rule } from "../../../analysis/check/report.js";
-import { SlotCache } from "../../../analysis/slot-cache.js";
 import type { Flow } from "../../../engine/events.js";
 import { BROADCAST_NODE, type Endpoint } from "../../../net/address.js";
 import { grouped } from "../../../schema/grouped.js";
+import { SlotCache } from "../../../schema/slot-cache.js";
 
 const MIN_PACKETS = 3;
 /** Lower sockets are NetWare's own, whose servers announce themselves in every framing on purpose. */
@@ -39,7 +39,7 @@ export const ipxFramings: Rule = (report) => {
   const framingText = ({ framings }: Player): string => [...framings].join(" and ");
 
   return {
-    ipx(_header, flow, _hop, moment, _isCopy, framing): void {
+    addressed(_header, flow, _hop, moment, _isCopy, framing): void {
       if (!framing || flow.src.port < FIRST_GAME_SOCKET) return;
       const { framings, sent } = senderOf.get(flow);
       framings.add(framing);

@@ -1,4 +1,5 @@
 import type { Rule } from "../../../analysis/check/report.js";
+import { isType } from "../../../analysis/known-messages.js";
 import { readerOf } from "../../../schema/codec.js";
 import { memoize } from "../../../schema/generate.js";
 import type { MessageType } from "../../../schema/model.js";
@@ -16,8 +17,8 @@ const readersOf = memoize(({ fields }: MessageType) => ({
 export const ipxHeader: Rule = (report) => {
   let read: ReturnType<typeof readersOf> | undefined;
   return {
-    ipx({ type, bytes, start }, flow, hop, moment, isCopy): void {
-      if (!hop || isCopy || !type.isUnknown) return;
+    addressed({ type, bytes, start }, flow, hop, moment, isCopy): void {
+      if (!hop || isCopy || !isType(type, "ipx", "Packet")) return;
       read ??= readersOf(type);
       const checksum = read.checksum(bytes, start);
       const network = read.from(bytes, start) || read.to(bytes, start);

@@ -1,8 +1,8 @@
 import { BoundedMap } from "../../../analysis/bounded-map.js";
 import { Places, type Rule } from "../../../analysis/check/report.js";
 import { isType } from "../../../analysis/known-messages.js";
-import { SlotCache } from "../../../analysis/slot-cache.js";
 import { counted, type Flow } from "../../../engine/events.js";
+import { SlotCache } from "../../../schema/slot-cache.js";
 
 const MIN_PACKETS = 3;
 /** Enough of a flow's packets to see where they go. */
@@ -36,8 +36,8 @@ export const ipxUnregistered: Rule = (report) => {
             relays.obtain(src);
           }
         : undefined,
-    ipx({ type }, flow, hop, moment, isCopy): void {
-      if (!hop || !type.isUnknown) return;
+    addressed({ type }, flow, hop, moment, isCopy): void {
+      if (!hop || !isType(type, "ipx", "Packet")) return;
       const route = routeOf.get(flow);
       if (route.seen++ >= SAMPLE) return;
       (isCopy ? route.onward : route.hops).add(hop);

@@ -2,8 +2,8 @@ import { BoundedMap } from "../../../analysis/bounded-map.js";
 import { Places, type Rule } from "../../../analysis/check/report.js";
 import { isType } from "../../../analysis/known-messages.js";
 import { secondsBetween } from "../../../analysis/observer.js";
-import { SlotCache } from "../../../analysis/slot-cache.js";
 import { counted, type Flow, type Severity } from "../../../engine/events.js";
+import { SlotCache } from "../../../schema/slot-cache.js";
 
 const MIN_REQUESTS = 3;
 /** Requests closer together are one request, captured twice. */

@@ -3,10 +3,10 @@ import type { Rule } from "../../../analysis/check/report.js";
 import { hashOf } from "../../../analysis/hash.js";
 import { integers, isType } from "../../../analysis/known-messages.js";
 import { type MessageHandler, secondsBetween } from "../../../analysis/observer.js";
-import { SlotCache } from "../../../analysis/slot-cache.js";
 import { type Moment, momentOf } from "../../../capture/frame.js";
 import type { Flow, Transfer } from "../../../engine/events.js";
 import type { Endpoint } from "../../../net/address.js";
+import { SlotCache } from "../../../schema/slot-cache.js";
 import { readMission } from "../egg/mission.js";
 
 /** The console may send to one pod after another, so a pod must be polled for this long without its egg. */

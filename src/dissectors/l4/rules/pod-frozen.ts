@@ -2,8 +2,8 @@ import { BoundedMap } from "../../../analysis/bounded-map.js";
 import type { Rule } from "../../../analysis/check/report.js";
 import { integers, isType } from "../../../analysis/known-messages.js";
 import type { MessageHandler } from "../../../analysis/observer.js";
-import { SlotCache } from "../../../analysis/slot-cache.js";
 import type { Connection, Flow } from "../../../engine/events.js";
+import { SlotCache } from "../../../schema/slot-cache.js";
 
 /** Only a pod that waits for a mission relaunches by itself, so in any other state a freeze is a fault even if it comes back. */
 export const podFrozen: Rule = (report) => {

@@ -93,7 +93,7 @@ export const podLostAfterEgg: Rule = (report) => {
     },
     messages(type): MessageHandler | undefined {
       if (type.protocol.name !== "l4") return undefined;
-      return isType(type, "l4", "StateQuery") ? poll : reply(type.schema.usual?.applicationState);
+      return isType(type, "l4", "StateQuery") ? poll : reply(type.defaults.applicationState as number | undefined);
     },
     // What the pod said may be in a gap.
     finding({ flow, lostBytes }): void {

@@ -2,10 +2,10 @@ import { BoundedMap } from "../../../analysis/bounded-map.js";
 import { Places, type Report, type Rule } from "../../../analysis/check/report.js";
 import { integers, isType } from "../../../analysis/known-messages.js";
 import type { MessageHandler } from "../../../analysis/observer.js";
-import { SlotCache } from "../../../analysis/slot-cache.js";
 import type { Flow } from "../../../engine/events.js";
 import type { Endpoint } from "../../../net/address.js";
 import { type Fields, type MessageType, messageType } from "../../../schema/model.js";
+import { SlotCache } from "../../../schema/slot-cache.js";
 import { buildTree, fieldsOf } from "../../../schema/tree.js";
 
 /** Answers that differ from a real pod's, with the fields of the first. */
@@ -28,7 +28,11 @@ interface Pod {
 
 function realValues({ schema, size, protocol }: MessageType): Record<string, number> {
   const { length } = protocol.schema;
-  return { ...schema.match, ...(length && size ? { [length.field]: size - (length.add ?? 0) } : {}), ...schema.usual };
+  return {
+    ...schema.match,
+    ...(length && size ? { [length.field]: size - (length.add ?? 0) } : {}),
+    ...schema.usual,
+  } as Record<string, number>;
 }
 
 function tell(report: Report, end: Endpoint, { places, type, fields }: OddAnswers, isWrong: boolean): void {
@@ -89,7 +93,7 @@ export const responseUnexpected: Rule = (report) => {
       pod.lookalikes ??= {
         places: new Places(),
         type: expected,
-        fields: fieldsOf(buildTree(expected, message.bytes, message.start, message.end).nodes),
+        fields: fieldsOf(buildTree({ ...message, type: expected }).nodes),
         isWrong: false,
       };
       // A single message may resemble an answer by chance, with the real one just behind it.

@@ -1,8 +1,7 @@
 import { BoundedMap } from "../../../analysis/bounded-map.js";
 import type { Rule } from "../../../analysis/check/report.js";
-import { swapBytes } from "../../../engine/datagram/payload-router.js";
 import { type Connection, counted, type Flow } from "../../../engine/events.js";
-import { netchan } from "../schema.js";
+import { netchan, SOCKET, SWAPPED_SOCKET } from "../schema.js";
 
 /** A second of requests. With fewer, the capture may simply have stopped. */
 const MIN_REQUESTS = 4;
@@ -56,15 +55,15 @@ export const socketSwapped: Rule = (report) => {
   return {
     connection(event): void {
       const { flow, state } = event;
-      const meant = netchan.on.ipx.find((socket) => [flow.src.port, flow.dst.port].includes(swapBytes(socket)));
-      if (flow.transport !== "ipx" || meant === undefined || state === "ended" || state === "closed") return;
+      const isSwapped = event.protocol === netchan.name && [flow.src.port, flow.dst.port].includes(SWAPPED_SOCKET);
+      if (flow.transport !== "ipx" || !isSwapped || state === "ended" || state === "closed") return;
       report.add(event, {
         code: "ipx-socket-swapped",
         // It works as long as every player makes the same mistake.
         severity: state === "unanswered" ? "error" : "note",
         about: flow.src,
         subject: flow.src.host,
-        text: `node ${flow.src.host} speaks netchan on socket ${hex(swapBytes(meant))}, which is ${hex(meant)} with its bytes swapped`,
+        text: `node ${flow.src.host} speaks netchan on socket ${hex(SWAPPED_SOCKET)}, which is ${hex(SOCKET)} with its bytes swapped`,
         hint: "The open-socket call takes the socket big-endian. Swap its bytes before the call.",
       });
     },

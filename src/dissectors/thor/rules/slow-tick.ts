@@ -1,8 +1,8 @@
 import type { Rule } from "../../../analysis/check/report.js";
 import { isType } from "../../../analysis/known-messages.js";
 import type { MessageHandler } from "../../../analysis/observer.js";
-import { SlotCache } from "../../../analysis/slot-cache.js";
 import type { Flow } from "../../../engine/events.js";
+import { SlotCache } from "../../../schema/slot-cache.js";
 import { TickMeter } from "../tick-meter.js";
 
 const MIN_HERTZ = 4;

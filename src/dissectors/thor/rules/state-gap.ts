@@ -3,9 +3,9 @@ import type { Rule } from "../../../analysis/check/report.js";
 import { MIN_SILENCE_SECONDS } from "../../../analysis/check/rules/silence.js";
 import { integers, isType } from "../../../analysis/known-messages.js";
 import { type MessageHandler, secondsBetween } from "../../../analysis/observer.js";
-import { SlotCache } from "../../../analysis/slot-cache.js";
 import type { Moment } from "../../../capture/frame.js";
 import { counted, type Flow } from "../../../engine/events.js";
+import { SlotCache } from "../../../schema/slot-cache.js";
 import { carriesOn, ticksBetween } from "../tick-meter.js";
 
 /** Fewer ticks than this a second is a host that stood still or crawled, rather than States that were lost. */

@@ -1,0 +1,84 @@
+// What the engine does with each type of message, compiled from its schema.
+import { memoize } from "../../schema/generate.js";
+import { fieldAt, type MessageType, type Numbering, type Protocol } from "../../schema/model.js";
+import { compileNumber, compileTest } from "../../schema/reader.js";
+import { SlotCache } from "../../schema/slot-cache.js";
+import { allSteps, type Probe } from "../../schema/steps.js";
+import type { Readable } from "../../schema/tree.js";
+
+/** Gives NaN for a message that is too short to have the value. */
+export type ValueReader = (message: Readable) => number;
+
+export interface NumberReaders {
+  readonly number: ValueReader;
+  readonly applies: (message: Readable) => boolean;
+  readonly channel: ValueReader;
+}
+
+/** How many numbers a protocol's sequences have before they wrap; 0 if it has none. */
+export function modulusOf({ types, schema: { sequence } }: Protocol): number {
+  const numbered = sequence && types.find((type) => type.sequence);
+  return numbered ? Number(fieldAt(numbered.fields, sequence.number).range[1]) + 1 : 0;
+}
+
+export class Plan {
+  /** It is only shown. */
+  readonly isPlain: boolean;
+  /** It belongs to a connection, or shares state with the other messages of its direction. */
+  readonly usesLink: boolean;
+  /** Its payload is handed on without reading the rest, which is safe only if the rest cannot be wrong. */
+  readonly needsCheck: boolean;
+  readonly payload:
+    | { readonly start: ValueReader; readonly size: ValueReader; readonly keys: ValueReader[] }
+    | undefined;
+  readonly fragments:
+    | { readonly id: ValueReader[]; readonly index: ValueReader; readonly count: ValueReader }
+    | undefined;
+  readonly sequence: NumberReaders | undefined;
+  readonly ack: NumberReaders | undefined;
+  readonly receiverId: ValueReader | undefined;
+  readonly senderId: ValueReader | undefined;
+  readonly remembers: { readonly name: string; readonly key?: ValueReader; readonly value: ValueReader }[];
+
+  constructor(private readonly type: MessageType) {
+    const { protocol, payload, fragments, sequence, ack, receiverId, senderId, remembers, steps } = type;
+    const { connection } = protocol.schema;
+    const read = (probe: Probe): ValueReader => this.reader(probe);
+    this.payload = payload && { start: read(payload.start), size: read(payload.size), keys: payload.keys.map(read) };
+    this.fragments = fragments && {
+      id: fragments.id.map(read),
+      index: read(fragments.index),
+      count: read(fragments.count),
+    };
+    this.sequence = sequence && this.numbering(sequence);
+    this.ack = ack && this.numbering(ack);
+    this.receiverId = receiverId && read(receiverId);
+    this.senderId = senderId && read(senderId);
+    this.remembers = remembers.map(({ name, key, value }) => ({ name, key: key && read(key), value: read(value) }));
+
+    // Without IDs in the packet, it is its items that show which connection it belongs to.
+    const leavesItToItems = payload?.as === "items" && !receiverId && !type.handshake;
+    const isStray = type.isUnknown && !payload;
+    this.usesLink = Boolean(sequence || ack || fragments || (connection && !leavesItToItems && !isStray));
+    this.isPlain = !this.usesLink && !payload && remembers.length === 0;
+    const takesTheRest = payload?.field.schema.size === "rest" && type.body.at(-1) === payload.field;
+    this.needsCheck =
+      !takesTheRest || allSteps([...steps, ...protocol.trailer.steps]).some(({ op }) => op === "verify");
+  }
+
+  private reader(probe: Probe): ValueReader {
+    const read = compileNumber(this.type.protocol, probe);
+    return ({ bytes, start, end, context }) => read(bytes, start, end, context);
+  }
+
+  private numbering({ number, when, per }: Numbering): NumberReaders {
+    const holds = compileTest(this.type.protocol, when ? [when] : []);
+    return {
+      number: this.reader(number),
+      applies: ({ bytes, start, end, context }) => holds(bytes, start, end, context),
+      channel: per ? this.reader(per) : () => 0,
+    };
+  }
+}
+
+export const plans = new SlotCache(memoize((type: MessageType) => new Plan(type)));

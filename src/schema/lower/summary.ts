@@ -1,0 +1,21 @@
+import type { SchemaPath } from "../errors.js";
+import { type Field, findPath, type SummaryPart } from "../model.js";
+import { unknownField } from "./scope.js";
+
+/** A word and an equals sign, at the start or after a space. */
+const LABEL = /(?:^| )\w+=$/;
+
+export function listing(names: readonly string[]): string {
+  return names.map((name) => `${name}={${name}}`).join(" ");
+}
+
+export function parseSummary(template: string, fields: readonly Field[], path: SchemaPath): SummaryPart[] {
+  const pieces = template.split(/\{([^{}]*)\}/);
+  const parts = pieces.map((piece, index): SummaryPart => {
+    if (index % 2 === 0) return index < pieces.length - 1 ? piece.replace(LABEL, "") : piece;
+    const chain = findPath(fields, piece.trim());
+    if (!chain) throw unknownField(piece, fields, path);
+    return { chain, label: LABEL.exec(pieces[index - 1])?.[0] };
+  });
+  return parts.filter((part) => part !== "");
+}
