@@ -1,14 +1,14 @@
--- Wireshark plugin written by podwire. Fingerprint: 954468d0f01d8437
+-- Wireshark plugin written by podwire. Fingerprint: b364046566c149d9
 -- To change it, change the schemas and run: podwire lua
 -- It works in Wireshark 4.0 and later. Put it in the folder that Help > About > Folders calls Personal Lua Plugins.
 --
 -- luacheck: std lua52, no max line length
--- luacheck: read globals base ByteArray DESEGMENT_ONE_MORE_SEGMENT Dir Dissector DissectorTable expert frametype ftypes
--- luacheck: read globals get_preference gui_enabled MENU_TOOLS_UNSORTED new_dialog NSTime Pref Proto ProtoExpert ProtoField
--- luacheck: read globals register_menu report_failure set_plugin_info Struct TextWindow
+-- luacheck: read globals base bit ByteArray DESEGMENT_ONE_MORE_SEGMENT Dir Dissector DissectorTable expert frametype
+-- luacheck: read globals ftypes get_preference gui_enabled Int64 MENU_TOOLS_UNSORTED new_dialog NSTime Pref Proto
+-- luacheck: read globals ProtoExpert ProtoField register_menu report_failure set_plugin_info Struct TextWindow UInt64
 
 -- A second copy, such as one given with -X beside an installed one, steps back.
-local fingerprint, loaded = "e5041507d7a05b50", rawget(_G, "podwire_fingerprint")
+local fingerprint, loaded = "688b9595f4a14423", rawget(_G, "podwire_fingerprint")
 if loaded and loaded ~= fingerprint then
   report_failure("podwire: a plugin with other schemas is loaded already, so this one is not. Replace that with podwire lua --install, or remove it with --uninstall.")
 end
@@ -20,7 +20,7 @@ local modules = {}
 
 modules.bytes = (function()
   -- Reads numbers from a Lua string, at offsets counted from 0. Only what Lua 5.2 to 5.4 share is used.
-  local byte = string.byte
+  local byte, floor = string.byte, math.floor
   local read = {}
 
   local function signed(unsigned, span)
@@ -30,14 +30,8 @@ modules.bytes = (function()
     end
   end
 
-  local function unpacked(format)
-    return function(data, at)
-      return (Struct.unpack(format, data, at + 1))
-    end
-  end
-
   function read.u8(data, at)
-    return byte(data, at + 1)
+    return (byte(data, at + 1))
   end
 
   function read.u16(data, at)
@@ -50,14 +44,6 @@ modules.bytes = (function()
     return b * 256 + a
   end
 
-  function read.u24(data, at)
-    return read.u16(data, at) * 256 + byte(data, at + 3)
-  end
-
-  function read.u24le(data, at)
-    return read.u16le(data, at + 1) * 256 + byte(data, at + 1)
-  end
-
   function read.u32(data, at)
     local a, b, c, d = byte(data, at + 1, at + 4)
     return ((a * 256 + b) * 256 + c) * 256 + d
@@ -68,115 +54,575 @@ modules.bytes = (function()
     return ((d * 256 + c) * 256 + b) * 256 + a
   end
 
-  function read.mac(data, at)
-    return read.u16(data, at) * 4294967296 + read.u32(data, at + 2)
+  function read.i32le(data, at)
+    local a, b, c, d = byte(data, at + 1, at + 4)
+    return (((d < 128 and d or d - 256) * 256 + c) * 256 + b) * 256 + a
   end
 
-  read.i8 = signed(read.u8, 256)
+  read.i8, read.i32 = signed(read.u8, 256), signed(read.u32, 4294967296)
   read.i16, read.i16le = signed(read.u16, 65536), signed(read.u16le, 65536)
-  read.i32, read.i32le = signed(read.u32, 4294967296), signed(read.u32le, 4294967296)
-  for name, format in pairs({ f32 = "f", f64 = "d", u64 = "E", i64 = "e" }) do
-    read[name], read[name .. "le"] = unpacked(">" .. format), unpacked("<" .. format)
+
+  -- `format` is one of Struct's, such as "<f".
+  function read.float(data, at, format)
+    return (Struct.unpack(format, data, at + 1)) + 0.0
   end
 
-  -- The bits of a value from bit `shift` on, `width` of them.
-  function read.bits(value, shift, width)
-    return math.floor(math.floor(value / 2 ^ shift) % 2 ^ width)
+  -- The `count` bits of a value from bit `shift` on.
+  function read.part(value, shift, count)
+    return floor(floor(value / 2 ^ shift) % 2 ^ count)
+  end
+
+  -- A number of up to 53 bits, from `position` bits into the data. `is_little` starts each byte at its lowest bit.
+  function read.bits(data, position, count, is_little, is_signed)
+    local value, done = 0, 0
+    while done < count do
+      local used = (position + done) % 8
+      local size = math.min(8 - used, count - done)
+      local piece = read.part(byte(data, floor((position + done) / 8) + 1), is_little and used or 8 - used - size, size)
+      value = is_little and value + piece * 2 ^ done or value * 2 ^ size + piece
+      done = done + size
+    end
+    return floor(is_signed and value >= 2 ^ (count - 1) and value - 2 ^ count or value)
+  end
+
+  -- The same for 33 to 64 bits, as a UInt64 in two's complement.
+  function read.wide_bits(data, position, count, is_little, is_signed)
+    local low = read.bits(data, is_little and position or position + count - 32, 32, is_little)
+    local high = read.bits(data, is_little and position + 32 or position, count - 32, is_little, is_signed)
+    return UInt64.new(low, high % 4294967296)
+  end
+
+  -- The place, and the spare bits of the byte before it, after `count` more bits.
+  function read.after_bits(at, spare, count)
+    local size = math.ceil((count - spare) / 8)
+    return at + size, spare + 8 * size - count
+  end
+
+  -- Where a varint of at most `count` bits ends. Gives nil if it does not end before `limit`, and false if it is too large.
+  function read.varint_end(data, at, limit, count, is_little)
+    local most = math.ceil(count / 7)
+    for size = 1, most do
+      if at + size > limit then return nil end
+      if byte(data, at + size) < 128 then
+        local highest = byte(data, is_little and at + size or at + 1) % 128
+        return (size < most or highest < 2 ^ (count - 7 * (most - 1))) and at + size
+      end
+    end
+    return false
+  end
+
+  -- The value of a varint, as a UInt64.
+  function read.varint(data, at, stop, is_little, is_zigzag)
+    local value = UInt64.new(0)
+    for n = 1, stop - at do value = value:lshift(7) + byte(data, is_little and stop + 1 - n or at + n) % 128 end
+    if not is_zigzag then return value end
+    return value:lower() % 2 == 1 and value:rshift(1):bnot() or value:rshift(1)
+  end
+
+  -- The number that these digits spell, if it fits 32 bits with or without a sign.
+  function read.decimal(digits)
+    local value = digits:find("^%-?%d+$") and tonumber(digits .. ".0")
+    return value and value >= -2147483648 and value <= 4294967295 and floor(value) + 0 or nil
+  end
+
+  -- Where `terminator` first lies between `at` and `limit`, at a multiple of `stride` bytes.
+  function read.find(data, at, limit, terminator, stride)
+    local found = at
+    repeat
+      found = data:find(terminator, found + 1, true)
+      if not found or found - 1 + #terminator > limit then return nil end
+    until (found - 1 - at) % stride == 0
+    return found - 1
+  end
+
+  -- Where the room for a message's header and body ends: before its trailer, and its terminator if that is there.
+  function read.body_end(data, start, stop, trailer_size, terminator)
+    if terminator and stop - #terminator >= start and data:sub(stop - #terminator + 1, stop) == terminator then
+      stop = stop - #terminator
+    end
+    return math.max(start, stop - trailer_size), stop
   end
 
   return read
 end)()
 
+modules.number = (function()
+  -- The schema's operators on whole numbers that are exact in a double, where Lua's own differ or are missing.
+  local floor = math.floor
+  local number = {}
+
+  local WRAP = 4294967296
+
+  function number.divide(a, b)
+    return b == 0 and 0 or floor(a / b)
+  end
+
+  function number.float_remainder(a, b)
+    local remainder = math.fmod(a, b)
+    return remainder ~= 0 and (remainder < 0) ~= (b < 0) and remainder + b or remainder
+  end
+
+  function number.remainder(a, b)
+    return b == 0 and 0 or number.float_remainder(a, b)
+  end
+
+  for _, name in ipairs({ "band", "bor", "bxor" }) do
+    local operation = bit[name]
+    number[name] = function(a, b) return operation(a % WRAP, b % WRAP) end
+  end
+
+  function number.shift_count(count)
+    return math.max(0, math.min(count, 64))
+  end
+
+  function number.shift_left(a, count)
+    return floor(a * 2 ^ number.shift_count(count))
+  end
+
+  function number.shift_right(a, count)
+    return floor(a / 2 ^ number.shift_count(count))
+  end
+
+  function number.within(value, most)
+    return value >= 0 and value <= most
+  end
+
+  return number
+end)()
+
+modules.wide = (function()
+  -- Integers of 64 bits. Each is a UInt64, a signed one in two's complement, so `+`, `-` and `*` serve both.
+  local number = modules.number
+  local wide = { ZERO = UInt64.new(0), unsigned = {}, signed = {} }
+  local ZERO, unsigned, signed = wide.ZERO, wide.unsigned, wide.signed
+
+  local WRAP = 4294967296
+
+  local function is_negative(a)
+    return a:higher() >= WRAP / 2
+  end
+
+  local function magnitude(a)
+    return is_negative(a) and ZERO - a or a
+  end
+
+  function wide.from_number(value)
+    return UInt64.new(math.floor(value % WRAP), math.floor(math.floor(value / WRAP) % WRAP))
+  end
+
+  -- Wireshark's type for a signed field.
+  function wide.to_int64(a)
+    return (Int64.decode(a:encode(true), true))
+  end
+
+  function unsigned.to_number(a)
+    return math.floor(a:higher() * (WRAP + 0.0) + a:lower())
+  end
+
+  function signed.to_number(a)
+    return is_negative(a) and -unsigned.to_number(ZERO - a) or unsigned.to_number(a)
+  end
+
+  -- Below, at or above 0 as `a` is below, at or above `b`. Each is a Lua number or a UInt64.
+  function wide.compare(a, is_a_signed, b, is_b_signed)
+    local function halves(value, is_signed)
+      if type(value) == "number" then
+        local high = math.floor(value / WRAP)
+        return high, value - high * (WRAP + 0.0)
+      end
+      return value:higher() - (is_signed and is_negative(value) and WRAP or 0), value:lower()
+    end
+    local a_high, a_low = halves(a, is_a_signed)
+    local b_high, b_low = halves(b, is_b_signed)
+    return a_high == b_high and a_low - b_low or a_high - b_high
+  end
+
+  function wide.bit_count(a)
+    local count = 0
+    while a ~= ZERO do a, count = a:band(a - 1), count + 1 end
+    return count
+  end
+
+  function unsigned.divide(a, b)
+    return b == ZERO and ZERO or a / b
+  end
+
+  function signed.divide(a, b)
+    if b == ZERO then return ZERO end
+    local quotient = magnitude(a) / magnitude(b)
+    if is_negative(a) == is_negative(b) then return quotient end
+    return ZERO - quotient - (magnitude(a) % magnitude(b) == ZERO and 0 or 1)
+  end
+
+  function unsigned.shift_right(a, count)
+    return count >= 64 and ZERO or a:rshift(number.shift_count(count))
+  end
+
+  function signed.shift_right(a, count)
+    return is_negative(a) and unsigned.shift_right(a:bnot(), count):bnot() or unsigned.shift_right(a, count)
+  end
+
+  for _, kind in ipairs({ unsigned, signed }) do
+    kind.band, kind.bor, kind.bxor = ZERO.band, ZERO.bor, ZERO.bxor
+    function kind.remainder(a, b) return b == ZERO and ZERO or a - kind.divide(a, b) * b end
+    function kind.shift_left(a, count) return count >= 64 and ZERO or a:lshift(number.shift_count(count)) end
+  end
+
+  return wide
+end)()
+
 modules.text = (function()
-  -- Turns values into the same words as podwire's timeline.
-  local text = {}
-  local BYTES_SHOWN = 16
+  -- Decodes text. Wireshark takes a Lua string as it is, so every result is valid UTF-8.
+  local text = { charsets = {} }
+
+  local char, floor = string.char, math.floor
   local REPLACEMENT = "\239\191\189"
 
-  -- Wireshark takes a Lua string as it is, so it must be valid UTF-8.
+  -- `upper_half` holds the characters of the bytes from 128 on.
+  function text.single_byte(upper_half)
+    local characters = {}
+    for n, character in ipairs(upper_half) do characters[char(127 + n)] = character end
+    return function(raw) return (raw:gsub("[\128-\255]", characters)) end
+  end
+
+  -- Takes a byte above 127 with the continuation bytes after it. As in a browser, what cannot go on counts once.
   local function valid_utf8(sequence)
     local lead, second = sequence:byte(1, 2)
     local size = lead >= 245 and 0 or lead >= 240 and 4 or lead >= 224 and 3 or lead >= 194 and 2 or 0
     local low = lead == 224 and 160 or lead == 240 and 144 or 128
     local high = lead == 237 and 159 or lead == 244 and 143 or 191
-    if size == 0 or #sequence < size or second < low or second > high then return REPLACEMENT end
+    if size == 0 or not second or second < low or second > high then return REPLACEMENT:rep(#sequence) end
+    if #sequence < size then return REPLACEMENT end
     return sequence:sub(1, size) .. REPLACEMENT:rep(#sequence - size)
   end
 
-  -- `upper_half` holds the characters of the bytes from 128 on. Without it the bytes are UTF-8.
-  function text.decode(raw, upper_half)
-    if not upper_half then return (raw:gsub("[\128-\255][\128-\191]*", valid_utf8)) end
-    return (raw:gsub("[\128-\255]", function(character) return upper_half[character:byte() - 127] end))
+  function text.charsets.utf8(raw)
+    return (raw:gsub("[\128-\255][\128-\191]*", valid_utf8))
   end
 
+  local function character_of(code)
+    if code < 128 then return char(code) end
+    local tail, room = "", 64
+    while code >= room do tail, code, room = char(128 + code % 64) .. tail, floor(code / 64), floor(room / 2) end
+    return char(256 - 2 * room + code) .. tail
+  end
+
+  local function utf16(is_little)
+    return function(raw)
+      local function unit_at(at)
+        local first, second = raw:byte(at, at + 1)
+        return second and (is_little and second * 256 + first or first * 256 + second)
+      end
+      local characters, at = {}, 1
+      while at <= #raw do
+        local code, following = unit_at(at), unit_at(at + 2)
+        local is_lead = code and code >= 0xd800 and code < 0xdc00
+        if is_lead and following and following >= 0xdc00 and following < 0xe000 then
+          code, at = 0x10000 + (code - 0xd800) * 1024 + following - 0xdc00, at + 2
+        elseif not code or (code >= 0xd800 and code < 0xe000) then
+          code, at = 0xfffd, is_lead and not following and #raw or at
+        end
+        characters[#characters + 1], at = character_of(code), at + 2
+      end
+      return table.concat(characters)
+    end
+  end
+
+  text.charsets.utf16le, text.charsets.utf16be = utf16(true), utf16(false)
+
+  function text.decode(raw, charset, ends_at_nul)
+    local decoded = charset(raw)
+    return ends_at_nul and decoded:match("^[^\0]*") or decoded
+  end
+
+  function text.length(value)
+    return select(2, value:gsub("[^\128-\191]", ""))
+  end
+
+  function text.starts_with(value, start)
+    return value:sub(1, #start) == start
+  end
+
+  -- Spells out control and direction characters, as podwire does.
   function text.printable(value)
-    local function escape(character) return string.format("\\x%02x", character:byte(-1)) end
-    return (value:gsub("[\0-\31\127]", escape):gsub("\194[\128-\159]", escape))
+    local function as_byte(character) return string.format("\\x%02x", character:byte(-1)) end
+    local function as_code(character)
+      local second, third = character:byte(2, 3)
+      return string.format("\\u%04x", 0x2000 + second % 64 * 64 + third % 64)
+    end
+    value = value:gsub("[\0-\31\127]", as_byte):gsub("\194[\128-\159]", as_byte):gsub("\216\156", "\\u061c")
+    return (value:gsub("\226\128[\142\143\168-\174]", as_code):gsub("\226\129[\166-\169]", as_code))
   end
 
   function text.hex(raw, separator)
     return (string.rep("%02x", #raw, separator):format(raw:byte(1, -1)))
   end
 
-  function text.of(field, value)
-    local name = field.names and field.names[value]
-    if name then return name end
-    local kind = field.type
-    if field.is_integer then
-      return field.hex and string.format("0x%0" .. 2 * field.width .. "x", value) or string.format("%d", value)
-    elseif kind == "text" then
-      return '"' .. text.printable(value) .. '"'
-    elseif kind == "bytes" then
-      return text.hex(value:sub(1, BYTES_SHOWN), "") .. (#value > BYTES_SHOWN and "..." or "")
-    elseif kind == "mac" then
-      return text.hex(value, ":")
-    elseif kind == "ipv4" then
-      return table.concat({ value:byte(1, 4) }, ".")
-    elseif kind == "f32" or kind == "f64" then
-      return string.format("%.15g", tonumber(string.format("%.6g", value)) or value)
+  return text
+end)()
+
+modules.checksums = (function()
+  -- The checksums that a schema can name, each from its description in src/schema/checksums.ts.
+  local read = modules.bytes
+  local byte, bxor = string.byte, bit.bxor
+  local checksums = {}
+  local algorithms = {}
+
+  local WRAP = 4294967296
+
+  function algorithms.sum(rule, bytes)
+    local sum, size = rule.seed, rule.size
+    for n = 1, math.floor(#bytes / size) do
+      local word = read.bits(bytes, (n - 1) * size * 8, size * 8, rule.isLittle)
+      sum = (sum + word * (rule.isWeighted and n or 1)) % WRAP
     end
-    return kind == "struct" and (field.count and string.format("%d", value) or "...") or tostring(value)
+    return sum
   end
 
-  function text.summary(message, values)
-    local parts = {}
-    for n, part in ipairs(message.summary) do
-      if type(part) == "string" then
-        parts[n] = part
-      else
-        local list, value = values[part], values[part.name]
-        if list then
-          local texts = {}
-          for index, each in ipairs(list) do texts[index] = text.of(part, each) end
-          parts[n] = table.concat(texts, "/")
+  function algorithms.xor(rule, bytes)
+    local sum = rule.seed
+    for at = 1, #bytes do sum = bxor(sum, byte(bytes, at)) end
+    return sum
+  end
+
+  function algorithms.internet(rule, bytes)
+    local sum = rule.seed
+    for at = 1, #bytes, 2 do
+      local first, second = byte(bytes, at, at + 1)
+      sum = sum + (rule.isLittle and (second or 0) * 256 + first or first * 256 + (second or 0))
+    end
+    while sum > 65535 do sum = sum % 65536 + math.floor(sum / 65536) end
+    return 65535 - sum
+  end
+
+  function algorithms.fletcher(rule, bytes)
+    local sum, sum_of_sums = rule.seed, 0
+    for at = 1, #bytes do
+      sum = (sum + byte(bytes, at)) % rule.modulus
+      sum_of_sums = (sum_of_sums + sum) % rule.modulus
+    end
+    return bit.bor(bit.lshift(sum_of_sums, rule.width), sum)
+  end
+
+  -- A CRC that is not reflected is worked out in the top bits of 32.
+  function algorithms.crc(rule, bytes)
+    local shift = rule.isReflected and 0 or 32 - rule.width
+    local crc, polynomial = bit.lshift(rule.seed, shift), bit.lshift(rule.polynomial, shift)
+    for at = 1, #bytes do
+      crc = bxor(crc, bit.lshift(byte(bytes, at), rule.isReflected and 0 or 24))
+      for _ = 1, 8 do
+        if rule.isReflected then
+          crc = bxor(bit.rshift(crc, 1), crc % 2 == 1 and polynomial or 0)
         else
-          parts[n] = value == nil and (part.is_listed and "" or "?") or text.of(part, value)
+          crc = bxor(bit.lshift(crc, 1), crc < 0 and polynomial or 0)
         end
       end
     end
-    return table.concat(parts)
+    return bxor(bit.rshift(crc, shift), rule.flips or 0)
   end
 
-  return text
+  -- An unsigned number of at most 32 bits.
+  function checksums.of(rule, bytes)
+    return algorithms[rule.kind](rule, bytes) % WRAP
+  end
+
+  return checksums
+end)()
+
+modules.problems = (function()
+  -- Says what is wrong with a message, in the same words as podwire. Offsets count from the start of the message.
+  local read = modules.bytes
+  local checksums = modules.checksums
+  local problems = {}
+
+  function problems.at(field, offset, what)
+    return string.format("%s at byte %d %s", field.path, offset, what)
+  end
+
+  function problems.short(field, offset, size, left)
+    return problems.at(field, offset, string.format("needs %.0f %s, with %d left", size, size == 1 and "byte" or "bytes", left))
+  end
+
+  function problems.in_switch(what, offset)
+    return string.format("%s, at byte %d", what, offset)
+  end
+
+  -- The checksum is in the `rule.own` bytes before `offset`, and covers those from `from` to `to`. A wrong one does not
+  -- stop the reading, so it is left among the values.
+  function problems.verify(values, field, rule, message, offset, from, to)
+    local given = values[field.key]
+    if given == rule.none or values.bad_checksum then return end
+    if from < 0 or from > to or to > #message then
+      values.bad_checksum = field.path .. " covers bytes that the message lacks"
+      return
+    end
+    local zeroed = message:sub(1, offset - rule.own) .. ("\0"):rep(rule.own) .. message:sub(offset + 1)
+    local right = read.part(checksums.of(rule, zeroed:sub(from + 1, to)), 0, rule.count)
+    if given ~= right then values.bad_checksum = string.format("%s is 0x%x, but should be 0x%x", field.path, given, right) end
+  end
+
+  return problems
+end)()
+
+modules.show = (function()
+  -- Adds fields to the tree, for the generated readers. `m` is the layer that holds their bytes.
+  local read = modules.bytes
+  local wide = modules.wide
+  local show = {}
+
+  -- Wireshark reads these from the packet itself.
+  local IS_READ_BY_WIRESHARK = { ipv4 = true, ether = true, bytes = true }
+
+  local function as_wide(value)
+    return type(value) == "number" and wide.from_number(value) or value
+  end
+
+  local function show_flags(flags, item, range, value)
+    for _, flag in ipairs(flags) do
+      item:add(flag.shown, range, read.part(value, flag.bit, 1))
+    end
+  end
+
+  function show.value(m, tree, field, from, to, value)
+    local kind, range = field.type, m.tvb(from, to - from)
+    if field.is_shown_by_wireshark and m.has_stock_header then return tree end
+    if from == to and (kind == "bytes" or not kind) then return tree end
+    -- Padding and length prefixes are no fields for filters.
+    if not kind then return tree:add(range, field.label) end
+    if IS_READ_BY_WIRESHARK[kind] then return tree:add(field.shown, range) end
+    local given = kind == "uint64" and as_wide(value) or kind == "int64" and wide.to_int64(as_wide(value)) or value
+    local item = tree:add(field.shown, range, given)
+    if from == to and kind ~= "string" then item:set_generated() end
+    if field.flags then show_flags(field.flags, item, range, value) end
+    return item
+  end
+
+  -- `index` is given for an element of a list.
+  function show.record(m, tree, field, at, limit, index)
+    local item = tree:add(field.shown, m.tvb(at, limit - at))
+    return index and item:set_text(string.format("[%d]", index)) or item
+  end
+
+  function show.count(item, field, size, count)
+    item:set_len(size)
+    item:set_text(string.format("%s: %d in all", field.label, count))
+  end
+
+  return show
+end)()
+
+modules.summary = (function()
+  -- Turns values into the same words as podwire's timeline.
+  local read = modules.bytes
+  local text = modules.text
+  local wide = modules.wide
+  local summary = {}
+
+  local BYTES_SHOWN = 16
+  -- The Info column holds no more.
+  local MAX_VALUES_SHOWN = 2048
+
+  -- As JavaScript prints a number after rounding it to six digits.
+  local function float_text(value)
+    if value ~= value then return "NaN" end
+    if value == 0 or math.abs(value) == math.huge then return value == 0 and "0" or value > 0 and "Infinity" or "-Infinity" end
+    -- C rounds a tie to the even digit, and JavaScript away from zero.
+    local sign, first, others, exponent = string.format("%.5e", value * (1 + 2 ^ -52)):match("^(-?)(%d)%D(%d-)0*e(.*)$")
+    local digits, point = first .. others, tonumber(exponent) + 1
+    if point > 21 or point < -5 then return string.format("%s%s%se%+d", sign, first, others ~= "" and "." .. others or "", point - 1) end
+    if point <= 0 then return sign .. "0." .. ("0"):rep(-point) .. digits end
+    if #digits <= point then return sign .. digits .. ("0"):rep(point - #digits) end
+    return sign .. digits:sub(1, point) .. "." .. digits:sub(point + 1)
+  end
+
+  local function address_text(value, size, format, separator)
+    local parts = {}
+    for n = 1, size do parts[n] = format:format(read.part(value, 8 * (size - n), 8)) end
+    return table.concat(parts, separator)
+  end
+
+  local function integer_text(field, value)
+    if type(value) == "number" and not field.hex_digits then return string.format("%d", value) end
+    if not field.hex_digits then return tostring(field.is_signed and wide.to_int64(value) or value) end
+    local digits = (type(value) == "number" and wide.from_number(value) or value):tohex():match("^0*(.+)$")
+    return "0x" .. ("0"):rep(field.hex_digits - #digits) .. digits
+  end
+
+  local OTHER_TEXTS = {
+    string = function(value) return '"' .. text.printable(value) .. '"' end,
+    bytes = function(value) return text.hex(value:sub(1, BYTES_SHOWN), "") .. (#value > BYTES_SHOWN and "..." or "") end,
+    ether = function(value) return address_text(value, 6, "%02x", ":") end,
+    ipv4 = function(value) return address_text(value, 4, "%d", ".") end,
+    none = function(count) return count == true and "..." or string.format("%d", count) end,
+    float = float_text,
+    double = float_text,
+  }
+
+  local function value_text(field, value)
+    local other, names = OTHER_TEXTS[field.type], field.names
+    if other then return other(value) end
+    if not names then return integer_text(field, value) end
+    local key = type(value) == "number" and value or (field.is_signed and wide.signed or wide.unsigned).to_number(value)
+    return names[key] or integer_text(field, value)
+  end
+
+  -- Keeps a field's value in one element of a list.
+  function summary.collect(values, field, value)
+    local texts = values[field] or {}
+    values[field] = texts
+    if #texts < MAX_VALUES_SHOWN then texts[#texts + 1] = value == nil and "?" or value_text(field, value) end
+  end
+
+  -- A value with its label. Those of small numbers are kept, since most messages repeat them.
+  local function part_text(part, values, value)
+    if value == nil then return part.label and "" or "?" end
+    if part.is_collected then return (part.label or "") .. table.concat(values[part.field] or {}, "/") end
+    local shown = (part.label or "") .. value_text(part.field, value)
+    if type(value) == "number" and value >= 0 and value < 256 and value % 1 == 0 then part[value] = shown end
+    return shown
+  end
+
+  -- The message's name and summary. A part is text, or says under which `key` the value of its `field` is.
+  function summary.of(kind, values)
+    local parts, line = kind.summary, ""
+    for n = 1, #parts do
+      local part = parts[n]
+      if part.key then
+        local value = values[part.key]
+        local shown = type(value) == "number" and part[value] or part_text(part, values, value)
+        line = line == "" and part.is_spaced and shown:sub(2) or line .. shown
+      else
+        line = line .. part.text
+      end
+    end
+    return line == "" and kind.name or kind.name .. " " .. line
+  end
+
+  return summary
 end)()
 
 modules.state = (function()
   -- What the first pass learns. It is keyed on pinfo alone, because field extractors give nothing in that pass.
+  --
+  -- Every message has an ID that is the same in every pass: its frame's number, plus a fraction for each message before
+  -- it in the frame. What is learnt is stored with the ID from which it holds, so that a revisit sees each frame as the
+  -- first pass did.
   local state = {}
-  local MESSAGES_PER_FRAME = 65536
+
+  local ID_STEP = 2 ^ -20
   -- More than there are ports of all transports.
   local PORTS = 4194304
 
   function state.reset()
-    state.flows = {}
+    state.flows, state.frame = {}, nil
     -- By message ID.
-    state.partner, state.delay, state.chunk, state.inferred, state.repeats = {}, {}, {}, {}, {}
+    state.partner, state.delay, state.chunk, state.inferred, state.repeats, state.joined = {}, {}, {}, {}, {}, {}
+    state.exchanges = { count = 0, packed = {} }
     state.transfers, state.unsynced, state.withheld, state.watched_ports = {}, {}, {}, {}
-    state.counters = { podwire_messages = {}, podwire_lines = {} }
-    state.requests, state.learned_ports = {}, {}
+    state.requests, state.learned_keys, state.awaiting_ack = {}, {}, {}
   end
 
-  local function branch(parent, key)
+  function state.branch(parent, key)
     local child = parent[key]
     if not child then
       child = {}
@@ -185,127 +631,175 @@ modules.state = (function()
     return child
   end
 
-  -- One direction between two ends. Each end is an address, as a string, and a port.
+  -- One direction between two ends. Each end is an address, as a string, and a port. Both directions share a
+  -- `conversation`, which holds the ID from which each protocol has `claimed` it.
   function state.flow_between(from, from_port, to, to_port)
+    local by_sender = state.flows[from_port * PORTS + to_port]
+    local known = by_sender and by_sender[from] and by_sender[from][to]
+    if known then return known end
+    local branch = state.branch
     local flow = branch(branch(branch(state.flows, from_port * PORTS + to_port), from), to)
-    if not flow.reverse then
-      local reverse = branch(branch(branch(state.flows, to_port * PORTS + from_port), to), from)
-      flow.reverse, flow.sender, flow.receiver, flow.open_files = reverse, from, to, 0
-      reverse.reverse, reverse.sender, reverse.receiver, reverse.open_files = flow, to, from, 0
-    end
+    local reverse = branch(branch(branch(state.flows, to_port * PORTS + from_port), to), from)
+    local conversation = { claimed = {} }
+    flow.reverse, flow.sender, flow.port, flow.receiver, flow.conversation = reverse, from, from_port, to, conversation
+    reverse.reverse, reverse.sender, reverse.port, reverse.receiver, reverse.conversation = flow, to, to_port, from, conversation
     return flow
   end
 
-  -- A new TCP connection starts between the same ends.
-  function state.restart(flow)
-    flow.log, flow.unacknowledged, flow.is_waiting, flow.open_files = nil, nil, false, 0
-  end
-
-  function state.flow(pinfo)
-    if state.segment_flow then return state.segment_flow end
+  local function flow_of(pinfo)
     local transport = pinfo.port_type * 65536
     return state.flow_between(tostring(pinfo.src), transport + pinfo.src_port, tostring(pinfo.dst), transport + pinfo.dst_port)
   end
 
-  -- Takes the flow for a protocol from this frame on. A revisit leaves earlier frames as the first pass did.
-  function state.claim(flow, packet)
-    if not flow.since then flow.since, flow.reverse.since = packet.number, packet.number end
+  state.frame_of = math.floor
+
+  -- A frame can cause several calls of a dissector. pinfo.private tells the first, but is slow, and only a revisit needs it.
+  local function is_first_call(pinfo, number, is_revisit)
+    if not is_revisit then return state.frame ~= number end
+    local private = pinfo.private
+    if private.podwire then return false end
+    private.podwire = "1"
+    return true
   end
 
-  function state.is_claimed(flow, packet)
-    return flow.since ~= nil and flow.since <= packet.number
-  end
-
-  -- Counts the events of one name in the frame's current dissection. pinfo.private is slow, and only a revisit needs it.
-  local function count_in_frame(packet, name)
-    if packet.is_revisit then
-      local private = packet.pinfo.private
-      local count = tonumber(private[name]) or 0
-      private[name] = count + 1
-      return count
+  -- The outermost layer: what one call of a dissector is given, with its bytes as the string `data`. `ends` is the flow
+  -- between its two addresses, and `flow` that or, in the first pass, a connection within it.
+  function state.layer(tvb, pinfo, root)
+    local number, ends = pinfo.number, state.segment_flow
+    local is_revisit = not ends and pinfo.visited
+    if is_first_call(pinfo, number, is_revisit) then
+      state.frame, state.id, state.has_line, state.depth = number, number, false, 0
     end
-    local counter = state.counters[name]
-    counter.count = counter.frame == packet.number and counter.count + 1 or 0
-    counter.frame = packet.number
-    return counter.count
+    -- An ICMP error quotes a packet, which is not that packet sent again.
+    local is_learning = ends ~= nil or (not is_revisit and not pinfo.in_error_pkt)
+    ends = ends or flow_of(pinfo)
+    local data = tvb:len() > 0 and tvb:raw() or ""
+    return { tvb = tvb, data = data, pinfo = pinfo, root = root, ends = ends, flow = ends, is_learning = is_learning, protocol = false }
   end
 
-  -- A number for the next message of this frame, the same in every pass.
-  function state.next_id(packet)
-    return packet.number * MESSAGES_PER_FRAME + count_in_frame(packet, "podwire_messages")
+  -- A layer that is like `outer`, except for what `layer` holds.
+  function state.inner(outer, layer)
+    return setmetatable(layer, { __index = outer })
   end
 
-  function state.is_first_line(packet)
-    return count_in_frame(packet, "podwire_lines") == 0
+  -- The ID of the message that is being dissected, after which the next one's is due.
+  function state.take_id()
+    local id = state.id
+    state.id = id + ID_STEP
+    return id
   end
 
-  function state.frame_of(id)
-    return math.floor(id / MESSAGES_PER_FRAME)
+  function state.is_claimed(layer, protocol)
+    local since = layer.ends.conversation.claimed[protocol]
+    return since ~= nil and since <= state.id
   end
 
   state.reset()
   return state
 end)()
 
+modules.context = (function()
+  -- What a message is read with besides its bytes: its direction, remembered values, and the messages around it.
+  local state = modules.state
+  local context = {}
+
+  local CLIENT = {}
+
+  -- A history is a list of IDs, each followed by the value that holds from that message on.
+  local function value_in(history)
+    if not history then return nil end
+    local low, high = 0, math.floor(#history / 2)
+    while low < high do
+      local middle = math.ceil((low + high) / 2)
+      if history[2 * middle - 1] <= state.id then low = middle else high = middle - 1 end
+    end
+    return history[2 * low]
+  end
+
+  local function append(history, id, value)
+    if history[#history] == value then return end
+    history[#history + 1] = id
+    history[#history + 1] = value
+  end
+
+  -- From the message `id` on, the sender of `flow` is the client.
+  function context.set_client(flow, id)
+    flow.conversation.has_roles = true
+    append(state.branch(flow.conversation, CLIENT), id, flow)
+  end
+
+  -- Until something shows otherwise, the client is the end that spoke first.
+  function context.assume_client(flow, id)
+    flow.conversation[CLIENT] = flow.conversation[CLIENT] or { id, flow }
+  end
+
+  -- 0 for the client and 1 for the server. A layer with a `sender` of its own is being tried as from that end.
+  function context.sender(layer)
+    if layer.sender then return layer.sender end
+    return value_in(layer.ends.conversation[CLIENT]) == layer.ends.reverse and 1 or 0
+  end
+
+  local function full_name(name, key)
+    return key and string.format("%s[%d]", name, key) or name
+  end
+
+  function context.remembered(layer, name, key)
+    local histories = layer.ends.conversation[layer.protocol]
+    return histories and value_in(histories[full_name(name, key)]) or 0
+  end
+
+  -- The values that a message leaves for later ones, by name.
+  function context.left_by(kind, layer, start, stop)
+    local data, values = layer.data, {}
+    for _, rule in ipairs(kind.remembers or {}) do
+      local key = rule.key and rule.key(layer, data, start, stop)
+      if key or not rule.key then values[full_name(rule.name, key)] = rule.value(layer, data, start, stop) or nil end
+    end
+    return values
+  end
+
+  -- The values hold from the message that is due.
+  function context.remember(layer, values)
+    local histories = state.branch(layer.ends.conversation, layer.protocol)
+    for name, value in pairs(values) do append(state.branch(histories, name), state.id, value) end
+  end
+
+  -- A new connection starts at the message `id`.
+  function context.forget(conversation, protocol, id)
+    for _, history in pairs(conversation[protocol] or {}) do append(history, id, 0) end
+  end
+
+  function context.carried(layer, path)
+    local carrier = layer.carrier
+    while carrier and not carrier.keys[path] do carrier = carrier.outer end
+    return carrier and carrier.values[carrier.keys[path]] or 0
+  end
+
+  return context
+end)()
+
 modules.registry = (function()
   -- Gives a protocol's definition its Proto, its fields and its expert infos.
-  local read = modules.bytes
   local registry = {}
 
   local function make_field(abbreviation, field)
-    local kind, label = field.shown_as, field.name:match("[^.]*$")
-    if field.is_inferred then label = label .. " (inferred)" end
-    if field.is_integer then
-      return ProtoField[kind](abbreviation, label, field.hex and base.HEX or base.DEC, field.names, field.mask, field.doc)
+    local kind, label = field.type, field.is_inferred and field.label .. " (inferred)" or field.label
+    if kind:find("int") then
+      -- Wireshark shows no signed field in hex.
+      return ProtoField[kind](abbreviation, label, field.hex_digits and kind:find("^u") and base.HEX or base.DEC, field.names, nil, field.doc)
     elseif kind == "bool" then
-      return ProtoField.bool(abbreviation, label, 8 * field.width, nil, field.mask, field.doc)
+      return ProtoField.bool(abbreviation, label)
     end
     return ProtoField.new(label, abbreviation, kind == "ipv4" and ftypes.IPv4 or ftypes[kind:upper()], nil, nil, nil, field.doc)
   end
 
-  local function prepare_fields(protocol, fields, is_in_array, by_name)
-    for _, field in ipairs(fields) do
-      local key = field.name .. "#" .. (field.variant or 0)
-      field.is_integer = field.shown_as:match("int%d+$") ~= nil and field.width <= 4
-      field.read = field.type ~= "mac" and read[field.type .. (field.little and "le" or "")]
-      field.is_repeated = is_in_array or (field.count ~= nil and field.type ~= "struct")
-      protocol.shown[key] = protocol.shown[key] or make_field(protocol.prefix .. "." .. field.name, field)
-      field.shown = protocol.shown[key]
-      by_name[field.name] = field
-      prepare_fields(protocol, field.fields or field.parts or {}, is_in_array or field.count ~= nil, by_name)
-    end
-  end
-
-  -- The fields that the columns and the state need, if they are all integers that can be read without the others.
-  local function essentials_of(protocol, message)
-    local list = {}
-    for _, kind in ipairs(protocol.transfers) do
-      if kind.message == message.name then return nil end
-    end
-    for _, part in ipairs(message.summary) do
-      if type(part) == "table" then
-        if not (part.offset and part.is_integer and not part.mask) then return nil end
-        table.insert(list, part)
-      end
-    end
-    return message.size and list
-  end
-
-  local function prepare_messages(protocol, definition)
-    for _, message in ipairs(definition.messages) do
-      message.by_name = {}
-      message.fields = { table.unpack(definition.header) }
-      for _, field in ipairs(message.body or {}) do table.insert(message.fields, field) end
-      prepare_fields(protocol, message.fields, false, message.by_name)
-      for n, part in ipairs(message.summary) do
-        if type(part) == "table" then
-          local field = message.by_name[part[1]]
-          field.is_listed = field.is_repeated
-          message.summary[n] = field
-        end
-      end
-      message.essentials = essentials_of(protocol, message)
-    end
+  -- Namesakes that look alike share a ProtoField.
+  local function add_schema_field(protocol, field)
+    local name = field.name or field.path
+    local key = name .. "#" .. (field.variant or 0)
+    protocol.shown[key] = protocol.shown[key] or make_field(protocol.prefix .. "." .. name, field)
+    field.shown = protocol.shown[key]
+    for _, flag in ipairs(field.flags or {}) do add_schema_field(protocol, flag) end
   end
 
   -- Adds a field that is not in the schema.
@@ -318,21 +812,38 @@ modules.registry = (function()
     protocol.experts[name] = ProtoExpert.new(abbreviation, label, expert.group[group], expert.severity[severity])
   end
 
+  -- Which names Wireshark has taken depends on its version and its other plugins, so that is found out here.
+  local function create_proto(protocol)
+    local name, title = protocol.wireshark_name, protocol.title .. " (podwire)"
+    local has_dissector, dissector = pcall(Dissector.get, name or "")
+    if name and not (has_dissector and dissector) then
+      -- Wireshark also refuses a title that it has already.
+      for _, each in ipairs({ title, name .. ": " .. title }) do
+        local is_free, proto = pcall(Proto, name, each)
+        if is_free then return proto, protocol.name end
+      end
+    end
+    return Proto(protocol.alternate_name, protocol.alternate_name .. ": " .. title), protocol.alternate_name
+  end
+
   function registry.create(protocol)
-    local title = protocol.title .. " (podwire)"
-    -- Wireshark has an IPX of its own, and may have a namesake of a user's protocol.
-    local is_free, proto = pcall(Proto, protocol.name .. (protocol.addressing and "tunnel" or ""), title)
-    protocol.prefix = is_free and protocol.name or "podwire_" .. protocol.name
-    protocol.proto = is_free and proto or Proto(protocol.prefix, protocol.prefix .. ": " .. title)
+    protocol.proto, protocol.prefix = create_proto(protocol)
     protocol.column = protocol.name:upper()
     protocol.shown, protocol.experts = {}, {}
-    prepare_messages(protocol, protocol)
-    if protocol.record then prepare_messages(protocol, protocol.record) end
+    for key, field in pairs(protocol.fields) do
+      field.key = key
+      if field.type then add_schema_field(protocol, field) end
+    end
     registry.field(protocol, "message", "string", "Message")
     registry.field(protocol, "inferred", "string", "Inferred to be")
     registry.field(protocol, "unclaimed", "bytes", "Bytes in no field")
     registry.expert(protocol, "malformed", "Malformed message", "MALFORMED", "ERROR")
     registry.expert(protocol, "sliced", "The capture holds only part of this message", "UNDECODED", "WARN")
+    if protocol.sequence then
+      registry.field(protocol, "resend_of", "framenum", "Resend of", base.NONE, frametype.RETRANS_PREV)
+      registry.field(protocol, "copy_of", "framenum", "Relayed copy of")
+      registry.expert(protocol, "resend", "This reliable message was sent before", "SEQUENCE", "NOTE")
+    end
   end
 
   -- Comes last, after every part has added its fields.
@@ -351,113 +862,468 @@ modules.registry = (function()
   return registry
 end)()
 
-modules.fields = (function()
-  -- Reads a message's fields, and with a tree also shows them. No read goes past `run.stop`.
+modules.framing = (function()
+  -- Tells which message some bytes are, and where it ends. An `envelope` is a protocol, or its items.
   local read = modules.bytes
-  local text = modules.text
-  local fields = {}
+  local framing = {}
 
-  local function extent(rule, run, at)
-    if rule == "rest" then return run.stop - at end
-    return type(rule) == "function" and rule(run.values) or rule
-  end
-
-  local function remember(field, values, value)
-    values[field.name] = value
-    if field.is_listed then
-      values[field] = values[field] or {}
-      table.insert(values[field], value)
+  -- The kind of the message from `start` to `stop`, and whether more bytes could make it another.
+  function framing.identify(envelope, layer, start, stop)
+    local messages, data, is_open = envelope.messages, layer.data, false
+    for n = 1, #messages - 1 do
+      local kind = messages[n]
+      local does_match = kind.matches(layer, data, start, stop)
+      if does_match then return kind, is_open end
+      if does_match == nil then is_open = true end
     end
+    return messages[#messages], is_open
   end
 
-  local function show(field, tree, range, value)
-    if field.is_stock and field.is_stock() then return end
-    local add = field.little and tree.add_le or tree.add
-    local is_given = field.is_integer or field.type == "text"
-    local item = is_given and tree:add(field.shown, range, value) or add(tree, field.shown, range)
-    for _, part in ipairs(field.parts or {}) do add(item, part.shown, range) end
+  local function measure_layout(envelope, layer, start, stop, can_grow)
+    local kind, is_open = framing.identify(envelope, layer, start, stop)
+    if is_open and can_grow then return nil end
+    if kind.is_unknown then return not can_grow and stop - start end
+    return kind.measure(layer, layer.data, start, stop), kind
   end
 
-  local function read_value(field, run, at, size)
-    if field.read then return field.read(run.data, at) end
-    local raw = run.data:sub(at + 1, at + size)
-    if field.type ~= "text" then return raw end
-    -- Text in a box of fixed size ends at its first NUL.
-    return text.decode(field.width and raw:match("^[^\0]*") or raw, field.upper_half)
-  end
-
-  local function read_leaf(field, run, at, tree)
-    local size, left = field.width or extent(field.size, run, at), run.stop - at
-    if size < 0 or size > left then
-      local noun = size == 1 and "byte" or "bytes"
-      run.problem = string.format("%s at byte %d needs %.0f %s, with %d left", field.name, at - run.start, size, noun, left)
-      if not field.size or size < 0 or left == 0 then return at end
-      size = left
+  -- The size of the message at `start`, which may reach past `stop`. Gives nil if it takes more bytes to tell, and false
+  -- if nothing can. With layout framing the message's kind comes too. `can_grow`: more bytes may follow `stop`.
+  function framing.measure(envelope, layer, start, stop, can_grow)
+    if envelope.length then
+      local size = envelope.length(layer, layer.data, start, stop)
+      return size and size >= envelope.least_size and size
+    elseif envelope.terminator then
+      local found = read.find(layer.data, start, stop, envelope.terminator, 1)
+      return found and found + #envelope.terminator - start
+    elseif envelope.is_layout then
+      return measure_layout(envelope, layer, start, stop, can_grow)
     end
-    local value = read_value(field, run, at, size)
-    remember(field, run.values, value)
-    if field.parts then
-      for _, part in ipairs(field.parts) do remember(part, run.values, read.bits(value, part.shift, part.bits)) end
-    end
-    if tree and (size > 0 or field.type == "text") then show(field, tree, run.tvb(at, size), value) end
-    return at + size
+    return false
   end
 
-  local function read_single(field, run, at, tree, index)
-    if not field.fields then return read_leaf(field, run, at, tree) end
-    local item = tree and tree:add(field.shown, run.tvb(at, 0))
-    if not index then run.values[field.name] = true end
-    local stop = fields.read(field.fields, run, at, item)
-    if item then
-      item:set_len(stop - at)
-      if index then item:set_text(string.format("[%d]", index)) end
+  -- The next message of a datagram that ends at `stop`: its kind, its size, what is wrong with that size, and whether
+  -- the framing gave it. Where that says nothing, the message takes all that is left.
+  function framing.next_in_datagram(envelope, layer, start, stop)
+    local captured, size, kind, problem = math.min(stop, #layer.data), nil, nil, nil
+    if not envelope.length or envelope.is_valid(layer, layer.data, start, captured) then
+      size, kind = framing.measure(envelope, layer, start, captured)
     end
-    return stop
+    if size and start + size > stop then
+      problem = string.format("it claims %.0f bytes, but its packet has only %d left", size, stop - start)
+    end
+    local is_measured = size and size > 0 and not problem
+    if not is_measured then size = stop - start end
+    return kind or framing.identify(envelope, layer, start, math.min(start + size, captured)), size, problem, is_measured
   end
 
-  local function read_array(field, run, at, tree)
-    local item = tree and tree:add(run.tvb(at, 0), field.name)
-    local count, start, index = field.count ~= "rest" and extent(field.count, run, at), at, 0
-    while not run.problem and (count and index < count or not count and at < run.stop) do
-      at = read_single(field, run, at, item, index)
-      index = index + 1
+  -- Reads a message that lies from `start` to `stop`, or is cut off there. Returns its values, where its body's fields
+  -- end, where they could, and what is wrong with it.
+  function framing.read(kind, layer, start, stop, is_cut, tree)
+    local envelope, data, values = kind.envelope, layer.data, {}
+    local limit, last = stop, stop
+    if envelope.has_tail and not is_cut then limit, last = read.body_end(data, start, stop, envelope.trailer_size, envelope.terminator) end
+    local claimed, problem = kind.read(layer, data, start, stop, start, limit, values, tree)
+    if envelope.read_trailer and not problem and not is_cut then
+      problem = select(2, envelope.read_trailer(layer, data, start, stop, limit, last, values, tree))
     end
-    if field.fields then remember(field, run.values, index) end
-    if item then
-      item:set_len(at - start)
-      item:set_text(string.format("%s: %d in all", field.name:match("[^.]*$"), index))
-    end
-    return at
+    return values, claimed, limit, problem or values.bad_checksum
   end
 
-  -- Returns where the fields end. If the bytes end first, `run.problem` says so.
-  function fields.read(list, run, at, tree)
-    local values = run.values
-    for n = 1, #list do
-      local field = list[n]
-      if (field.when and not field.when(values)) or (field.optional and at >= run.stop) then
-        values[field.name] = nil
-      elseif field.count then
-        at = read_array(field, run, at, tree)
-      else
-        at = read_single(field, run, at, tree)
+  -- Where a message's payload starts, and its size; nothing if it does not lie within the message.
+  function framing.payload_of(kind, layer, start, size)
+    local payload, data = kind.payload, layer.data
+    local captured = math.min(start + size, #data)
+    local offset, length = payload.start(layer, data, start, captured), payload.size(layer, data, start, captured)
+    if not offset or not length or length < 0 or start + offset > captured then return nil end
+    -- The rest of a sliced packet includes what was cut off.
+    if payload.takes_rest and captured < start + size then length = size - offset end
+    if offset + length <= size then return start + offset, length end
+  end
+
+  return framing
+end)()
+
+modules.fit = (function()
+  -- How well a datagram fits a protocol, which decides whether a conversation is taken for that protocol.
+  local framing = modules.framing
+  -- SOUND: every message can be read, and has the right checksum. FLAWLESS: they also have typical headers, and their
+  -- fields fill the datagram exactly.
+  local fit = { UNFIT = 0, SOUND = 1, FLAWLESS = 2 }
+  local UNFIT, SOUND, FLAWLESS = fit.UNFIT, fit.SOUND, fit.FLAWLESS
+
+  local run_fit
+
+  local function message_fit(kind, layer, start, size, has_its_length)
+    local envelope, data = kind.envelope, layer.data
+    -- Of an unknown message, only a length field or the payload inside can be wrong.
+    if kind.is_unknown and (kind.problem or not (kind.payload or has_its_length)) then return UNFIT end
+    local stop = math.min(start + size, #data)
+    local is_cut = stop < start + size
+    local _, claimed, limit, problem = framing.read(kind, layer, start, stop, is_cut)
+    if problem and not is_cut then return UNFIT end
+    local is_typical = not envelope.is_typical or envelope.is_typical(layer, data, start, stop)
+    local result = (is_cut or claimed == limit) and (is_typical or (has_its_length and kind.is_distinctive)) and FLAWLESS or SOUND
+    if not kind.payload or kind.payload.as ~= "items" or problem then return result end
+    local from, length = framing.payload_of(kind, layer, start, size)
+    if from and length > 0 and from < #data then return math.min(result, run_fit(envelope.items, layer, from, from + length)) end
+    return kind.is_unknown and UNFIT or result
+  end
+
+  function run_fit(envelope, layer, from, stop)
+    local result, start, captured = FLAWLESS, from, math.min(stop, #layer.data)
+    repeat
+      if not envelope.is_valid(layer, layer.data, start, captured) then
+        return start == from and UNFIT or captured < stop and result or SOUND
       end
-      if run.problem then break end
-    end
-    return at
+      local kind, size, problem, is_measured = framing.next_in_datagram(envelope, layer, start, stop)
+      if problem then return UNFIT end
+      if not is_measured and captured == stop and (envelope.length or envelope.terminator or envelope.is_layout) then result = SOUND end
+      result = math.min(result, message_fit(kind, layer, start, size, is_measured and envelope.length ~= nil))
+      start = start + size
+    until start >= captured or result == UNFIT
+    return result
   end
 
-  -- Reads integers at fixed places, which the caller knows to be there.
-  function fields.read_fixed(list, data, start)
-    local values = {}
-    for n = 1, #list do
-      local field = list[n]
-      values[field.name] = field.read(data, start + field.offset)
-    end
-    return values
+  -- Which end has sent it is not known yet, so the better reading counts.
+  function fit.of(protocol, layer, start, stop)
+    layer.protocol, layer.sender = protocol, 0
+    local result = run_fit(protocol, layer, start, stop)
+    layer.sender = 1
+    if result < FLAWLESS and protocol.has_one_way_messages then result = math.max(result, run_fit(protocol, layer, start, stop)) end
+    layer.sender = false
+    return result
   end
 
-  return fields
+  -- A signature can ask for the size on the wire, and so may reach past what was captured.
+  function fit.has_signature(protocol, layer, start, stop)
+    if not protocol.has_signature or #layer.data - start < protocol.header_size then return false end
+    layer.protocol = protocol
+    if stop <= #layer.data then return protocol.has_signature(layer, layer.data, start, stop) end
+    local is_read, does_hold = pcall(protocol.has_signature, layer, layer.data, start, stop)
+    return is_read and does_hold
+  end
+
+  -- Joins generated tests into one.
+  function fit.any_of(tests)
+    return function(layer, data, start, stop)
+      for n = 1, #tests do
+        if tests[n](layer, data, start, stop) then return true end
+      end
+      return false
+    end
+  end
+
+  return fit
+end)()
+
+modules.routing = (function()
+  -- Finds the protocol of a datagram or payload: by the keys that it comes under, or by its content.
+  local context = modules.context
+  local fit = modules.fit
+  local framing = modules.framing
+  local state = modules.state
+  local routing = {}
+
+  local NONE = {}
+  -- For each table, such as "udp", the protocols under each key, and those that can be found by content.
+  local bound, seekers = {}, {}
+
+  function routing.bind(protocols)
+    bound, seekers = {}, {}
+    for _, protocol in ipairs(protocols) do
+      for name, keys in pairs(protocol.bound) do
+        for key in pairs(keys) do table.insert(state.branch(state.branch(bound, name), key), protocol) end
+        if protocol.is_sought then table.insert(state.branch(seekers, name), protocol) end
+      end
+    end
+  end
+
+  -- Takes the conversation for the protocol from this message on. `keys` start with the receiver's and the sender's;
+  -- the end with one of the protocol's own is the server.
+  function routing.claim(protocol, layer, name, keys)
+    local ends, own = layer.ends, protocol.bound[name] or NONE
+    ends.conversation.claimed[protocol] = state.id
+    if ends.conversation.has_roles then return end
+    if keys[2] and own[keys[1]] ~= own[keys[2]] then return context.set_client(own[keys[1]] and ends or ends.reverse, state.id) end
+    context.assume_client(ends, state.id)
+  end
+
+  -- Where nothing has shown the roles yet, a message that only one end sends does.
+  function routing.learn_roles(envelope, layer, start, stop)
+    local ends, senders = layer.ends, {}
+    for sender = 0, 1 do
+      layer.sender = sender
+      if framing.identify(envelope, layer, start, stop).sender == sender then table.insert(senders, sender) end
+    end
+    layer.sender = false
+    if #senders == 1 then return context.set_client(senders[1] == 0 and ends or ends.reverse, state.id) end
+    context.assume_client(ends, state.id)
+  end
+
+  -- Whether a protocol takes a datagram on a key that it is bound to.
+  local function is_welcome(protocol, layer, start, stop)
+    if protocol.detect then
+      return fit.of(protocol, layer, start, stop) >= (fit.has_signature(protocol, layer, start, stop) and fit.SOUND or fit.FLAWLESS)
+    end
+    local captured = math.min(stop, #layer.data)
+    layer.protocol = protocol
+    if not protocol.is_valid(layer, layer.data, start, captured) then return false end
+    -- Many games use one channel. Until one of its messages has shown a game, what it does not know is not its fault.
+    return not (layer.carrier and framing.identify(protocol, layer, start, captured).problem)
+  end
+
+  -- Follows handshakes where the protocol is not expected, and is true for what answers a request.
+  local function answers_request(protocol, layer, start, stop)
+    layer.protocol = protocol
+    local data, captured, ends = layer.data, math.min(stop, #layer.data), layer.ends
+    local kind, requests = framing.identify(protocol, layer, start, captured), state.branch(state.requests, protocol)
+    if kind.handshake == "request" and fit.of(protocol, layer, start, stop) == fit.FLAWLESS then
+      requests[ends.port] = kind.sender_id and kind.sender_id(layer, data, start, captured) or true
+    end
+    local id = requests[ends.reverse.port]
+    -- The capture may have missed the answer itself, so what follows it counts too.
+    if not id or kind.is_unknown or (kind.handshake or "accept") ~= "accept" then return false end
+    if id ~= true and kind.receiver_id and kind.receiver_id(layer, data, start, captured) ~= id then return false end
+    return fit.of(protocol, layer, start, stop) == fit.FLAWLESS
+  end
+
+  local function is_recognised(protocol, name, keys, layer, start, stop)
+    local learned = state.branch(state.branch(state.learned_keys, protocol), name)
+    local has_signature = fit.has_signature(protocol, layer, start, stop) and fit.of(protocol, layer, start, stop) >= fit.SOUND
+    if has_signature or (not protocol.has_signature and answers_request(protocol, layer, start, stop)) then
+      -- The server's key serves its other clients too. A tunnel shows itself in every packet, and needs none.
+      local key = keys[has_signature and 1 or 2]
+      if key and not protocol.addressing then learned[key] = true end
+      return true
+    end
+    return (learned[keys[1]] or learned[keys[2]]) and fit.of(protocol, layer, start, stop) == fit.FLAWLESS
+  end
+
+  -- Whether the conversation is the protocol's, or this datagram shows by its content that it is.
+  function routing.seek(protocol, name, keys, layer, start, stop)
+    if state.is_claimed(layer, protocol) then return true end
+    if not layer.is_learning or not is_recognised(protocol, name, keys, layer, start, stop) then return false end
+    routing.claim(protocol, layer, name, keys)
+    return true
+  end
+
+  -- The protocol that has this conversation, or takes it by one of its keys or by its content.
+  function routing.find(name, keys, layer, start, stop)
+    local by_key, sought = bound[name] or NONE, seekers[name] or NONE
+    for _, key in ipairs(keys) do
+      for _, protocol in ipairs(by_key[key] or NONE) do
+        if state.is_claimed(layer, protocol) then return protocol end
+      end
+    end
+    for _, protocol in ipairs(sought) do
+      if state.is_claimed(layer, protocol) then return protocol end
+    end
+    if not layer.is_learning and not layer.pinfo.in_error_pkt then return nil end
+    for _, key in ipairs(keys) do
+      for _, protocol in ipairs(by_key[key] or NONE) do
+        if is_welcome(protocol, layer, start, stop) then
+          if layer.is_learning then routing.claim(protocol, layer, name, keys) end
+          return protocol
+        end
+      end
+    end
+    for _, protocol in ipairs(sought) do
+      if routing.seek(protocol, name, keys, layer, start, stop) then return protocol end
+    end
+  end
+
+  return routing
+end)()
+
+modules.connections = (function()
+  -- Tells apart, in the first pass, the connections that two ends have in turn. Each direction gets a flow of its own.
+  local context = modules.context
+  local state = modules.state
+  local connections = {}
+
+  -- What one end has sent in a protocol: its `flows` by the receiver's ID, the `current` one, and the last frame with data.
+  local function sender_of(ends, protocol)
+    return state.branch(ends, protocol)
+  end
+
+  -- Gives the layer the flow of its connection.
+  function connections.enter(layer, id)
+    local sender = sender_of(layer.ends, layer.protocol)
+    local flows = state.branch(sender, "flows")
+    flows[id] = flows[id] or { receiver = layer.ends.receiver, channels = {} }
+    layer.connection_id, layer.flow, sender.current = id, flows[id], flows[id]
+  end
+
+  -- The flow that runs the other way, if it has been seen.
+  function connections.reverse_of(layer)
+    return sender_of(layer.ends.reverse, layer.protocol).current
+  end
+
+  -- Programs without a source of randomness pick the same IDs again, so a restart may show only in their numbers.
+  function connections.restart(layer)
+    layer.ends[layer.protocol], layer.ends.reverse[layer.protocol] = nil, nil
+    connections.enter(layer, layer.connection_id)
+  end
+
+  -- A request may be a broadcast, so it is known by its sender alone.
+  local function requester_key(ends)
+    return ends.sender .. " " .. ends.port
+  end
+
+  function connections.learn(kind, layer, start, stop)
+    local ends, protocol, frame, id = layer.ends, layer.protocol, state.frame, state.id
+    if kind.handshake == "request" then
+      state.requests[requester_key(ends)] = { frame = frame, left = context.left_by(kind, layer, start, stop) }
+      context.set_client(ends, id)
+    elseif kind.handshake == "accept" then
+      context.set_client(ends.reverse, id)
+      -- An end that asks for a connection after it has used one has left that.
+      local used, request = sender_of(ends.reverse, protocol).last_data, state.requests[requester_key(ends.reverse)]
+      if used and (request and request.frame or frame) < used then return end
+      if used then
+        connections.restart(layer)
+        context.forget(ends.conversation, protocol, id)
+      end
+      if request then context.remember(layer, request.left) end
+    elseif not kind.handshake and (kind.ack or not kind.payload or kind.payload.as ~= "items") then
+      sender_of(ends, protocol).last_data = frame
+    end
+  end
+
+  return connections
+end)()
+
+modules.sequencing = (function()
+  -- Follows numbered messages in the first pass: resends, relayed copies, and restarts that only the numbers show.
+  local connections = modules.connections
+  local state = modules.state
+  local sequencing = {}
+
+  -- The pieces of a message share its number, and are told apart by this fraction of it.
+  local PIECE = 2 ^ -16
+
+  local function channel_of(flow, key)
+    flow.channels[key] = flow.channels[key] or { sent = {} }
+    return flow.channels[key]
+  end
+
+  -- Undoes the wrap, by RFC 1982.
+  local function number_of(channel, sequence, wrap)
+    local last = channel.highest or sequence
+    return last + math.floor((sequence - last + wrap / 2) % wrap - wrap / 2)
+  end
+
+  -- The number that a message holds, and the channel that it counts in; nothing if the rule does not apply to it.
+  local function numbering(rule, layer, start, stop)
+    local data = layer.data
+    if rule.when and not rule.when(layer, data, start, stop) then return nil end
+    local key = not rule.per and 0 or rule.per(layer, data, start, stop)
+    return key and rule.number(layer, data, start, stop), key
+  end
+
+  function sequencing.acknowledge(kind, layer, start, stop)
+    local rules, flow = layer.protocol.sequence, connections.reverse_of(layer)
+    local sequence, key = numbering(kind.ack, layer, start, stop)
+    local channel = sequence and flow and flow.channels[key]
+    if not channel then return end
+    local number = number_of(channel, sequence, rules.wrap)
+    -- The first message came again long after it was taken, and the receiver takes it for new.
+    if channel.is_first_resent and sequence == rules.first + 1 then return connections.restart(layer) end
+    channel.acknowledged, channel.is_first_resent = math.max(channel.acknowledged or number, number), false
+  end
+
+  -- A number has come again with other bytes. Either copy may be the one that counts, unless the first had been taken.
+  local function contradict(layer, channel, number)
+    local file, window = channel.unacknowledged, layer.protocol.sequence.window
+    local taken = math.max(channel.acknowledged or -math.huge, channel.highest + 1 - (window or math.huge))
+    if file and number >= math.max(file.from, taken) and number < file.to then file.retract() end
+    connections.restart(layer)
+  end
+
+  -- A message is resent when some hop sees it more often than any hop has so far.
+  local function count_sighting(sent, hop, id)
+    local count = (sent[hop] or 0) + 1
+    sent[hop] = count
+    if count <= sent.times then return { mark = "copy", frame = sent.latest } end
+    sent.times, sent.latest = count, state.frame_of(id)
+    return count > 1 and { mark = "resend", frame = sent.first } or nil
+  end
+
+  -- `content` is what a resend must repeat. Returns the message's number and channel, if it has any.
+  function sequencing.learn(kind, layer, start, stop, content, id)
+    local rules = layer.protocol.sequence
+    local sequence, key = numbering(kind.sequence, layer, start, stop)
+    if not sequence then return nil end
+    local piece = (kind.fragments and kind.fragments.index(layer, layer.data, start, stop) or 0) * PIECE
+    local channel = channel_of(layer.flow, key)
+    local number = number_of(channel, sequence, rules.wrap)
+    local sent = channel.sent[number + piece]
+    -- One of two copies may be sliced.
+    if sent and sent.content:sub(1, #content) ~= content:sub(1, #sent.content) then
+      contradict(layer, channel, number)
+      channel, number, sent = channel_of(layer.flow, key), sequence, nil
+    end
+    sent = sent or { times = 0, first = state.frame_of(id), content = content }
+    channel.highest, channel.sent[number + piece] = math.max(channel.highest or number, number), sent
+    local seen = count_sighting(sent, layer.hop or "", id)
+    state.repeats[id] = seen
+    if seen and seen.mark == "resend" and sequence == rules.first and (channel.acknowledged or 0) > number + 2 then
+      channel.is_first_resent = true
+    end
+    return number, channel
+  end
+
+  -- How many of the messages between two the capture lacks, counted up to `most`.
+  function sequencing.count_unseen(channel, after, before, most)
+    local count = 0
+    for number = after + 1, before - 1 do
+      if not channel.sent[number] then count = count + 1 end
+      if count >= most then break end
+    end
+    return count
+  end
+
+  return sequencing
+end)()
+
+modules.fragments = (function()
+  -- Joins the pieces of a payload in the first pass.
+  local state = modules.state
+  local fragments = {}
+
+  -- Without sequence numbers, only time tells a stale piece from one of a later message with the same ID.
+  local MAX_SECONDS = 30
+
+  local function key_of(rule, layer, start, stop)
+    local parts = { layer.sequence or "" }
+    for n, probe in ipairs(rule.id) do
+      parts[n + 1] = probe(layer, layer.data, start, stop)
+      if not parts[n + 1] then return nil end
+    end
+    return table.concat(parts, " ")
+  end
+
+  local function belongs(whole, index, count, piece, now)
+    local is_other_count = count > 0 and whole.count and whole.count ~= count
+    return not is_other_count and (whole.pieces[index] or piece) == piece and math.abs(now - whole.time) <= MAX_SECONDS
+  end
+
+  -- Returns the whole payload if this piece completes it. `layer` is the piece's own.
+  function fragments.learn(kind, layer, start, stop, piece)
+    local rule, data = kind.fragments, layer.data
+    local key, index, count = key_of(rule, layer, start, stop), rule.index(layer, data, start, stop), rule.count(layer, data, start, stop)
+    if not key or not index or not count or index < 0 or (count > 0 and index >= count) then return nil end
+    local open, now = state.branch(layer.flow, rule), layer.sequence and 0 or layer.pinfo.rel_ts
+    local whole = open[key]
+    if not whole or not belongs(whole, index, count, piece, now) then whole = { pieces = {}, contiguous = 0 } end
+    open[key], whole.pieces[index], whole.time, whole.count = whole, piece, now, count > 0 and count or whole.count
+    while whole.pieces[whole.contiguous] do whole.contiguous = whole.contiguous + 1 end
+    if not whole.count or whole.contiguous < whole.count then return nil end
+    open[key] = nil
+    return table.concat(whole.pieces, "", 0, whole.count - 1)
+  end
+
+  return fragments
 end)()
 
 modules.replies = (function()
@@ -468,12 +1334,14 @@ modules.replies = (function()
 
   -- A query that is still open when the next comes this many seconds later went unanswered.
   local PATIENCE = 1
+  -- Three doubles for each exchange.
+  local PACKED = ("ddd"):rep(64)
 
   function replies.prepare(protocol)
-    for _, request in ipairs(protocol.messages) do
-      for _, message in ipairs(protocol.messages) do
+    for _, request in ipairs(protocol.kinds) do
+      for _, message in ipairs(protocol.kinds) do
         if message.name == request.response then
-          message.is_response = true
+          message.is_response, request.answer = true, message
           registry.field(protocol, "response_in", "framenum", "Response in", base.NONE, frametype.RESPONSE)
           registry.field(protocol, "request_in", "framenum", "Request in", base.NONE, frametype.REQUEST)
           registry.field(protocol, "response_time", "relative_time", "Response time")
@@ -491,22 +1359,47 @@ modules.replies = (function()
     return id, time
   end
 
+  -- Most runs never show the links, and large tables slow the collector down. So the exchanges are packed into strings,
+  -- and put in tables only when one is needed.
+  local function record(request, response, delay)
+    local log = state.exchanges
+    local count = log.count + 3
+    log[count - 2], log[count - 1], log[count], log.count = request, response, delay, count
+    if count < #PACKED then return end
+    table.insert(log.packed, (Struct.pack(PACKED, table.unpack(log))))
+    log.count = 0
+  end
+
+  local function index(numbers, count)
+    for at = 1, count, 3 do
+      local request, response = numbers[at], numbers[at + 1]
+      state.partner[request], state.partner[response], state.delay[response] = response, request, numbers[at + 2]
+    end
+  end
+
+  local function index_all()
+    local log = state.exchanges
+    while log.packed[1] do index({ Struct.unpack(PACKED, table.remove(log.packed)) }, #PACKED) end
+    index(log, log.count)
+    log.count = 0
+  end
+
   function replies.learn(message, flow, id, now)
     if message.response then
-      local open = flow[message.response] or { first = 1, last = 0 }
-      flow[message.response] = open
+      local open = flow[message.answer] or { first = 1, last = 0 }
+      flow[message.answer] = open
       while open.last > 0 and now - open[open.first + 1] > PATIENCE do take(open) end
       open[open.last + 1], open[open.last + 2], open.last = id, now, open.last + 2
     end
-    local open = message.is_response and flow.reverse[message.name]
+    local open = message.is_response and flow.reverse[message]
     if open and open.last > 0 then
       local request, asked = take(open)
-      state.partner[request], state.partner[id] = id, request
-      state.delay[id] = now - asked
+      record(request, id, now - asked)
     end
   end
 
   function replies.show(protocol, id, item)
+    index_all()
     local partner, delay = state.partner[id], state.delay[id]
     if not partner then return end
     item:add(protocol.shown[delay and "request_in" or "response_in"], state.frame_of(partner)):set_generated()
@@ -716,6 +1609,8 @@ end)()
 modules.transport = (function()
   -- Stands between IP and Wireshark's own TCP and UDP, and passes everything on. Only here can Lua see sequence numbers
   -- and checksums in the first pass.
+  local read = modules.bytes
+  local context = modules.context
   local internet_checksum = modules.internet_checksum
   local segment_log = modules.segment_log
   local state = modules.state
@@ -725,10 +1620,12 @@ modules.transport = (function()
   local TCP, UDP, UDP_CHECKSUM_OFFSET = 6, 17, 6
   local PORT_TYPE_TCP = 2 * 65536
   local TCP_HEADER_SIZE, SYN, RST, ACK = 20, 2, 4, 16
+  local HEADER_SIZES = {}
+  for value = 0, 255 do HEADER_SIZES[value] = 4 * read.part(value, 4, 4) end
   local WITHHELD = "Wireshark withheld these bytes from the plugin, so a file that they are part of is not saved. %s"
 
   -- What the first pass is in the middle of.
-  local segment, segment_size, is_logged, datagram
+  local segment, sequence, payload_size, is_logged, datagram
   local is_new, is_late, was_handed_over
 
   -- What will save a file that the plugin could not.
@@ -737,28 +1634,29 @@ modules.transport = (function()
     return is_off and "Turn on tcp.reassemble_out_of_order, or use podwire extract" or "Use podwire extract"
   end
 
-  local function acknowledge(flow, a, b, c, d)
-    local file = flow.unacknowledged
-    file.from = math.max(file.from, segment_log.position_of(flow.log, ((a * 256 + b) * 256 + c) * 256 + d))
-    if file.from >= file.to then flow.unacknowledged = nil end
+  local function acknowledge(flow, number)
+    local file = state.awaiting_ack[flow]
+    file.from = math.max(file.from, segment_log.position_of(flow.log, number))
+    if file.from >= file.to then state.awaiting_ack[flow] = nil end
+  end
+
+  -- A new connection starts between these ends, perhaps with the same numbers as the last.
+  local function restart(flow, is_client, frame)
+    flow.log, state.awaiting_ack[flow], flow.open_files, flow.is_waiting, flow.is_synced = nil, nil, nil, false, true
+    context.set_client(is_client and flow or flow.reverse, frame)
+    for protocol in pairs(flow.conversation.claimed) do context.forget(flow.conversation, protocol, frame) end
   end
 
   local function log_segment(flow)
-    local a, b, c, d, _, _, _, _, header, flags = byte(segment, 5, 14)
-    if flags % 8 >= RST then return end
-    if flags % 4 >= SYN then return state.restart(flow) end
-    if flow.reverse.unacknowledged and flags % 32 >= ACK then acknowledge(flow.reverse, byte(segment, 9, 12)) end
-    local size = segment_size - (header - header % 16) / 4
-    if size <= 0 then return end
-    local log, file = flow.log or segment_log.new(flow), flow.unacknowledged
-    local from = segment_log.position_of(log, ((a * 256 + b) * 256 + c) * 256 + d)
-    -- The checksum of a sliced segment says nothing.
-    local kept = #segment == segment_size and segment or segment:sub(1, 16) .. "\0\0" .. segment:sub(19)
+    local log, file = flow.log or segment_log.new(flow), state.awaiting_ack[flow]
+    local from = segment_log.position_of(log, sequence)
     flow.log = log
-    is_new, is_late = segment_log.add(log, kept, from, math.floor(size), flow.is_waiting or flow.open_files > 0 or file or log.holes[1])
-    is_new = is_new and size > 1
+    if from > (log.high or from) then flow.is_synced = false end
+    local is_needed = flow.is_waiting or file or log.holes[1] or (flow.open_files or 0) > 0
+    is_new, is_late = segment_log.add(log, segment, from, payload_size, is_needed)
+    is_new = is_new and payload_size > 1
     if file and is_late and segment_log.contradicts(log, file.from, file.to) then
-      flow.unacknowledged = nil
+      state.awaiting_ack[flow] = nil
       file.retract()
     end
   end
@@ -785,38 +1683,46 @@ modules.transport = (function()
 
   -- A segment in the middle of a message is not handed over either, and nor is one that waits for an earlier one.
   local function is_withheld(flow)
-    if was_handed_over or not is_new or (flow.is_waiting and not is_late) then return false end
+    if not is_new or (flow.is_waiting and not is_late) then return false end
     return not (get_preference("tcp.reassemble_out_of_order") and (is_late or flow.log.holes[1]))
   end
 
-  local function show_withheld(withheld, root)
-    local protocol = withheld.protocol
-    root:add_proto_expert_info(protocol.experts.withheld, WITHHELD:format(withheld.remedy))
+  -- Takes in a segment of the first pass. Returns its flow if that is watched, and the segment has a payload.
+  local function watch(tvb, pinfo)
+    local bytes, size = tvb:raw(), tvb:reported_len()
+    local a, b, c, d, e, f, g, h, _, _, _, _, header, flags = byte(bytes, 1, 14)
+    local from, to, control = a * 256 + b, c * 256 + d, flags % 8
+    if control >= RST then return nil end
+    sequence, payload_size = ((e * 256 + f) * 256 + g) * 256 + h, size - HEADER_SIZES[header]
+    is_logged, is_new, is_late, was_handed_over = state.watched_ports[from * 65536 + to], false, false, false
+    -- The checksum of a sliced segment says nothing.
+    segment = payload_size > 0 and (#bytes == size and bytes or bytes:sub(1, 16) .. "\0\0" .. bytes:sub(19))
+    if control < SYN and not (is_logged and (segment or next(state.awaiting_ack))) then return nil end
+    local flow = state.flow_between(tostring(pinfo.src), PORT_TYPE_TCP + from, tostring(pinfo.dst), PORT_TYPE_TCP + to)
+    if control >= SYN then
+      segment = nil
+      return restart(flow, flags % 32 < ACK, pinfo.number)
+    end
+    if state.awaiting_ack[flow.reverse] and flags % 32 >= ACK then acknowledge(flow.reverse, read.u32(bytes, 8)) end
+    if not segment then return nil end
+    log_segment(flow)
+    return flow
   end
 
   local function pass_segment(stock, tvb, pinfo, root)
-    local flow
-    if not pinfo.visited and not pinfo.in_error_pkt and tvb:len() >= TCP_HEADER_SIZE then
-      segment, segment_size = tvb:raw(), tvb:reported_len()
-      local a, b, c, d = byte(segment, 1, 4)
-      local from, to = a * 256 + b, c * 256 + d
-      is_logged, is_new, is_late, was_handed_over = state.watched_ports[from * 65536 + to], false, false, false
-      if is_logged then
-        flow = state.flow_between(tostring(pinfo.src), PORT_TYPE_TCP + from, tostring(pinfo.dst), PORT_TYPE_TCP + to)
-        log_segment(flow)
-      end
-    end
+    local flow = not pinfo.visited and not pinfo.in_error_pkt and tvb:len() >= TCP_HEADER_SIZE and watch(tvb, pinfo) or nil
     state.segment_flow = flow
     -- It shows a malformed packet in the tree, and then raises.
     pcall(stock.call, stock, tvb, pinfo, root)
     segment, state.segment_flow = nil, nil
-    local protocol = flow and flow.stream_protocol or flow and flow.reverse.stream_protocol
-    if protocol and protocol.transfers[1] and is_withheld(flow) then
-      state.withheld[pinfo.number] = { protocol = protocol, remedy = transport.remedy(is_late) }
+    if flow and not was_handed_over then
+      local protocol = flow.stream_protocol or flow.reverse.stream_protocol
+      if protocol and protocol.transfers[1] and is_withheld(flow) then
+        state.withheld[pinfo.number] = { protocol = protocol, remedy = transport.remedy(is_late) }
+      end
     end
     local withheld = next(state.withheld) and state.withheld[pinfo.number]
-    if withheld then show_withheld(withheld, root) end
-    return true
+    if withheld then root:add_proto_expert_info(withheld.protocol.experts.withheld, WITHHELD:format(withheld.remedy)) end
   end
 
   local function pass_datagram(stock, tvb, pinfo, root)
@@ -833,113 +1739,15 @@ modules.transport = (function()
     function proto.init() DissectorTable.get("ip.proto"):add(number, proto) end
   end
 
-  function transport.register()
+  function transport.watch_tcp()
     stand_before("tcp", TCP, pass_segment)
+  end
+
+  function transport.watch_udp()
     stand_before("udp", UDP, pass_datagram)
   end
 
   return transport
-end)()
-
-modules.sequencing = (function()
-  -- Follows the numbered messages of a connection in the first pass: resends, relayed copies, and restarts.
-  local state = modules.state
-  local sequencing = {}
-
-  local WRAP = 65536
-
-  local function new_direction(flow, window)
-    return { receiver = flow.receiver, reverse = {}, open_files = 0, window = window, sent = {}, acks = {} }
-  end
-
-  -- Programs without a source of randomness pick the same IDs again, so a restart shows only in the numbers.
-  local function restart(flow)
-    flow.directions, flow.reverse.directions = nil, nil
-  end
-
-  function sequencing.request(id, frame)
-    state.requests[id] = frame
-  end
-
-  -- An end that asks for a connection after it has used one has left that.
-  function sequencing.accept(flow, id)
-    local asked = state.requests[id]
-    if flow.reverse.last_data and (not asked or asked > flow.reverse.last_data) then
-      restart(flow)
-      flow.reverse.last_data = nil
-    end
-  end
-
-  -- Gives the packet the flow of its connection, since two ends may have several in turn.
-  function sequencing.enter(packet, id, window)
-    local flow = packet.ends or packet.flow
-    flow.directions = flow.directions or {}
-    flow.directions[id] = flow.directions[id] or new_direction(flow, window)
-    packet.ends, packet.connection_id, packet.flow = flow, id, flow.directions[id]
-    flow.direction, flow.last_data = packet.flow, packet.number
-  end
-
-  local function reenter(packet)
-    restart(packet.ends)
-    sequencing.enter(packet, packet.connection_id, packet.flow.window)
-  end
-
-  -- Undoes the wrap, by RFC 1982.
-  local function number_of(direction, sequence)
-    local last = direction.highest or sequence
-    return last + math.floor((sequence - last + WRAP / 2) % WRAP - WRAP / 2)
-  end
-
-  -- The packet's sender expects `sequence` next.
-  function sequencing.acknowledge(packet, sequence)
-    local direction = packet.ends.reverse.direction
-    if not direction or not direction.highest then return end
-    local number = number_of(direction, sequence)
-    -- The first message came again long after it was taken, and the receiver takes it for new.
-    if direction.is_first_resent and sequence == 1 then return reenter(packet) end
-    direction.acknowledged, direction.is_first_resent = math.max(direction.acknowledged or number, number), false
-  end
-
-  local function contradict(packet, number)
-    local direction = packet.flow
-    local file = direction.unacknowledged
-    local taken = math.max(direction.acknowledged or -math.huge, direction.highest + 1 - direction.window)
-    if file and number >= math.max(file.from, taken) and number < file.to then file.retract() end
-    reenter(packet)
-  end
-
-  -- Returns the message's number. A message is resent when some hop sees it more often than any hop has so far.
-  function sequencing.learn(packet, sequence, payload, id)
-    local known = packet.flow.sent[number_of(packet.flow, sequence)]
-    -- One of two copies may be sliced.
-    if known and known.payload:sub(1, #payload) ~= payload:sub(1, #known.payload) then
-      contradict(packet, number_of(packet.flow, sequence))
-    end
-    local direction, hop = packet.flow, packet.hop or ""
-    local number = number_of(direction, sequence)
-    local sent = direction.sent[number] or { times = 0, first = packet.number, payload = payload }
-    local count = (sent[hop] or 0) + 1
-    direction.highest, direction.sent[number], sent[hop] = math.max(direction.highest or number, number), sent, count
-    if count <= sent.times then
-      state.repeats[id] = { mark = "copy", frame = sent.latest }
-    else
-      if sent.times > 0 then state.repeats[id] = { mark = "resend", frame = sent.first } end
-      if sent.times > 0 and sequence == 0 and (direction.acknowledged or 0) > number + 2 then direction.is_first_resent = true end
-      sent.times, sent.latest = count, packet.number
-    end
-    return number
-  end
-
-  -- How many of the messages between two the capture lacks.
-  function sequencing.count_unseen(direction, after, before)
-    local count = 0
-    for number = after + 1, before - 1 do
-      if not direction.sent[number] then count = count + 1 end
-    end
-    return count
-  end
-
-  return sequencing
 end)()
 
 modules.file_evidence = (function()
@@ -947,17 +1755,18 @@ modules.file_evidence = (function()
   local internet_checksum = modules.internet_checksum
   local segment_log = modules.segment_log
   local sequencing = modules.sequencing
+  local state = modules.state
   local transport = modules.transport
   local file_evidence = {}
 
   local SPLICED = "the capture lacks enough in its middle for its chunks to be from two files"
 
   -- Records what can only be seen while the chunk's packet is dissected.
-  function file_evidence.note(chunk, packet, message)
-    local log = packet.flow.log
-    chunk.sequence = packet.sequence
+  function file_evidence.note(chunk, layer, start, stop)
+    local log = layer.flow.log
+    chunk.sequence, chunk.channel, chunk.hop = layer.sequence, layer.channel, layer.hop
     if log then
-      chunk.message, chunk.high, chunk.read = message, log.high, log.read
+      chunk.message, chunk.high, chunk.read = layer.data:sub(start + 1, stop), log.high, log.read
     else
       chunk.is_right = transport.is_datagram_right()
     end
@@ -979,17 +1788,17 @@ modules.file_evidence = (function()
     end
     if has_gap and not is_ascending then return SPLICED end
     for _, chunk in ipairs(chunks) do chunk.message = nil end
-    transfer.flow.unacknowledged = { from = chunks[1].from, to = chunks[#chunks].to, retract = retract }
+    state.awaiting_ack[transfer.flow] = { from = chunks[1].from, to = chunks[#chunks].to, retract = retract }
   end
 
   local function sequenced_doubt(transfer, retract)
-    local chunks = transfer.arrivals
+    local chunks, channel = transfer.arrivals, transfer.last.channel
     table.sort(chunks, function(a, b) return a.sequence < b.sequence end)
     for n = 2, #chunks do
       if chunks[n].offset < chunks[n - 1].offset then return SPLICED end
-      if sequencing.count_unseen(transfer.flow, chunks[n - 1].sequence, chunks[n].sequence) >= n - 1 then return SPLICED end
+      if sequencing.count_unseen(channel, chunks[n - 1].sequence, chunks[n].sequence, n - 1) >= n - 1 then return SPLICED end
     end
-    transfer.flow.unacknowledged = { from = chunks[1].sequence, to = chunks[#chunks].sequence + 1, retract = retract }
+    channel.unacknowledged = { from = chunks[1].sequence, to = chunks[#chunks].sequence + 1, retract = retract }
   end
 
   -- Why the file cannot be trusted, if so. `retract` is called if later packets put it in doubt.
@@ -1077,10 +1886,10 @@ modules.transfers = (function()
   end
 
   local function close(transfer)
-    if transfer.is_open then transfer.is_open, transfer.flow.open_files = false, math.max(0, transfer.flow.open_files - 1) end
+    if transfer.is_open then transfer.is_open, transfer.flow.open_files = false, math.max(0, (transfer.flow.open_files or 0) - 1) end
   end
 
-  local function finish(transfer, pinfo)
+  local function finish(transfer)
     local chunks, holes = transfers.layout(transfer)
     if #holes > 0 then return end
     close(transfer)
@@ -1094,9 +1903,9 @@ modules.transfers = (function()
       parts[n] = chunk.data:sub(at - chunk.offset + 1)
       at = at + #parts[n]
     end
-    transfer.data, transfer.frame = table.concat(parts), pinfo.number
-    transfer.ordinal = state.last_file_frame == pinfo.number and state.last_file_ordinal + 1 or 1
-    state.last_file_frame, state.last_file_ordinal = pinfo.number, transfer.ordinal
+    transfer.data, transfer.frame = table.concat(parts), state.frame
+    transfer.ordinal = state.last_file_frame == state.frame and state.last_file_ordinal + 1 or 1
+    state.last_file_frame, state.last_file_ordinal = state.frame, transfer.ordinal
     local folder = transfer.kind.folder()
     if folder == "" then return end
     local path, cause = saving.save(transfer, folder)
@@ -1115,6 +1924,7 @@ modules.transfers = (function()
   local function continues(transfer, chunk)
     if not transfer.is_open or transfer.chunks[chunk.offset] or transfer.log ~= transfer.flow.log then return false end
     local last = transfer.last
+    if chunk.channel ~= last.channel then return false end
     if chunk.sequence then return (chunk.offset - last.offset) * (chunk.sequence - last.sequence) > 0 end
     -- Plain datagrams show no gap, so only the receiver's answer tells that a file has ended.
     return chunk.offset > 0 and (transfer.log ~= nil or not last.is_answered)
@@ -1128,19 +1938,20 @@ modules.transfers = (function()
     end
   end
 
-  -- `message` is the whole message that carries the chunk.
-  function transfers.learn(kind, values, packet, id, message)
+  -- The message that carries the chunk lies from `start` to `stop`.
+  function transfers.learn(kind, values, layer, id, start, stop)
     local offset, length, size = transfers.place(kind, values)
     if not offset or size > kind.max_size then return end
-    local flow = packet.flow
-    local chunk = { offset = offset, data = (values[kind.data] or ""):sub(1, length), frame = packet.number }
-    file_evidence.note(chunk, packet, message)
+    local flow = layer.flow
+    local chunk = { offset = offset, data = (values[kind.data] or ""):sub(1, length), frame = state.frame }
+    file_evidence.note(chunk, layer, start, stop)
     state.chunk[id] = chunk
 
     local transfer = flow[kind]
     local known = transfer and transfer.size == size and transfer.chunks[offset]
-    -- Plain datagrams are seen twice at two taps.
-    if known and known == transfer.last and known.data == chunk.data and not (flow.log or chunk.sequence or known.is_answered) then
+    -- Plain datagrams are seen twice at two taps, and on both sides of a relay.
+    local is_copy = known and known.data == chunk.data and (known == transfer.last or known.hop ~= chunk.hop)
+    if is_copy and not (flow.log or chunk.sequence or known.is_answered) then
       chunk.transfer = transfer
       return
     end
@@ -1148,14 +1959,14 @@ modules.transfers = (function()
       chunk.abandons = transfer and transfer.is_open and transfer or nil
       if transfer then close(transfer) end
       transfer = { kind = kind, size = size, flow = flow, log = flow.log, chunks = {}, arrivals = {}, received = 0, is_open = true }
-      flow[kind], flow.reverse.answers, flow.open_files = transfer, transfer, flow.open_files + 1
+      flow[kind], layer.ends.reverse.answers, flow.open_files = transfer, transfer, (flow.open_files or 0) + 1
       table.insert(state.transfers, transfer)
     end
     if offset > reach(transfer) and not transfer.chunks[reach(transfer)] then chunk.hole = reach(transfer) end
     chunk.transfer, transfer.chunks[offset], transfer.last = transfer, chunk, chunk
     table.insert(transfer.arrivals, chunk)
     transfer.received = transfer.received + #chunk.data
-    if transfer.received >= size then finish(transfer, packet.pinfo) end
+    if transfer.received >= size then finish(transfer) end
   end
 
   -- A line for each file of the capture that is not whole, among the kinds that `is_wanted`.
@@ -1182,8 +1993,8 @@ modules.transfers = (function()
     local transfer = flow.answers
     local answer = transfer and transfer.kind.acknowledgement
     if not answer then return end
-    for name, value in pairs(answer.match) do
-      if values[name] ~= value then return end
+    for key, value in pairs(answer.match) do
+      if values[key] ~= value then return end
     end
     if transfer.data then
       state.inferred[id], flow.answers = answer.name, nil
@@ -1215,12 +2026,12 @@ modules.transfer_view = (function()
       registry.field(protocol, name .. ".size", "uint32", "Size")
       registry.field(protocol, name .. ".chunk", "framenum", "Chunk in")
       registry.field(protocol, name .. ".reassembled_in", "framenum", kind.title .. " complete in")
-      if kind.is_text then registry.field(protocol, name .. ".line", "string", "Line") end
+      if kind.charset then registry.field(protocol, name .. ".line", "string", "Line") end
       registry.expert(protocol, name .. ".hole", "Earlier chunks are missing so far", "SEQUENCE", "NOTE")
       registry.expert(protocol, name .. ".incomplete", "Incomplete " .. name, "REASSEMBLE", "WARN")
       protocol.proto.prefs[preference] = Pref.string("Save each " .. name .. " in", "", "A folder; empty for none")
       function kind.folder() return protocol.proto.prefs[preference] end
-      for _, message in ipairs(protocol.messages) do
+      for _, message in ipairs(protocol.kinds) do
         if message.name == kind.message then message.transfer = kind end
       end
     end
@@ -1231,7 +2042,7 @@ modules.transfer_view = (function()
     for at, line in transfer.data:gmatch("()([^\0\r\n]+)") do
       count = count + 1
       if count > MAX_LINES then return end
-      local value = text.decode(line, transfer.kind.upper_half)
+      local value = transfer.kind.charset(line)
       lines:add(field, tvb(at - 1, #line), value):set_text(text.printable(value))
     end
   end
@@ -1247,7 +2058,7 @@ modules.transfer_view = (function()
     for _, chunk in ipairs((transfers.layout(transfer))) do
       chunks:add(shown[name .. ".chunk"], tvb(math.min(chunk.offset, transfer.size), #chunk.data), chunk.frame)
     end
-    if transfer.kind.is_text then show_lines(shown[name .. ".line"], transfer, tvb, item) end
+    if transfer.kind.charset then show_lines(shown[name .. ".line"], transfer, tvb, item) end
   end
 
   local function flag_incomplete(protocol, transfer, item, which)
@@ -1311,120 +2122,424 @@ modules.transfer_view = (function()
 end)()
 
 modules.message = (function()
-  -- Dissects one message. A `packet` is what one call of a dissector is given, with its bytes as the string `data`.
-  local fields = modules.fields
+  -- Shows one message, and learns what it says of later ones.
+  local connections = modules.connections
+  local context = modules.context
+  local framing = modules.framing
   local replies = modules.replies
+  local sequencing = modules.sequencing
   local state = modules.state
-  local text = modules.text
+  local summary = modules.summary
   local transfer_view = modules.transfer_view
   local transfers = modules.transfers
   local message = {}
 
-  function message.packet(tvb, pinfo, root, flow)
-    local is_revisit = pinfo.visited
-    return {
-      tvb = tvb, data = tvb:len() > 0 and tvb:raw() or "", pinfo = pinfo, root = root, flow = flow or state.flow(pinfo),
-      number = pinfo.number, is_revisit = is_revisit,
-      -- An ICMP error quotes a packet, which is not that packet sent again.
-      is_learning = not is_revisit and not pinfo.in_error_pkt,
-    }
-  end
-
-  function message.identify(definition, data, at, size)
-    local messages = definition.messages
-    for n = 1, #messages - 1 do
-      if not messages[n].matches or messages[n].matches(data, at, size) then return messages[n] end
-    end
-    return messages[#messages]
-  end
-
   -- Adds to the Info column, after the frame's earlier messages.
-  function message.announce(protocol, packet, line)
-    local columns = packet.pinfo.cols
+  function message.announce(protocol, layer, line)
+    local columns = layer.pinfo.cols
     local info = columns.info
     columns.protocol = protocol.column
-    info:set(state.is_first_line(packet) and line or ", " .. line)
+    info:set(state.has_line and ", " .. line or line)
     info:fence()
+    state.has_line = true
   end
 
-  -- Shows the fields of `kind` in the bytes from `start` to `stop`, under `parent` or else at the top of the tree.
-  function message.show_fields(protocol, kind, packet, start, stop, parent)
-    local tvb, root = packet.tvb, packet.root
-    -- Most runs of tshark print only the columns.
-    local is_detailed = root:referenced(protocol.handle)
-    local item = root
-    if is_detailed then
-      item = parent and parent:add(tvb(start, stop - start), kind.name) or root:add(protocol.proto, tvb(start, stop - start))
-      if not parent then item:add(protocol.shown.message, tvb(start, stop - start), kind.name):set_generated() end
-    end
-    if not is_detailed and kind.essentials and stop - start == kind.size then
-      return item, { values = fields.read_fixed(kind.essentials, packet.data, start) }, stop, false
-    end
-    local run = { tvb = tvb, data = packet.data, start = start, stop = stop, values = {} }
-    local claimed = fields.read(kind.fields, run, start, is_detailed and item)
-    if is_detailed and claimed < stop then item:add(protocol.shown.unclaimed, tvb(claimed, stop - claimed)) end
-    return item, run, claimed, is_detailed
+  -- The item that a message's fields go under. Most runs of tshark print only the columns, and then there is none.
+  function message.open(kind, layer, start, stop)
+    local protocol, root = kind.protocol, layer.root
+    if not root:referenced(protocol.handle) then return nil end
+    local range = layer.tvb(start, stop - start)
+    local item = root:add(protocol.proto, range)
+    item:add(protocol.shown.message, range, kind.name):set_generated()
+    return item
   end
 
-  local function learn(kind, packet, run, id, start, stop)
-    local flow, pinfo = packet.flow, packet.pinfo
-    if kind.response or kind.is_response then replies.learn(kind, flow, id, pinfo.rel_ts) end
-    if kind.transfer and not packet.is_resent then
-      transfers.learn(kind.transfer, run.values, packet, id, packet.data:sub(start + 1, stop))
+  -- Follows the message's connection and sequence. Returns a layer with the message's place in them, or with a mark if
+  -- it was seen before.
+  function message.place(kind, layer, start, stop, content)
+    local id, data = state.id, layer.data
+    if layer.is_learning then
+      local receiver_id = kind.receiver_id and kind.receiver_id(layer, data, start, stop)
+      connections.enter(layer, receiver_id or kind.envelope ~= kind.protocol and layer.connection_id or 0)
+      connections.learn(kind, layer, start, stop)
+      if kind.ack then sequencing.acknowledge(kind, layer, start, stop) end
     end
-    if kind.is_unknown then transfers.learn_answer(run.values, flow, id) end
+    if not kind.sequence then return layer end
+    local number, channel
+    if layer.is_learning then number, channel = sequencing.learn(kind, layer, start, stop, content, id) end
+    local seen = state.repeats[id]
+    return state.inner(layer, { sequence = number, channel = channel, mark = seen and seen.mark })
   end
 
-  -- The message takes `size` bytes from `start`, of which the capture may hold fewer. `problem` is a fault that the
-  -- caller has seen.
-  function message.dissect(protocol, kind, packet, start, size, problem)
-    local pinfo, stop = packet.pinfo, math.min(start + size, #packet.data)
-    local item, run, claimed, is_detailed = message.show_fields(protocol, kind, packet, start, stop)
-    local id = state.next_id(packet)
-    if not packet.mark and packet.is_learning then learn(kind, packet, run, id, start, stop) end
+  -- Takes the message's ID, and in the first pass learns from the message.
+  function message.learn(kind, layer, start, stop, values)
+    if not layer.is_learning or layer.mark then return state.take_id() end
+    local left = kind.remembers and context.left_by(kind, layer, start, stop)
+    local id = state.take_id()
+    if left then context.remember(layer, left) end
+    if kind.response or kind.is_response then replies.learn(kind, layer.ends, id, layer.pinfo.rel_ts) end
+    if kind.transfer and not layer.is_resent and not values.bad_checksum then transfers.learn(kind.transfer, values, layer, id, start, stop) end
+    if kind.is_unknown then transfers.learn_answer(values, layer.ends, id) end
+    return id
+  end
 
-    local line = kind.name
-    if kind.summary[1] then line = line .. " " .. text.summary(kind, run.values) end
+  -- Adds the links to other frames.
+  function message.link(kind, layer, id, item)
+    local protocol, seen = kind.protocol, kind.sequence and state.repeats[id]
+    if item then replies.show(protocol, id, item) end
+    if not seen then return end
+    item = item or layer.root
+    item:add(protocol.shown[seen.mark .. "_of"], seen.frame):set_generated()
+    if seen.mark == "resend" then item:add_proto_expert_info(protocol.experts.resend) end
+  end
+
+  -- Dissects a message that hands nothing on. It takes `size` bytes from `start`, of which the capture may hold fewer.
+  -- `problem` is a fault that the caller has seen. Returns the message's ID.
+  function message.dissect(kind, layer, start, size, problem)
+    local protocol, stop = kind.protocol, start + size
+    local is_cut = stop > #layer.data
+    if is_cut then stop = #layer.data end
+    local item = message.open(kind, layer, start, stop)
+    local values, claimed, limit, fault = framing.read(kind, layer, start, stop, is_cut, item)
+    if is_cut then values.bad_checksum = nil else problem = problem or fault or kind.problem end
+    local id = message.learn(kind, layer, start, stop, values)
+
+    local line = summary.of(kind, values)
     local inferred = kind.is_inferred and kind.name or kind.is_unknown and state.inferred[id]
-    local chunk = kind.transfer and state.chunk[id]
+    local parent = item or layer.root
     if inferred then
       line = line .. (kind.is_inferred and " [inferred]" or " [inferred: " .. inferred .. "]")
-      item:add(protocol.shown.inferred, inferred):set_generated()
+      parent:add(protocol.shown.inferred, inferred):set_generated()
     end
-    problem = problem or (stop == start + size and (run.problem or kind.problem))
-    if not problem and stop == start + size and kind.transfer and not transfers.place(kind.transfer, run.values) then
+    if kind.transfer and not problem and not is_cut and not transfers.place(kind.transfer, values) then
       problem = "its bytes lie outside the " .. kind.transfer.name
     end
     if problem then
       line = line .. " [malformed: " .. problem .. "]"
-      item:add_proto_expert_info(protocol.experts.malformed, "Malformed: " .. problem)
-    elseif stop < start + size then
+      parent:add_proto_expert_info(protocol.experts.malformed, "Malformed: " .. problem)
+    elseif is_cut then
       line = string.format("%s [cut off after %d of its %d bytes]", line, stop - start, size)
-      item:add_proto_expert_info(protocol.experts.sliced)
-    elseif claimed < stop then
-      line = string.format("%s [%d bytes in no field]", line, stop - claimed)
+      parent:add_proto_expert_info(protocol.experts.sliced)
+    elseif claimed < limit then
+      line = string.format("%s [%d bytes in no field]", line, limit - claimed)
     end
-    if is_detailed then
+    if item then
+      if claimed < limit then item:add(protocol.shown.unclaimed, layer.tvb(claimed, limit - claimed)) end
       item:append_text(", " .. line)
-      replies.show(protocol, id, item)
     end
-    if chunk then line = line .. transfer_view.show(protocol, chunk, pinfo, item, is_detailed) end
-    if packet.mark then line = line .. " [" .. packet.mark .. "]" end
-    if not packet.is_quiet then message.announce(protocol, packet, line) end
+    if item or kind.sequence then message.link(kind, layer, id, item) end
+    local chunk = kind.transfer and state.chunk[id]
+    if chunk then line = line .. transfer_view.show(protocol, chunk, layer.pinfo, parent, item ~= nil) end
+    if layer.mark then line = line .. " [" .. layer.mark .. "]" end
+    if not layer.is_quiet then message.announce(protocol, layer, line) end
+    return id
   end
 
   return message
 end)()
 
+modules.stock_ipx = (function()
+  -- Wireshark has an IPX of its own, which knows neither a tunnel's messages nor which hop a packet is on. The protocol
+  -- that takes IPX's EtherType stands in front of it, and has it show each header too.
+  local stock_ipx = { PORT_TYPE = 5, TABLE = "ipx", SOCKETS = "ipx.socket" }
+
+  local SAP, HEADER_SIZE = 0xe0, 30
+  -- Wireshark's IPX has a field of this name too.
+  local STOCK_FIELD = "checksum"
+  local stock = Dissector.get("ipx")
+
+  -- True while Wireshark's IPX runs for the plugin, which then deals with the payload itself.
+  stock_ipx.is_running = false
+
+  function stock_ipx.prepare(protocol)
+    for _, field in pairs(protocol.fields) do field.is_shown_by_wireshark = protocol.prefix == "ipx" and field.path == STOCK_FIELD end
+  end
+
+  function stock_ipx.bind(protocol)
+    DissectorTable.get("llc.dsap"):add(SAP, protocol.proto)
+    -- This keeps Wireshark from reading a registration with a junk packet type as SPX.
+    for _, socket in ipairs(protocol.addressing.sockets) do DissectorTable.get(stock_ipx.SOCKETS):add(socket, protocol.proto) end
+  end
+
+  -- `is_foreign`: no schema knows the payload. Returns true if Wireshark does, as it does SPX and NCP.
+  function stock_ipx.show(layer, start, stop, is_foreign)
+    local tvb, data, pinfo = layer.tvb, layer.data, layer.pinfo
+    layer.has_stock_header = stop - start >= HEADER_SIZE and data:byte(start + 3) * 256 + data:byte(start + 4) >= HEADER_SIZE
+    if not layer.has_stock_header then return false end
+    local shown = is_foreign and (start == 0 and tvb or tvb(start):tvb()) or tvb(start, HEADER_SIZE):tvb()
+    stock_ipx.is_running = true
+    -- It shows a packet that it finds malformed in the tree, and then raises.
+    pcall(stock.call, stock, shown, pinfo, layer.root)
+    stock_ipx.is_running = false
+    local column = is_foreign and tostring(pinfo.cols.protocol)
+    return column and column ~= "IPX" and column:find("^[%u ]+$") ~= nil
+  end
+
+  return stock_ipx
+end)()
+
+modules.layers = (function()
+  -- Dissects the messages of a datagram, and hands their payloads on to the protocols inside.
+  local fragments = modules.fragments
+  local framing = modules.framing
+  local message = modules.message
+  local routing = modules.routing
+  local state = modules.state
+  local stock_ipx = modules.stock_ipx
+  local text = modules.text
+  local layers = {}
+
+  local MAX_DEPTH = 8
+  -- Sockets are no UDP ports.
+  local SOCKETS = stock_ipx.PORT_TYPE * 65536
+  local ethernet = Dissector.get("eth_withoutfcs")
+
+  local function end_at(rule, layer, start, stop)
+    local node = layer.data:sub(start + rule.node + 1, start + rule.node + rule.node_size)
+    return text.hex(node, ""), SOCKETS + rule.socket(layer, layer.data, start, stop) % 65536
+  end
+
+  -- The layer with the ends that the message's own header gives. Its `hop` tells a relay's two sides apart.
+  local function with_own_ends(rules, layer, start, stop)
+    local from, from_socket = end_at(rules.source, layer, start, stop)
+    local to, to_socket = end_at(rules.destination, layer, start, stop)
+    local ends, pinfo = state.flow_between(from, from_socket, to, to_socket), layer.pinfo
+    local hop = layer.is_learning and string.format("%s %s %s %s", state.outer_hop or "", tostring(layer.ends), tostring(pinfo.dl_src), tostring(pinfo.dl_dst))
+    return state.inner(layer, { ends = ends, flow = ends, hop = hop })
+  end
+
+  local function dissect_frame(layer, start, stop)
+    local pinfo, outer_hop = layer.pinfo, state.outer_hop
+    -- Wireshark would keep the outer ports for a frame that has none.
+    pinfo.src_port, pinfo.dst_port, state.outer_hop = 0, 0, tostring(layer.ends)
+    -- It shows a malformed frame in the tree, and then raises.
+    pcall(ethernet.call, ethernet, layer.tvb(start, math.min(stop, #layer.data) - start):tvb(), pinfo, layer.root)
+    state.outer_hop = outer_hop
+  end
+
+  local function keys_of(payload, layer, start, stop)
+    local keys = {}
+    for _, probe in ipairs(payload.keys) do keys[#keys + 1] = probe(layer, layer.data, start, stop) or nil end
+    return keys
+  end
+
+  -- What takes a payload: an envelope, `ethernet`, or nothing.
+  local function taker_of(kind, keys, inner, start, stop)
+    local payload = kind.payload
+    if stop == start or start >= #inner.data or state.depth >= MAX_DEPTH then return nil end
+    if payload.as == "items" then return kind.protocol.items end
+    if payload.as == "ethernet" then return ethernet end
+    return payload.protocol or routing.find(payload.table, keys, inner, start, stop)
+  end
+
+  local function hand_on(taker, inner, start, stop)
+    -- A frame inside comes back through Wireshark, so the depth cannot be an argument.
+    state.depth = state.depth + 1
+    if taker == ethernet then dissect_frame(inner, start, stop) else layers.datagram(taker, inner, start, stop) end
+    state.depth = state.depth - 1
+  end
+
+  -- Shows a piece, and after the one that completes it the whole, in a tab of its own.
+  local function dissect_fragment(kind, layer, start, size, inner, piece)
+    local stop = math.min(start + size, #layer.data)
+    local keys, id = keys_of(kind.payload, layer, start, stop), state.id
+    if layer.is_learning and not layer.mark and stop == start + size then
+      state.joined[id] = fragments.learn(kind, layer, start, stop, piece)
+    end
+    message.dissect(kind, layer, start, size)
+    local data, whole = state.joined[id], kind.fragments.whole
+    if not data then return end
+    -- Wireshark makes no tab of no bytes.
+    inner.data, inner.tvb = data, data == "" and layer.tvb or ByteArray.new(data, true):tvb(whole.name)
+    local taker = taker_of(kind, keys, inner, 0, #data)
+    if taker then return hand_on(taker, inner, 0, #data) end
+    inner.protocol = kind.protocol
+    message.dissect(whole, inner, 0, #data)
+  end
+
+  -- Where a protocol takes the payload, the Info column shows its messages in place of this one.
+  local function dissect_carrier(kind, layer, start, size, problem, from, length)
+    local stop = math.min(start + size, #layer.data)
+    local is_cut = stop < start + size
+    local values, _, _, fault = framing.read(kind, layer, start, stop, is_cut)
+    local is_sound = from and not problem and (is_cut or not fault)
+    local inner = state.inner(layer, { carrier = { keys = kind.carried, values = values, outer = layer.carrier } })
+    if is_sound and kind.fragments and kind.fragments.count(layer, layer.data, start, stop) ~= 1 then
+      return dissect_fragment(kind, layer, start, size, inner, layer.data:sub(from + 1, from + length))
+    end
+    local taker = is_sound and taker_of(kind, keys_of(kind.payload, layer, start, stop), inner, from, from + length)
+    if kind.protocol.is_stock then layer.is_quiet = stock_ipx.show(layer, start, stop, not taker) end
+    if not taker then return message.dissect(kind, layer, start, size, problem) end
+
+    local item = message.open(kind, layer, start, stop)
+    if item then framing.read(kind, layer, start, stop, is_cut, item:append_text(", " .. kind.name)) end
+    message.link(kind, layer, message.learn(kind, layer, start, stop, values), item)
+    hand_on(taker, inner, from, from + length)
+  end
+
+  -- Dissects the message that takes `size` bytes from `start`, and what is inside it.
+  function layers.message(kind, layer, start, size, problem)
+    local protocol = kind.protocol
+    if protocol.is_plain then return message.dissect(kind, layer, start, size, problem) end
+    local stop, from, length = math.min(start + size, #layer.data), nil, nil
+    if protocol.addressing and kind.envelope == protocol and not kind.is_to_relay and stop - start >= protocol.header_size then
+      layer = with_own_ends(protocol.addressing, layer, start, stop)
+    end
+    if kind.payload then from, length = framing.payload_of(kind, layer, start, size) end
+    if protocol.sequence or protocol.has_connections then
+      -- A header or trailer may differ in a resend, as a packet's own number does.
+      local content = from and layer.data:sub(from + 1, from + length)
+        or kind.is_volatile and ""
+        or layer.data:sub(start + kind.envelope.header_size + 1, start + size - kind.envelope.trailer_size)
+      layer = message.place(kind, layer, start, stop, content)
+    end
+    if kind.payload then return dissect_carrier(kind, layer, start, size, problem, from, length) end
+    if protocol.is_stock then stock_ipx.show(layer, start, stop, false) end
+    message.dissect(kind, layer, start, size, problem)
+  end
+
+  -- What follows the last packet with addresses is padding, except that a sender may append to a message for its relay.
+  local function addressed_size(kind, layer, start, size, stop, is_padded)
+    local is_last = start + size < stop and not select(4, framing.next_in_datagram(kind.envelope, layer, start + size, stop))
+    return is_last and not is_padded and not kind.payload and stop - start or size, is_last
+  end
+
+  -- Dissects the messages from `start` to `stop`. `is_padded`: they lie straight in a frame, which may have padding.
+  function layers.datagram(envelope, layer, start, stop, is_padded)
+    local protocol, captured = envelope.protocol, math.min(stop, #layer.data)
+    layer.protocol = protocol
+    repeat
+      if protocol.has_one_way_messages and layer.is_learning and not layer.ends.conversation.has_roles then
+        routing.learn_roles(envelope, layer, start, captured)
+      end
+      local kind, size, problem = framing.next_in_datagram(envelope, layer, start, stop)
+      local is_last = false
+      if envelope.addressing or is_padded then size, is_last = addressed_size(kind, layer, start, size, stop, is_padded) end
+      layers.message(kind, layer, start, size, problem)
+      start = start + size
+    until is_last or start >= captured
+  end
+
+  return layers
+end)()
+
+modules.stream_search = (function()
+  -- Finds where a message starts in a TCP stream, after a gap, a stray byte or a start in mid-stream.
+  local framing = modules.framing
+  local stream_search = {}
+
+  local MAX_ANCHORS_TRIED = 16
+
+  -- The size of a message at `at`, as `framing.measure` gives it, but false if its header is not valid.
+  function stream_search.size_at(protocol, layer, at)
+    local data = layer.data
+    local size, kind
+    -- A header may be cut short by the terminator, so that comes first.
+    if protocol.terminator then
+      size = framing.measure(protocol, layer, at, #data)
+      if size and not protocol.is_valid(layer, data, at, at + size) then return false end
+    else
+      size = protocol.is_valid(layer, data, at, #data)
+      if size then size, kind = framing.measure(protocol, layer, at, #data, true) end
+    end
+    if size == 0 or (size or #data - at) > protocol.max_size then return false end
+    return size, kind
+  end
+
+  local size_at = stream_search.size_at
+
+  local function is_typical(protocol, layer, at, size)
+    return protocol.is_typical ~= nil and protocol.is_typical(layer, layer.data, at, math.min(at + size, #layer.data))
+  end
+
+  -- How strongly a valid header speaks for a message starting there.
+  local function evidence_at(protocol, layer, at, size)
+    local stop = math.min(at + size, #layer.data)
+    local kind = framing.identify(protocol, layer, at, stop)
+    local is_usual = (kind.size or size) == size and (not kind.is_typical or kind.is_typical(layer, layer.data, at, stop))
+    return (is_usual and kind.weight or 0) + (is_typical(protocol, layer, at, size) and 1 or 0)
+  end
+
+  -- The message ends with the data, or where another header is valid.
+  local function is_confirmed(protocol, layer, at, size)
+    return at + size == #layer.data or (at + size < #layer.data and size_at(protocol, layer, at + size))
+  end
+
+  local function is_convincing(protocol, layer, at, size, least_evidence)
+    local evidence = evidence_at(protocol, layer, at, size)
+    return evidence >= protocol.distinctive or (evidence >= least_evidence and is_confirmed(protocol, layer, at, size))
+  end
+
+  local function search(protocol, layer, from, least_evidence)
+    for at = from, #layer.data - protocol.least_size do
+      local size = size_at(protocol, layer, at)
+      if size and is_convincing(protocol, layer, at, size, least_evidence) then return at end
+    end
+  end
+
+  -- Junk can read as a header, and would swallow what follows it.
+  local function doubt_header(protocol, layer, at, size, is_due)
+    local left, has_typical = #layer.data - at, protocol.is_typical ~= nil
+    if left < math.min(size, protocol.probe_size) or is_confirmed(protocol, layer, at, size) then return at end
+    local looks_typical = is_typical(protocol, layer, at, size)
+    -- The body of a long message may hold anything, headers too.
+    if (is_due and (looks_typical or not has_typical)) or is_convincing(protocol, layer, at, size, 1) then return at end
+    local other = search(protocol, layer, at + 1, 1)
+    if not (is_due or looks_typical or not has_typical or size < left) then return other end
+    return other and other < at + size and other or at
+  end
+
+  -- Where the next message starts, at `at` or later; nil if none is seen to. `size` is what `size_at` gave there.
+  -- `is_due`: a message or the stream's start came just before.
+  function stream_search.next_start(protocol, layer, at, size, is_due)
+    if size == nil then return at end
+    if protocol.terminator then
+      if size then return at end
+      local rest = framing.measure(protocol, layer, at, #layer.data)
+      return rest and at + rest
+    end
+    if size then return doubt_header(protocol, layer, at, size, is_due) end
+    -- A schema that says nothing of typical headers leaves only the sizes to go by.
+    return search(protocol, layer, at + 1, protocol.is_typical and 1 or 0)
+  end
+
+  -- Whether a segment on another port is this protocol. It runs on all unclaimed TCP, so it leaves searching to C.
+  function stream_search.recognises(protocol, layer)
+    local data, size = layer.data, size_at(protocol, layer, 0)
+    if size then
+      local evidence = evidence_at(protocol, layer, 0, size)
+      local fills_segment = size == #data and is_typical(protocol, layer, 0, size)
+      if evidence > protocol.distinctive or fills_segment then return true end
+      if evidence == protocol.distinctive and (size > #data or is_confirmed(protocol, layer, 0, size)) then return true end
+    end
+    for _, kind in ipairs(protocol.messages) do
+      local found = kind.anchor and kind.anchor.offset + 1
+      for _ = 1, found and MAX_ANCHORS_TRIED or 0 do
+        found = data:find(kind.anchor.bytes, found + 1, true)
+        if not found then break end
+        local at = found - 1 - kind.anchor.offset
+        size = size_at(protocol, layer, at)
+        if size and evidence_at(protocol, layer, at, size) > protocol.distinctive then return true end
+      end
+    end
+    return false
+  end
+
+  return stream_search
+end)()
+
 modules.stream = (function()
-  -- Cuts a TCP stream into messages, and finds the next one after a gap or a start in mid-stream.
+  -- Cuts a TCP stream into messages.
+  local framing = modules.framing
+  local layers = modules.layers
   local message = modules.message
   local registry = modules.registry
+  local routing = modules.routing
   local state = modules.state
+  local stream_search = modules.stream_search
   local transport = modules.transport
   local stream = {}
 
-  local MAX_ANCHORS_TRIED = 16
   -- A frame's calls are told apart by their size, since not all of them recur on a revisit.
   local BYTES_PER_CALL = 16777216
 
@@ -1434,486 +2549,202 @@ modules.stream = (function()
     registry.expert(protocol, "byte_order", "The integers are in the wrong byte order", "MALFORMED", "ERROR")
   end
 
-  local function evidence_at(protocol, data, at)
-    local length = protocol.length(data, at)
-    local size = math.min(length, #data - at)
-    local kind = message.identify(protocol, data, at, size)
-    local is_usual = (kind.size or length) == length and (not kind.is_typical or kind.is_typical(data, at, size))
-    return (is_usual and kind.weight or 0) + (protocol.is_typical(data, at, size) and 1 or 0)
-  end
-
-  -- The message ends with the data, or where another header is valid.
-  local function is_confirmed(protocol, data, at)
-    local stop = at + protocol.length(data, at)
-    return stop == #data or protocol.is_valid(data, stop, #data - stop)
-  end
-
-  local function is_convincing(protocol, data, at)
-    if not protocol.is_valid(data, at, #data - at) then return false end
-    local evidence = evidence_at(protocol, data, at)
-    return evidence >= protocol.distinctive or (evidence > 0 and is_confirmed(protocol, data, at))
-  end
-
-  local function search(protocol, data, from)
-    for at = from, #data - protocol.header_size do
-      if is_convincing(protocol, data, at) then return at end
-    end
-  end
-
-  -- Where the next message starts, at `at` or later. Junk can read as a header, and would swallow what follows it.
-  -- The message's length comes too where it has been read already.
-  local function next_start(protocol, data, at, is_due)
-    local left = #data - at
-    if left < protocol.header_size then return at end
-    if protocol.is_valid(data, at, left) then
-      local length = protocol.length(data, at)
-      if left == length or left < math.min(length, protocol.probe_size) or is_confirmed(protocol, data, at) then
-        return at, length
-      end
-      if is_convincing(protocol, data, at) then return at end
-      local is_typical = protocol.is_typical(data, at, left)
-      -- The body of a long message may hold anything, headers too.
-      if is_due and is_typical then return at end
-      if is_due or is_typical or not protocol.has_typical or length < left then
-        local other = search(protocol, data, at + 1)
-        return other and other < at + length and other or at
-      end
-    end
-    return search(protocol, data, at + 1)
-  end
-
-  local function note(protocol, packet, from, to, name, line)
-    local item = packet.root:add(protocol.proto, packet.tvb(from, to - from)):append_text(", " .. line)
+  local function note(protocol, layer, from, to, name, line)
+    local item = layer.root:add(protocol.proto, layer.tvb(from, to - from)):append_text(", " .. line)
     item:add_proto_expert_info(protocol.experts[name])
-    message.announce(protocol, packet, "[" .. line .. "]")
+    message.announce(protocol, layer, "[" .. line .. "]")
   end
 
-  local function ask_for_more(packet, progress, at, count)
-    local pinfo = packet.pinfo
-    if pinfo.can_desegment == 0 or #packet.data < packet.tvb:reported_len() then return false end
+  local function skip(protocol, layer, progress, from, to)
+    note(protocol, layer, from, to, "skipped", string.format("skipped %d %s", to - from, to - from == 1 and "byte" or "bytes"))
+    progress.is_synced = false
+  end
+
+  local function ask_for_more(layer, progress, at, count)
+    local pinfo = layer.pinfo
+    if pinfo.can_desegment == 0 or #layer.data < layer.tvb:reported_len() then return false end
     pinfo.desegment_offset, pinfo.desegment_len = at, count
     progress.is_waiting = true
     return true
   end
 
-  local function skip(protocol, packet, progress, from, to)
-    note(protocol, packet, from, to, "skipped", string.format("skipped %d bytes", to - from))
-    progress.is_synced = false
-  end
-
   -- Where the stream stood before this call. Only the first pass moves the flow on; other calls get a copy to change.
-  local function progress_of(packet)
-    local flow, call = packet.flow, packet.number * BYTES_PER_CALL + #packet.data
-    if packet.is_learning then
-      state.claim(flow, packet)
-      if not flow.is_synced then state.unsynced[call] = flow.has_messages or false end
+  local function progress_of(protocol, layer)
+    local flow = layer.ends
+    if layer.is_learning then
+      if not flow.conversation.claimed[protocol] then routing.claim(protocol, layer, "tcp", { layer.pinfo.dst_port, layer.pinfo.src_port }) end
+      if not flow.conversation.has_roles and protocol.has_one_way_messages then routing.learn_roles(protocol, layer, 0, #layer.data) end
+      if transport.take_segment(protocol, flow, layer.pinfo) then layer.is_resent = true end
+      if not flow.is_synced then state.unsynced[state.frame * BYTES_PER_CALL + #layer.data] = flow.has_messages or false end
       return flow
     end
-    local had_messages = state.unsynced[call]
-    return { is_synced = had_messages == nil and not packet.pinfo.in_error_pkt, has_messages = had_messages ~= false }
+    if not state.is_claimed(layer, protocol) then return nil end
+    local had_messages = state.unsynced[state.frame * BYTES_PER_CALL + #layer.data]
+    return { is_synced = had_messages == nil and not layer.pinfo.in_error_pkt, has_messages = had_messages ~= false }
   end
 
-  function stream.dissect(protocol, packet)
-    local data, progress = packet.data, progress_of(packet)
-    if not state.is_claimed(packet.flow, packet) then return 0 end
-    packet.is_resent = packet.is_learning and transport.take_segment(protocol, packet.flow, packet.pinfo)
-    local at = 0
+  -- Passes over what is no message. Returns where to go on, or nothing if that is with the next segment.
+  local function settle(protocol, layer, progress, at, size)
+    local stop = #layer.data
+    local start = stream_search.next_start(protocol, layer, at, size, at > 0 or progress.is_synced)
+    if start == at then return at end
+    if at == 0 and not progress.has_messages and protocol.is_swapped and protocol.is_swapped(layer, layer.data, 0, stop) then
+      return note(protocol, layer, 0, stop, "byte_order", "wrong byte order")
+    end
+    -- The last bytes may be the start of a header.
+    start = start or math.max(at + 1, stop - protocol.probe_size + 1)
+    skip(protocol, layer, progress, at, start)
+    return start
+  end
+
+  -- Returns false if the conversation is not yet the protocol's.
+  function stream.dissect(protocol, layer)
+    layer.protocol = protocol
+    local progress = progress_of(protocol, layer)
+    if not progress then return false end
+    local at, stop = 0, #layer.data
     progress.is_waiting = false
-    while at < #data do
-      local start, length = next_start(protocol, data, at, at > 0 or progress.is_synced)
-      if start ~= at and at == 0 and not progress.has_messages and protocol.is_swapped(data, at, #data) then
-        note(protocol, packet, at, #data, "byte_order", "wrong byte order")
-        break
+    while at < stop do
+      local size, kind = stream_search.size_at(protocol, layer, at)
+      local start = size == stop - at and at or settle(protocol, layer, progress, at, size)
+      if not start or start == stop then break end
+      if start > at then size, kind = stream_search.size_at(protocol, layer, start) end
+      local left = stop - start
+      if not size or left < size then
+        local is_told = size and left >= protocol.probe_size
+        if ask_for_more(layer, progress, start, is_told and size - left or DESEGMENT_ONE_MORE_SEGMENT) then break end
+        if not size then
+          skip(protocol, layer, progress, start, stop)
+          break
+        end
       end
-      -- The last bytes may be the start of a header.
-      start = start or math.max(at + 1, #data - protocol.probe_size + 1)
-      if start > at then skip(protocol, packet, progress, at, start) end
-      local left = #data - start
-      length = length or protocol.is_valid(data, start, left) and protocol.length(data, start)
-      if not length or (left < length and left < protocol.probe_size) then
-        if ask_for_more(packet, progress, start, DESEGMENT_ONE_MORE_SEGMENT) then break end
-      elseif left < length and ask_for_more(packet, progress, start, length - left) then
-        break
-      end
-      if not length then
-        if left > 0 then skip(protocol, packet, progress, start, #data) end
-        break
-      end
-      message.dissect(protocol, message.identify(protocol, data, start, math.min(length, left)), packet, start, length)
-      if progress.log and not packet.is_resent then progress.log.read = progress.log.read + length end
-      progress.is_synced, progress.has_messages = length <= left, true
-      at = start + length
+      layers.message(kind or framing.identify(protocol, layer, start, size < left and start + size or stop), layer, start, size)
+      if progress.log and not layer.is_resent then progress.log.read = progress.log.read + size end
+      progress.is_synced, progress.has_messages = size <= left, true
+      at = start + size
     end
-    return packet.tvb:len()
-  end
-
-  -- Whether a segment on another port is this protocol. It runs on all unclaimed TCP, so it leaves searching to C.
-  function stream.recognises(protocol, data)
-    if protocol.is_valid(data, 0, #data) then
-      local evidence = evidence_at(protocol, data, 0)
-      if evidence > protocol.distinctive or (evidence > 0 and protocol.length(data, 0) == #data) then return true end
-      if evidence == protocol.distinctive and (protocol.length(data, 0) > #data or is_confirmed(protocol, data, 0)) then return true end
-    end
-    for _, kind in ipairs(protocol.messages) do
-      local found = kind.anchor and kind.anchor.offset + 1
-      for _ = 1, found and MAX_ANCHORS_TRIED or 0 do
-        found = data:find(kind.anchor.bytes, found + 1, true)
-        if not found then break end
-        local at = found - 1 - kind.anchor.offset
-        if protocol.is_valid(data, at, #data - at) and evidence_at(protocol, data, at) > protocol.distinctive then return true end
-      end
-    end
-    return false
+    return true
   end
 
   return stream
 end)()
 
-modules.link = (function()
-  -- Connections that carry records: the handshake, resends, and the records' payloads.
-  local message = modules.message
-  local registry = modules.registry
-  local sequencing = modules.sequencing
-  local state = modules.state
-  local link = {}
-
-  function link.prepare(protocol, protocols)
-    registry.field(protocol, "resend_of", "framenum", "Resend of", base.NONE, frametype.RETRANS_PREV)
-    registry.field(protocol, "copy_of", "framenum", "Relayed copy of")
-    registry.expert(protocol, "resend", "This reliable message was sent before", "SEQUENCE", "NOTE")
-    protocol.payloads = {}
-    for _, other in ipairs(protocols) do
-      for _, channel in ipairs(other.on[protocol.name] or {}) do
-        protocol.payloads[channel] = protocol.payloads[channel] or other
-      end
-    end
-  end
-
-  local function kind_at(protocol, packet, start, size)
-    return message.identify(protocol, packet.data, start, math.min(size, #packet.data - start))
-  end
-
-  -- The packet's kind if it is flawless, which is what it takes to believe that a flow is this protocol.
-  function link.flawless_kind(protocol, packet, start, size)
-    local data, rules, record = packet.data, protocol.link, protocol.record
-    local kind = kind_at(protocol, packet, start, size)
-    if not kind.size or #data - start < kind.size or not protocol.is_typical(data, start, size) then return nil end
-    local at, stop = start + kind.size, start + size
-    while kind.name == rules.data and at + record.header_size <= math.min(stop, #data) do
-      if rules.reliable(data, at) > 1 then return nil end
-      at = at + record.header_size + rules.length(data, at)
-    end
-    return (at == stop or (kind.name == rules.data and #data < stop and at < stop)) and kind or nil
-  end
-
-  -- Follows handshakes where the protocol is not expected. Returns true for the packet that completes one.
-  function link.completes_handshake(protocol, packet, start, size)
-    local kind, rules = link.flawless_kind(protocol, packet, start, size), protocol.link
-    if not kind or not packet.is_learning then return false end
-    if kind.name == rules.request then sequencing.request(rules.sender_id(packet.data, start), packet.number) end
-    return kind.name == rules.accept and state.requests[rules.receiver_id(packet.data, start)] ~= nil
-  end
-
-  local function dissect_record(protocol, packet, at, size, parent)
-    local data, rules, record = packet.data, protocol.link, protocol.record
-    local kind, payload_at, id = record.messages[1], at + record.header_size, state.next_id(packet)
-    packet.sequence = nil
-    if rules.reliable(data, at) ~= 0 and packet.is_learning then
-      packet.sequence = sequencing.learn(packet, rules.sequence(data, at), data:sub(payload_at + 1, at + size), id)
-    end
-    local seen, item = state.repeats[id], parent
-    packet.mark = seen and seen.mark
-
-    local game = protocol.payloads[rules.channel(data, at)]
-    local game_kind = game and kind_at(game, packet, payload_at, size - record.header_size)
-    if game and not game_kind.is_unknown then state.claim(packet.game, packet) end
-    if game and not (game_kind.problem and not state.is_claimed(packet.game, packet)) then
-      item = message.show_fields(protocol, kind, packet, at, payload_at, parent)
-      message.dissect(game, game_kind, packet, payload_at, size - record.header_size)
-    else
-      message.dissect(protocol, kind, packet, at, size)
-    end
-    if not seen then return end
-    item:add(protocol.shown[seen.mark .. "_of"], seen.frame):set_generated()
-    if seen.mark == "resend" then item:add_proto_expert_info(protocol.experts.resend) end
-  end
-
-  function link.dissect(protocol, packet, start, size)
-    local data, rules, record, flow = packet.data, protocol.link, protocol.record, packet.flow
-    local kind = kind_at(protocol, packet, start, size)
-    local is_data = kind.name == rules.data and #data >= start + protocol.header_size
-    if is_data and packet.is_learning then
-      sequencing.enter(packet, rules.receiver_id(data, start), rules.window)
-      sequencing.acknowledge(packet, rules.ack(data, start))
-    end
-    if not is_data or size <= protocol.header_size then
-      if #data >= start + (kind.size or math.huge) and packet.is_learning then
-        if kind.name == rules.request then sequencing.request(rules.sender_id(data, start), packet.number) end
-        if kind.name == rules.accept then sequencing.accept(flow, rules.receiver_id(data, start)) end
-      end
-      message.dissect(protocol, kind, packet, start, size)
-      return
-    end
-
-    local at, stop = start + protocol.header_size, start + size
-    local item = message.show_fields(protocol, kind, packet, start, at)
-    -- Whether a known message has shown which game this is.
-    flow.game = flow.game or flow.reverse.game or { reverse = {} }
-    packet.game = flow.game
-    while at < math.min(stop, #data) do
-      local has_header = at + record.header_size <= math.min(stop, #data)
-      local length = record.header_size + (has_header and rules.length(data, at) or 0)
-      if has_header and at + length <= stop then
-        dissect_record(protocol, packet, at, length, item)
-      else
-        local problem = at + length > stop and string.format("the record takes %d bytes, but its packet has only %d left", length, stop - at)
-        packet.mark = nil
-        message.dissect(protocol, record.messages[1], packet, at, math.min(length, stop - at), problem)
-      end
-      at = at + length
-    end
-  end
-
-  return link
-end)()
-
-modules.datagram = (function()
-  -- Finds the protocol of a UDP or IPX payload, and dissects it.
-  local link = modules.link
-  local message = modules.message
-  local state = modules.state
-  local datagram = {}
-
-  local function fits(protocol, packet, start, size)
-    if protocol.link then return link.flawless_kind(protocol, packet, start, size) ~= nil end
-    return protocol.is_valid(packet.data, start, math.min(size, #packet.data - start))
-  end
-
-  -- `is_expected`: the port, the socket or the user says so. Without that only a handshake can.
-  function datagram.claims(protocol, packet, start, size, is_expected)
-    local flow, pinfo = packet.flow, packet.pinfo
-    if flow.protocol or not packet.is_learning then
-      local is_ours = flow.protocol == protocol and state.is_claimed(flow, packet)
-      return is_ours or (pinfo.in_error_pkt and is_expected and fits(protocol, packet, start, size))
-    end
-    local learned, source_port = state.learned_ports, packet.source_port or pinfo.src_port
-    is_expected = is_expected or learned[source_port] == protocol or learned[packet.destination_port or pinfo.dst_port] == protocol
-    if not (is_expected and fits(protocol, packet, start, size)) then
-      if not (protocol.link and link.completes_handshake(protocol, packet, start, size)) then return false end
-      -- The host's port serves its other clients too.
-      learned[source_port] = protocol
-    end
-    flow.protocol, flow.reverse.protocol = protocol, protocol
-    state.claim(flow, packet)
-    return true
-  end
-
-  function datagram.dissect(protocol, packet, start, size)
-    if protocol.link then return link.dissect(protocol, packet, start, size) end
-    local data, stop = packet.data, start + size
-    -- With a length field, a datagram can hold several messages.
-    repeat
-      local captured = math.min(stop, #data) - start
-      local length = protocol.length and protocol.is_valid(data, start, captured) and protocol.length(data, start) or 0
-      local problem = start + length > stop and string.format("it claims %.0f bytes, but its packet has only %d left", length, stop - start)
-      if problem or length < math.max(1, protocol.header_size) then length = stop - start end
-      message.dissect(protocol, message.identify(protocol, data, start, math.min(length, captured)), packet, start, length, problem)
-      start = start + length
-    until start >= math.min(stop, #data)
-  end
-
-  return datagram
-end)()
-
-modules.ipx = (function()
-  -- Stands in front of Wireshark's own IPX, which knows neither the tunnel's messages nor which hop a packet is on.
-  local datagram = modules.datagram
-  local message = modules.message
-  local state = modules.state
-  local text = modules.text
-  local ipx = {}
-
-  local stock = Dissector.get("ipx")
-  -- Wireshark's IPX has a field of this name too.
-  local STOCK_FIELD = "checksum"
-  local has_stock_header = false
-
-  -- True while Wireshark's IPX runs on behalf of this dissector, which then deals with the payload itself.
-  ipx.is_calling_stock = false
-
-  function ipx.prepare(protocol, protocols)
-    protocol.riders = {}
-    for _, other in ipairs(protocols) do
-      if other.on.ipx then table.insert(protocol.riders, other) end
-    end
-    for _, field in ipairs(protocol.header) do
-      if field.name == STOCK_FIELD then field.is_stock = function() return has_stock_header end end
-    end
-  end
-
-  local function call_stock(tvb, pinfo, root)
-    ipx.is_calling_stock = true
-    -- It reports a packet that it finds malformed in the tree, and then raises.
-    pcall(stock.call, stock, tvb, pinfo, root)
-    ipx.is_calling_stock = false
-  end
-
-  local function is_expected(rider, socket)
-    -- A DOS program that forgets to swap the socket's bytes is still worth reading.
-    local swapped = socket % 256 * 256 + math.floor(socket / 256)
-    return rider.bound.ipx[socket] or (rider.link and rider.bound.ipx[swapped])
-  end
-
-  local function node_at(data, at)
-    return text.hex(data:sub(at + 1, at + 6), "")
-  end
-
-  -- The protocol of the payload, and the packet as that protocol sees it.
-  local function find_rider(protocol, outer, start, size)
-    local data, rules, pinfo = outer.data, protocol.addressing, outer.pinfo
-    local from, to = rules.source_socket(data, 0), rules.destination_socket(data, 0)
-    local flow = state.flow_between(node_at(data, rules.source_node), from, node_at(data, rules.destination_node), to)
-    local packet = message.packet(outer.tvb, pinfo, outer.root, flow)
-    packet.source_port, packet.destination_port = "ipx " .. from, "ipx " .. to
-    packet.hop = tostring(outer.flow) .. tostring(pinfo.dl_src) .. tostring(pinfo.dl_dst)
-    for _, rider in ipairs(protocol.riders) do
-      if datagram.claims(rider, packet, start, size, is_expected(rider, from) or is_expected(rider, to)) then return rider, packet end
-    end
-  end
-
-  function ipx.dissect(protocol, packet, is_tunnel)
-    local tvb, data, pinfo, header_size = packet.tvb, packet.data, packet.pinfo, protocol.header_size
-    local size = tvb:reported_len()
-    local kind = message.identify(protocol, data, 0, #data)
-    local length = #data >= header_size and protocol.length(data, 0) or 0
-    -- Ethernet pads; DOSBox-X appends to a registration.
-    if length >= header_size and length < size and (kind.is_unknown or not is_tunnel) then size = length end
-    has_stock_header = length >= header_size
-    local rider, inner
-    if kind.is_unknown and #data >= header_size then rider, inner = find_rider(protocol, packet, header_size, size - header_size) end
-
-    local is_foreign = kind.is_unknown and not rider
-    if has_stock_header then call_stock(is_foreign and tvb or tvb(0, header_size):tvb(), pinfo, packet.root) end
-    if rider then
-      message.show_fields(protocol, kind, packet, 0, header_size)
-      datagram.dissect(rider, inner, header_size, size - header_size)
-    else
-      -- Wireshark may know the payload, as it does SPX and NCP, and then its summary is the better one.
-      packet.is_quiet = is_foreign and has_stock_header and tostring(pinfo.cols.protocol):match("^[%u ]+$") and tostring(pinfo.cols.protocol) ~= "IPX"
-      local problem = length > size and string.format("it claims %d bytes, but has %d", length, size)
-      message.dissect(protocol, kind, packet, 0, size, problem)
-    end
-    return tvb:len()
-  end
-
-  return ipx
-end)()
-
 modules.bindings = (function()
-  -- Connects each protocol to Wireshark's port tables, heuristics, Decode As and preferences.
-  local datagram = modules.datagram
-  local ipx = modules.ipx
-  local message = modules.message
+  -- Connects each protocol to Wireshark's tables, heuristics, Decode As and preferences.
+  local layers = modules.layers
+  local routing = modules.routing
+  local state = modules.state
+  local stock_ipx = modules.stock_ipx
   local stream = modules.stream
+  local stream_search = modules.stream_search
   local bindings = {}
 
-  local TRANSPORTS = {
-    { key = "tcp", table = "tcp.port", preference = "tcp_ports", label = "TCP ports" },
-    { key = "udp", table = "udp.port", preference = "udp_ports", label = "UDP ports" },
-    { key = "ipx", table = "ipx.socket", preference = "ipx_sockets", label = "IPX sockets" },
-  }
-  local ETHERTYPE_IPX, SAP_IPX = 0x8137, 0xe0
-  local PORT_TYPE_TCP, PORT_TYPE_UDP, PORT_TYPE_IPX = 2, 3, 5
+  -- Wireshark's names for the tables that it has too. It uses its IPX sockets only in raw 802.3 frames.
+  local WIRESHARK_TABLES = { tcp = "tcp.port", udp = "udp.port", ethertype = "ethertype", [stock_ipx.TABLE] = stock_ipx.SOCKETS }
+  local TABLES_BY_PORT_TYPE = { [2] = "tcp", [3] = "udp", [stock_ipx.PORT_TYPE] = stock_ipx.TABLE }
 
-  local function parse_ports(ranges)
-    local ports = {}
-    for low, high in tostring(ranges):gmatch("(%d+)%-?(%d*)") do
-      for port = tonumber(low), tonumber(high) or tonumber(low) do ports[port] = true end
+  -- The dissector that had each key before the plugin.
+  local displaced = {}
+
+  local function keys_of(protocol, name)
+    local keys, preference = {}, protocol.preferences[name]
+    if not preference then
+      for _, key in ipairs(protocol.on[name]) do keys[key] = true end
+      return keys
     end
-    return ports
+    for low, high in tostring(protocol.proto.prefs[preference.name]):gmatch("(%d+)%-?(%d*)") do
+      for key = tonumber(low), tonumber(high) or tonumber(low) do keys[key] = true end
+    end
+    return keys
   end
 
-  local function bind(protocol)
-    for _, transport in ipairs(TRANSPORTS) do
-      if protocol.on[transport.key] then
-        local ports, old = parse_ports(protocol.proto.prefs[transport.preference]), protocol.bound[transport.key] or {}
-        local dissectors = DissectorTable.get(transport.table)
-        for port in pairs(old) do
-          if not ports[port] then dissectors:remove(port, protocol.proto) end
-        end
-        for port in pairs(ports) do
-          -- Wireshark 4.4 gives a port back to its own IPX when a capture opens. A user's Decode As is left alone.
-          local is_taken_back = protocol.addressing and tostring(dissectors:get_dissector(port)) == tostring(Dissector.get("ipx"))
-          if not old[port] or is_taken_back then dissectors:add(port, protocol.proto) end
-        end
-        protocol.bound[transport.key] = ports
-      end
+  local function bind(protocol, name)
+    local keys, old = keys_of(protocol, name), protocol.bound[name] or {}
+    protocol.bound[name] = keys
+    if not WIRESHARK_TABLES[name] then return end
+    local dissectors = DissectorTable.get(WIRESHARK_TABLES[name])
+    for key in pairs(old) do
+      if not keys[key] then dissectors:remove(key, protocol.proto) end
+    end
+    for key in pairs(keys) do
+      -- Wireshark 4.4 gives a port back to its own dissector when a capture opens. A user's Decode As is left alone.
+      local holder, place = tostring(dissectors:get_dissector(key)), name .. " " .. key
+      displaced[place] = displaced[place] or holder
+      if not old[key] or holder == displaced[place] then dissectors:add(key, protocol.proto) end
     end
   end
 
-  local function dissect_datagram(protocol, packet, is_expected)
-    local size = packet.tvb:reported_len()
-    if not datagram.claims(protocol, packet, 0, size, is_expected) then return 0 end
-    datagram.dissect(protocol, packet, 0, size)
-    return packet.tvb:len()
+  -- Follows the preferences. Of two protocols that want a port, the one added last gets it.
+  function bindings.update(protocols)
+    for n = #protocols, 1, -1 do
+      for name in pairs(protocols[n].on) do bind(protocols[n], name) end
+    end
+    routing.bind(protocols)
+  end
+
+  -- Wireshark has chosen `protocol`, but others may share its port. On no port of its own it is the user's choice.
+  local function datagram_protocol(protocol, name, layer, size)
+    local keys, own = { layer.pinfo.dst_port, layer.pinfo.src_port }, protocol.bound[name] or {}
+    if state.is_claimed(layer, protocol) then return protocol end
+    if protocol.is_stock or not (own[keys[1]] or own[keys[2]]) then
+      if layer.is_learning then routing.claim(protocol, layer, name, keys) end
+      return protocol
+    end
+    return routing.find(name, keys, layer, 0, size)
   end
 
   local function dissector_of(protocol)
     return function(tvb, pinfo, root)
-      if ipx.is_calling_stock then return 1 end
-      -- Wireshark's IPX has taken the header already, as it does in raw 802.3.
-      if protocol.addressing and pinfo.port_type == PORT_TYPE_IPX then return 0 end
-      local packet = message.packet(tvb, pinfo, root)
-      if protocol.addressing then return ipx.dissect(protocol, packet, pinfo.port_type == PORT_TYPE_UDP) end
-      if pinfo.port_type == PORT_TYPE_TCP then return stream.dissect(protocol, packet) end
-      return dissect_datagram(protocol, packet, true)
+      if stock_ipx.is_running then return 1 end
+      local name = state.segment_flow and "tcp" or (pinfo.src_port + pinfo.dst_port > 0 and TABLES_BY_PORT_TYPE[pinfo.port_type])
+      -- Wireshark's IPX has taken the header already.
+      if protocol.is_stock and name == stock_ipx.TABLE then return 0 end
+      local layer = state.layer(tvb, pinfo, root)
+      if name == "tcp" then return stream.dissect(protocol, layer) and #layer.data or 0 end
+      local size = tvb:reported_len()
+      local taker = datagram_protocol(protocol, name or "ethertype", layer, size)
+      if not taker then return 0 end
+      layers.datagram(taker, layer, 0, size, not name)
+      return tvb:len()
     end
   end
 
-  -- A heuristic calls the plain function: a nested dissector call would lose the right to ask for more of a stream.
-  local function add_heuristics(protocol, dissect)
-    local function take_conversation(tvb, pinfo, root)
+  -- A heuristic calls plain functions: a nested dissector call would lose the right to ask for more of a stream.
+  local function seek_in_stream(protocol)
+    return function(tvb, pinfo, root)
+      if tvb:len() < protocol.least_size then return false end
+      local layer = state.layer(tvb, pinfo, root)
+      layer.protocol = protocol
+      if not stream_search.recognises(protocol, layer) then return false end
       pinfo.conversation = protocol.proto
-      return dissect(tvb, pinfo, root) > 0
-    end
-    if protocol.on.tcp then
-      protocol.proto:register_heuristic("tcp", function(tvb, pinfo, root)
-        return tvb:len() >= protocol.header_size and stream.recognises(protocol, tvb:raw()) and take_conversation(tvb, pinfo, root)
-      end)
-    end
-    if protocol.on.udp then
-      protocol.proto:register_heuristic("udp", function(tvb, pinfo, root)
-        if tvb:len() < protocol.header_size then return false end
-        if protocol.link then return dissect_datagram(protocol, message.packet(tvb, pinfo, root), false) > 0 end
-        return protocol.has_signature(tvb:raw(), 0, tvb:reported_len()) and take_conversation(tvb, pinfo, root)
-      end)
+      return stream.dissect(protocol, layer)
     end
   end
 
-  function bindings.add(protocol, reset)
-    local proto, dissect = protocol.proto, dissector_of(protocol)
-    proto.dissector = dissect
+  local function seek_in_datagram(protocol)
+    return function(tvb, pinfo, root)
+      if tvb:len() < protocol.least_size then return false end
+      local layer, size = state.layer(tvb, pinfo, root), tvb:reported_len()
+      if not routing.seek(protocol, "udp", { pinfo.dst_port, pinfo.src_port }, layer, 0, size) then return false end
+      pinfo.conversation = protocol.proto
+      layers.datagram(protocol, layer, 0, size)
+      return true
+    end
+  end
+
+  function bindings.add(protocol)
+    local proto = protocol.proto
+    proto.dissector = dissector_of(protocol)
     protocol.handle, protocol.bound = proto.dissector, {}
-    for _, transport in ipairs(TRANSPORTS) do
-      local ports = protocol.on[transport.key]
-      if ports then
-        proto.prefs[transport.preference] = Pref.range(transport.label, table.concat(ports, ","), "Where to expect it", 65535)
-        if transport.key ~= "ipx" then DissectorTable.get(transport.table):add_for_decode_as(proto) end
-      end
+    for name, preference in pairs(protocol.preferences) do
+      proto.prefs[preference.name] = Pref.range(preference.label, table.concat(protocol.on[name], ","), "Where to expect it", 65535)
     end
-    if protocol.addressing then
-      DissectorTable.get("ethertype"):add(ETHERTYPE_IPX, proto)
-      DissectorTable.get("llc.dsap"):add(SAP_IPX, proto)
-      -- This keeps Wireshark from reading a registration with a junk packet type as SPX.
-      for _, socket in ipairs(protocol.addressing.sockets) do DissectorTable.get("ipx.socket"):add(socket, proto) end
+    for _, name in ipairs({ "tcp", "udp" }) do
+      if protocol.on[name] then DissectorTable.get(WIRESHARK_TABLES[name]):add_for_decode_as(proto) end
     end
-    if protocol.detect then add_heuristics(protocol, dissect) end
-    bind(protocol)
-    function proto.prefs_changed() bind(protocol) end
-    function proto.init()
-      reset()
-      bind(protocol)
-    end
+    if protocol.is_stock then stock_ipx.bind(protocol) end
+    if protocol.detect and protocol.on.tcp then proto:register_heuristic("tcp", seek_in_stream(protocol)) end
+    if protocol.is_sought and protocol.on.udp then proto:register_heuristic("udp", seek_in_datagram(protocol)) end
   end
 
   return bindings
@@ -1922,11 +2753,10 @@ end)()
 modules.plugin = (function()
   -- Registers the protocols, given in order of precedence.
   local bindings = modules.bindings
-  local ipx = modules.ipx
-  local link = modules.link
   local registry = modules.registry
   local replies = modules.replies
   local state = modules.state
+  local stock_ipx = modules.stock_ipx
   local stream = modules.stream
   local transfer_view = modules.transfer_view
   local transport = modules.transport
@@ -1935,33 +2765,61 @@ modules.plugin = (function()
   -- By default garbage grows as large as all that the first pass has learned, and then falls out of the processor's cache.
   local function collect_sooner()
     collectgarbage("setpause", 125)
-    collectgarbage("setstepmul", 400)
+    collectgarbage("setstepmul", 4000)
   end
 
-  local function reset()
-    transfer_view.report_unsaved()
-    state.reset()
+  -- Adds the references that a table literal cannot hold, and lists every kind of message in `protocol.kinds`.
+  local function link_parts(protocol, by_name)
+    local function link_kind(kind, envelope)
+      kind.protocol, kind.envelope = protocol, envelope
+      if kind.payload then kind.payload.protocol = by_name[kind.payload.as] end
+      table.insert(protocol.kinds, kind)
+    end
+    protocol.kinds = {}
+    for _, envelope in ipairs({ protocol, protocol.items }) do
+      envelope.protocol = protocol
+      for _, kind in ipairs(envelope.messages) do
+        link_kind(kind, envelope)
+        if kind.fragments then link_kind(kind.fragments.whole, {}) end
+      end
+    end
+  end
+
+  local function prepare(protocol)
+    registry.create(protocol)
+    replies.prepare(protocol)
+    transfer_view.prepare(protocol)
+    if protocol.on.tcp then stream.prepare(protocol) end
+    if protocol.is_stock then stock_ipx.prepare(protocol) end
+    registry.publish(protocol)
+    bindings.add(protocol)
   end
 
   function plugin.register(protocols)
     -- These settings are deprecated in Lua 5.4, and only speed depends on them.
     pcall(collect_sooner)
-    local transfer_names = {}
-    -- Of two that claim a port, the one added last wins.
+    local by_name, transfer_names, has_tcp = {}, {}, false
+    for _, protocol in ipairs(protocols) do by_name[protocol.name] = protocol end
+    local function update() bindings.update(protocols) end
+    -- Of the heuristics, the one added last is asked first.
     for n = #protocols, 1, -1 do
       local protocol = protocols[n]
-      registry.create(protocol)
-      replies.prepare(protocol)
-      transfer_view.prepare(protocol)
-      if protocol.on.tcp then stream.prepare(protocol) end
-      if protocol.link then link.prepare(protocol, protocols) end
-      if protocol.addressing then ipx.prepare(protocol, protocols) end
-      registry.publish(protocol)
-      bindings.add(protocol, reset)
+      link_parts(protocol, by_name)
+      prepare(protocol)
+      protocol.proto.prefs_changed = update
+      has_tcp = has_tcp or protocol.on.tcp ~= nil
       for _, kind in ipairs(protocol.transfers) do table.insert(transfer_names, 1, kind.name) end
     end
+    update()
+    -- Wireshark calls this when a capture opens, and when it closes.
+    protocols[1].proto.init = function()
+      transfer_view.report_unsaved()
+      state.reset()
+      update()
+    end
+    if has_tcp then transport.watch_tcp() end
     if #transfer_names > 0 then
-      transport.register()
+      transport.watch_udp()
       transfer_view.add_menu(transfer_names)
     end
   end
@@ -1969,638 +2827,7612 @@ modules.plugin = (function()
   return plugin
 end)()
 
-local read = modules.bytes
+-- What follows is printed from the schemas. It leaves variables unused, and names those of inner blocks alike.
+-- luacheck: ignore 21 23 31 42 43 542 581
+local context, number, problems, read = modules.context, modules.number, modules.problems, modules.bytes
+local show, summary, text, wide = modules.show, modules.summary, modules.text, modules.wide
+local int64, uint64 = wide.signed, wide.unsigned
 
--- The characters of the bytes from 128 on, in UTF-8.
-local upper_halves = {
-  cp437 = {
-    "\195\135", "\195\188", "\195\169", "\195\162", "\195\164", "\195\160", "\195\165", "\195\167", "\195\170",
-    "\195\171", "\195\168", "\195\175", "\195\174", "\195\172", "\195\132", "\195\133", "\195\137", "\195\166",
-    "\195\134", "\195\180", "\195\182", "\195\178", "\195\187", "\195\185", "\195\191", "\195\150", "\195\156",
-    "\194\162", "\194\163", "\194\165", "\226\130\167", "\198\146", "\195\161", "\195\173", "\195\179", "\195\186",
-    "\195\177", "\195\145", "\194\170", "\194\186", "\194\191", "\226\140\144", "\194\172", "\194\189", "\194\188",
-    "\194\161", "\194\171", "\194\187", "\226\150\145", "\226\150\146", "\226\150\147", "\226\148\130",
-    "\226\148\164", "\226\149\161", "\226\149\162", "\226\149\150", "\226\149\149", "\226\149\163", "\226\149\145",
-    "\226\149\151", "\226\149\157", "\226\149\156", "\226\149\155", "\226\148\144", "\226\148\148", "\226\148\180",
-    "\226\148\172", "\226\148\156", "\226\148\128", "\226\148\188", "\226\149\158", "\226\149\159", "\226\149\154",
-    "\226\149\148", "\226\149\169", "\226\149\166", "\226\149\160", "\226\149\144", "\226\149\172", "\226\149\167",
-    "\226\149\168", "\226\149\164", "\226\149\165", "\226\149\153", "\226\149\152", "\226\149\146", "\226\149\147",
-    "\226\149\171", "\226\149\170", "\226\148\152", "\226\148\140", "\226\150\136", "\226\150\132", "\226\150\140",
-    "\226\150\144", "\226\150\128", "\206\177", "\195\159", "\206\147", "\207\128", "\206\163", "\207\131",
-    "\194\181", "\207\132", "\206\166", "\206\152", "\206\169", "\206\180", "\226\136\158", "\207\134", "\206\181",
-    "\226\136\169", "\226\137\161", "\194\177", "\226\137\165", "\226\137\164", "\226\140\160", "\226\140\161",
-    "\195\183", "\226\137\136", "\194\176", "\226\136\153", "\194\183", "\226\136\154", "\226\129\191", "\194\178",
-    "\226\150\160", "\194\160",
-  },
-  macroman = {
-    "\195\132", "\195\133", "\195\135", "\195\137", "\195\145", "\195\150", "\195\156", "\195\161", "\195\160",
-    "\195\162", "\195\164", "\195\163", "\195\165", "\195\167", "\195\169", "\195\168", "\195\170", "\195\171",
-    "\195\173", "\195\172", "\195\174", "\195\175", "\195\177", "\195\179", "\195\178", "\195\180", "\195\182",
-    "\195\181", "\195\186", "\195\185", "\195\187", "\195\188", "\226\128\160", "\194\176", "\194\162", "\194\163",
-    "\194\167", "\226\128\162", "\194\182", "\195\159", "\194\174", "\194\169", "\226\132\162", "\194\180",
-    "\194\168", "\226\137\160", "\195\134", "\195\152", "\226\136\158", "\194\177", "\226\137\164", "\226\137\165",
-    "\194\165", "\194\181", "\226\136\130", "\226\136\145", "\226\136\143", "\207\128", "\226\136\171", "\194\170",
-    "\194\186", "\206\169", "\195\166", "\195\184", "\194\191", "\194\161", "\194\172", "\226\136\154", "\198\146",
-    "\226\137\136", "\226\136\134", "\194\171", "\194\187", "\226\128\166", "\194\160", "\195\128", "\195\131",
-    "\195\149", "\197\146", "\197\147", "\226\128\147", "\226\128\148", "\226\128\156", "\226\128\157",
-    "\226\128\152", "\226\128\153", "\195\183", "\226\151\138", "\195\191", "\197\184", "\226\129\132",
-    "\226\130\172", "\226\128\185", "\226\128\186", "\239\172\129", "\239\172\130", "\226\128\161", "\194\183",
-    "\226\128\154", "\226\128\158", "\226\128\176", "\195\130", "\195\138", "\195\129", "\195\139", "\195\136",
-    "\195\141", "\195\142", "\195\143", "\195\140", "\195\147", "\195\148", "\239\163\191", "\195\146", "\195\154",
-    "\195\155", "\195\153", "\196\177", "\203\134", "\203\156", "\194\175", "\203\152", "\203\153", "\203\154",
-    "\194\184", "\203\157", "\203\155", "\203\135",
-  },
-}
+text.charsets.latin1 = text.single_byte({
+  "\194\128", "\194\129", "\194\130", "\194\131", "\194\132", "\194\133", "\194\134", "\194\135", "\194\136",
+  "\194\137", "\194\138", "\194\139", "\194\140", "\194\141", "\194\142", "\194\143", "\194\144", "\194\145",
+  "\194\146", "\194\147", "\194\148", "\194\149", "\194\150", "\194\151", "\194\152", "\194\153", "\194\154",
+  "\194\155", "\194\156", "\194\157", "\194\158", "\194\159", "\194\160", "\194\161", "\194\162", "\194\163",
+  "\194\164", "\194\165", "\194\166", "\194\167", "\194\168", "\194\169", "\194\170", "\194\171", "\194\172",
+  "\194\173", "\194\174", "\194\175", "\194\176", "\194\177", "\194\178", "\194\179", "\194\180", "\194\181",
+  "\194\182", "\194\183", "\194\184", "\194\185", "\194\186", "\194\187", "\194\188", "\194\189", "\194\190",
+  "\194\191", "\195\128", "\195\129", "\195\130", "\195\131", "\195\132", "\195\133", "\195\134", "\195\135",
+  "\195\136", "\195\137", "\195\138", "\195\139", "\195\140", "\195\141", "\195\142", "\195\143", "\195\144",
+  "\195\145", "\195\146", "\195\147", "\195\148", "\195\149", "\195\150", "\195\151", "\195\152", "\195\153",
+  "\195\154", "\195\155", "\195\156", "\195\157", "\195\158", "\195\159", "\195\160", "\195\161", "\195\162",
+  "\195\163", "\195\164", "\195\165", "\195\166", "\195\167", "\195\168", "\195\169", "\195\170", "\195\171",
+  "\195\172", "\195\173", "\195\174", "\195\175", "\195\176", "\195\177", "\195\178", "\195\179", "\195\180",
+  "\195\181", "\195\182", "\195\183", "\195\184", "\195\185", "\195\186", "\195\187", "\195\188", "\195\189",
+  "\195\190", "\195\191",
+})
+
+text.charsets.cp437 = text.single_byte({
+  "\195\135", "\195\188", "\195\169", "\195\162", "\195\164", "\195\160", "\195\165", "\195\167", "\195\170",
+  "\195\171", "\195\168", "\195\175", "\195\174", "\195\172", "\195\132", "\195\133", "\195\137", "\195\166",
+  "\195\134", "\195\180", "\195\182", "\195\178", "\195\187", "\195\185", "\195\191", "\195\150", "\195\156",
+  "\194\162", "\194\163", "\194\165", "\226\130\167", "\198\146", "\195\161", "\195\173", "\195\179", "\195\186",
+  "\195\177", "\195\145", "\194\170", "\194\186", "\194\191", "\226\140\144", "\194\172", "\194\189", "\194\188",
+  "\194\161", "\194\171", "\194\187", "\226\150\145", "\226\150\146", "\226\150\147", "\226\148\130", "\226\148\164",
+  "\226\149\161", "\226\149\162", "\226\149\150", "\226\149\149", "\226\149\163", "\226\149\145", "\226\149\151",
+  "\226\149\157", "\226\149\156", "\226\149\155", "\226\148\144", "\226\148\148", "\226\148\180", "\226\148\172",
+  "\226\148\156", "\226\148\128", "\226\148\188", "\226\149\158", "\226\149\159", "\226\149\154", "\226\149\148",
+  "\226\149\169", "\226\149\166", "\226\149\160", "\226\149\144", "\226\149\172", "\226\149\167", "\226\149\168",
+  "\226\149\164", "\226\149\165", "\226\149\153", "\226\149\152", "\226\149\146", "\226\149\147", "\226\149\171",
+  "\226\149\170", "\226\148\152", "\226\148\140", "\226\150\136", "\226\150\132", "\226\150\140", "\226\150\144",
+  "\226\150\128", "\206\177", "\195\159", "\206\147", "\207\128", "\206\163", "\207\131", "\194\181", "\207\132",
+  "\206\166", "\206\152", "\206\169", "\206\180", "\226\136\158", "\207\134", "\206\181", "\226\136\169",
+  "\226\137\161", "\194\177", "\226\137\165", "\226\137\164", "\226\140\160", "\226\140\161", "\195\183",
+  "\226\137\136", "\194\176", "\226\136\153", "\194\183", "\226\136\154", "\226\129\191", "\194\178", "\226\150\160",
+  "\194\160",
+})
+
+text.charsets.macroman = text.single_byte({
+  "\195\132", "\195\133", "\195\135", "\195\137", "\195\145", "\195\150", "\195\156", "\195\161", "\195\160",
+  "\195\162", "\195\164", "\195\163", "\195\165", "\195\167", "\195\169", "\195\168", "\195\170", "\195\171",
+  "\195\173", "\195\172", "\195\174", "\195\175", "\195\177", "\195\179", "\195\178", "\195\180", "\195\182",
+  "\195\181", "\195\186", "\195\185", "\195\187", "\195\188", "\226\128\160", "\194\176", "\194\162", "\194\163",
+  "\194\167", "\226\128\162", "\194\182", "\195\159", "\194\174", "\194\169", "\226\132\162", "\194\180", "\194\168",
+  "\226\137\160", "\195\134", "\195\152", "\226\136\158", "\194\177", "\226\137\164", "\226\137\165", "\194\165",
+  "\194\181", "\226\136\130", "\226\136\145", "\226\136\143", "\207\128", "\226\136\171", "\194\170", "\194\186",
+  "\206\169", "\195\166", "\195\184", "\194\191", "\194\161", "\194\172", "\226\136\154", "\198\146", "\226\137\136",
+  "\226\136\134", "\194\171", "\194\187", "\226\128\166", "\194\160", "\195\128", "\195\131", "\195\149", "\197\146",
+  "\197\147", "\226\128\147", "\226\128\148", "\226\128\156", "\226\128\157", "\226\128\152", "\226\128\153",
+  "\195\183", "\226\151\138", "\195\191", "\197\184", "\226\129\132", "\226\130\172", "\226\128\185", "\226\128\186",
+  "\239\172\129", "\239\172\130", "\226\128\161", "\194\183", "\226\128\154", "\226\128\158", "\226\128\176",
+  "\195\130", "\195\138", "\195\129", "\195\139", "\195\136", "\195\141", "\195\142", "\195\143", "\195\140",
+  "\195\147", "\195\148", "\239\163\191", "\195\146", "\195\154", "\195\155", "\195\153", "\196\177", "\203\134",
+  "\203\156", "\194\175", "\203\152", "\203\153", "\203\154", "\194\184", "\203\157", "\203\155", "\203\135",
+})
 
 modules.plugin.register({
-  {
-    name = "l4", title = "L4 console to pod", detect = true,
-    on = { tcp = { 1501 } },
-    length = function(data, at) return read.u32le(data, at + 16) + 16 end,
-    is_valid = function(data, at, size)
-      if size < 28 then return false end
-      local v1 = read.u32le(data, at + 16)
-      return v1 >= 12
-        and v1 <= 65536
-        and (v1 + 16) >= 28
-        and (v1 + 16) <= 1048576
-    end,
-    is_typical = function(data, at, size)
-      if size < 28 then return false end
-      local v1 = read.i32le(data, at + 0)
-      local v2 = read.i32le(data, at + 8)
-      local v3 = read.i32le(data, at + 20)
-      return v1 >= 0 and v1 < 256
-        and read.i32le(data, at + 4) == 0
-        and v2 >= 0 and v2 < 256
-        and v3 >= 0 and v3 < 65536
-        and read.u32le(data, at + 24) <= 1
-    end,
-    probe_size = 40, distinctive = 3, has_typical = true,
-    is_swapped = function(data, at, size)
-      return (size >= 40 and read.u32(data, at + 16) >= 12 and read.u32(data, at + 16) <= 65536 and (read.u32(data, at + 16) + 16) >= 28 and (read.u32(data, at + 16) + 16) <= 1048576 and read.u32(data, at + 16) == 1024 and read.i32(data, at + 36) > 0 and read.i32(data, at + 36) <= 1000 and read.i32(data, at + 28) >= 0 and ((read.i32(data, at + 28) * 1000) + read.i32(data, at + 36)) <= read.i32(data, at + 32))
-        or (size >= 24 and read.u32(data, at + 16) >= 12 and read.u32(data, at + 16) <= 65536 and (read.u32(data, at + 16) + 16) >= 28 and (read.u32(data, at + 16) + 16) <= 1048576 and read.i32(data, at + 0) == 4 and read.i32(data, at + 20) == 3)
-        or (size >= 24 and read.u32(data, at + 16) >= 12 and read.u32(data, at + 16) <= 65536 and (read.u32(data, at + 16) + 16) >= 28 and (read.u32(data, at + 16) + 16) <= 1048576 and read.i32(data, at + 0) == 5 and read.i32(data, at + 20) == 1)
-    end,
-    header_size = 28,
-    header = {
-      {
-        name = "clientID", type = "i32", offset = 0, width = 4, little = true, shown_as = "int32",
+  (function()
+    local F = {
+      [1] = {
+        path = "clientID", label = "clientID", type = "int32",
         names = { [0] = "NetworkManager", [2] = "HostManager", [4] = "Application", [5] = "Console" },
         doc = "The receiver. Other values are not recorded.",
       },
-      {
-        name = "gameID", type = "i32", offset = 4, width = 4, little = true, shown_as = "int32",
-        doc = "0 in every known capture.",
+      [2] = { path = "gameID", label = "gameID", type = "int32", doc = "0 in every known capture." },
+      [3] = {
+        path = "fromHost", label = "fromHost", type = "int32", doc = "Console 1 and pod 0 in the known capture.",
       },
-      {
-        name = "fromHost", type = "i32", offset = 8, width = 4, little = true, shown_as = "int32",
-        doc = "Console 1 and pod 0 in the known capture.",
+      [4] = {
+        path = "timeStamp", label = "timeStamp", type = "uint32", doc = "The sender's ticks. Their rate is not recorded.",
       },
-      {
-        name = "timeStamp", type = "u32", offset = 12, width = 4, little = true, shown_as = "uint32",
-        doc = "The sender's ticks. Their rate is not recorded.",
+      [5] = {
+        path = "messageLength", label = "messageLength", type = "uint32", doc = "Bytes from this field to the end.",
       },
-      {
-        name = "messageLength", type = "u32", offset = 16, width = 4, little = true, shown_as = "uint32",
-        doc = "Bytes from this field to the end.",
+      [6] = {
+        path = "messageID", label = "messageID", type = "int32", doc = "Has a meaning only together with clientID.",
       },
-      {
-        name = "messageID", type = "i32", offset = 20, width = 4, little = true, shown_as = "int32",
-        doc = "Has a meaning only together with clientID.",
+      [7] = {
+        path = "messageFlags", label = "messageFlags", type = "uint32",
+        flags = { { name = "messageFlags.reliable", label = "reliable", type = "bool", bit = 0 } },
       },
-      {
-        name = "messageFlags", type = "u32", offset = 24, width = 4, little = true, shown_as = "uint32",
-        parts = {
-          {
-            name = "messageFlags.reliable", type = "u32", width = 4, shown_as = "bool", mask = 1, shift = 0, bits = 1,
-          },
-        },
+      [8] = { path = "sequenceNumber", label = "sequenceNumber", type = "int32", doc = "Counts from 0." },
+      [9] = {
+        path = "notationFileLength", label = "notationFileLength", type = "int32", doc = "The size of the whole egg.",
       },
-    },
-    messages = {
-      {
-        name = "ReceiveEggFile", size = 1040, weight = 3,
-        anchor = { offset = 16, bytes = "\000\004\000\000" },
-        matches = function(data, at, size)
-          if not (size >= 40 and read.u32le(data, at + 16) == 1024) then return false end
-          local v1 = read.i32le(data, at + 36)
-          local v2 = read.i32le(data, at + 28)
-          return v1 > 0 and v1 <= 1000
-            and v2 >= 0
-            and ((v2 * 1000) + v1) <= read.i32le(data, at + 32)
+      [10] = {
+        path = "thisMessageLength", label = "thisMessageLength", type = "int32",
+        doc = "How many bytes of notationData are egg.",
+      },
+      [11] = { path = "notationData", label = "notationData", type = "bytes" },
+      [12] = { path = "requestingHost", label = "requestingHost", type = "int32" },
+      [13] = { path = "respondingHostID", label = "respondingHostID", type = "int32" },
+      [14] = {
+        path = "applicationState", label = "applicationState", type = "int32",
+        names = { [1] = "waiting" },
+        doc = "Other values are not recorded.",
+      },
+      [15] = {
+        path = "application", label = "application", type = "int32",
+        names = { [1] = "BattleTech" },
+        doc = "Other values are not recorded.",
+      },
+      [16] = { path = "body", label = "body", type = "bytes" },
+    }
+    return {
+      name = "l4", wireshark_name = "l4", alternate_name = "podwire_l4", title = "L4 console to pod",
+      on = { tcp = { 1501 }, udp = { 1501 } },
+      preferences = {
+        tcp = { name = "tcp_ports", label = "TCP ports" },
+        udp = { name = "udp_ports", label = "UDP ports" },
+      },
+      detect = true, has_one_way_messages = true, is_plain = true, probe_size = 40, max_size = 1048576, distinctive = 3,
+      is_swapped = modules.fit.any_of({
+        function(m, data, start, stop)
+          if stop - start < 20 then return nil end
+          local read1 = read.u32(data, start + 16)
+          if not (read1 >= 12) then return false end
+          if not (read1 <= 65536) then return false end
+          if not ((read1 + 16) >= 28) then return false end
+          if not ((read1 + 16) <= 1048576) then return false end
+          if not (read1 == 1024) then return false end
+          if stop - start < 32 then return nil end
+          local read2 = read.i32(data, start + 28)
+          if not (read2 >= 0) then return false end
+          if stop - start < 40 then return nil end
+          local read3 = read.i32(data, start + 36)
+          if not ((read3 > 0) and (read3 <= 1000)) then return false end
+          if not (((read2 * 1000) + read3) <= read.i32(data, start + 32)) then return false end
+          return true
         end,
-        is_typical = function(data, at, size)
-          if size < 40 then return false end
-          local v1 = read.i32le(data, at + 36)
-          return (v1 == 1000 or ((read.i32le(data, at + 28) * 1000) + v1) == read.i32le(data, at + 32))
+        function(m, data, start, stop)
+          if stop - start < 20 then return nil end
+          local read1 = read.u32(data, start + 16)
+          if not (read1 >= 12) then return false end
+          if not (read1 <= 65536) then return false end
+          if not ((read1 + 16) >= 28) then return false end
+          if not ((read1 + 16) <= 1048576) then return false end
+          if not (read.i32(data, start) == 4) then return false end
+          if stop - start < 24 then return nil end
+          if not (read.i32(data, start + 20) == 3) then return false end
+          return true
         end,
-        body = {
-          {
-            name = "sequenceNumber", type = "i32", offset = 28, width = 4, little = true, shown_as = "int32",
-            doc = "Counts from 0.",
-          },
-          {
-            name = "notationFileLength", type = "i32", offset = 32, width = 4, little = true, shown_as = "int32",
-            doc = "The size of the whole egg.",
-          },
-          {
-            name = "thisMessageLength", type = "i32", offset = 36, width = 4, little = true, shown_as = "int32",
-            doc = "How many bytes of notationData are egg.",
-          },
-          {
-            name = "notationData", type = "bytes", offset = 40, width = 1000, shown_as = "bytes", size = 1000,
-          },
-        },
-        summary = {
-          "chunk ",
-          { "sequenceNumber" },
-          ": ",
-          { "thisMessageLength" },
-          " of ",
-          { "notationFileLength" },
-          " bytes",
-        },
-      },
-      {
-        name = "StateQuery", size = 32, weight = 3, response = "StateResponse",
-        anchor = { offset = 0, bytes = "\004\000\000\000" },
-        matches = function(data, at, size)
-          return size >= 24
-            and read.i32le(data, at + 0) == 4
-            and read.i32le(data, at + 20) == 3
+        function(m, data, start, stop)
+          if stop - start < 20 then return nil end
+          local read1 = read.u32(data, start + 16)
+          if not (read1 >= 12) then return false end
+          if not (read1 <= 65536) then return false end
+          if not ((read1 + 16) >= 28) then return false end
+          if not ((read1 + 16) <= 1048576) then return false end
+          if not (read.i32(data, start) == 5) then return false end
+          if stop - start < 24 then return nil end
+          if not (read.i32(data, start + 20) == 1) then return false end
+          return true
         end,
-        body = {
-          {
-            name = "requestingHost", type = "i32", offset = 28, width = 4, little = true, shown_as = "int32",
-          },
-        },
-        summary = { "host=", { "requestingHost" } },
-      },
-      {
-        name = "StateResponse", size = 40, weight = 3,
-        anchor = { offset = 0, bytes = "\005\000\000\000" },
-        matches = function(data, at, size)
-          return size >= 24
-            and read.i32le(data, at + 0) == 5
-            and read.i32le(data, at + 20) == 1
-        end,
-        body = {
-          {
-            name = "respondingHostID", type = "i32", offset = 28, width = 4, little = true, shown_as = "int32",
-          },
-          {
-            name = "applicationState", type = "i32", offset = 32, width = 4, little = true, shown_as = "int32",
-            names = { [1] = "waiting" },
-            doc = "Other values are not recorded.",
-          },
-          {
-            name = "application", type = "i32", offset = 36, width = 4, little = true, shown_as = "int32",
-            names = { [1] = "BattleTech" },
-            doc = "Other values are not recorded.",
-          },
-        },
-        summary = {
-          "host=",
-          { "respondingHostID" },
-          " state=",
-          { "applicationState" },
-          " application=",
-          { "application" },
-        },
-      },
-      {
-        name = "Unknown", weight = 0, is_unknown = true,
-        body = { { name = "body", type = "bytes", offset = 28, shown_as = "bytes", size = "rest" } },
-        summary = {
-          "client=",
-          { "clientID" },
-          " id=",
-          { "messageID" },
-          " flags=",
-          { "messageFlags" },
-          " length=",
-          { "messageLength" },
-          " body=",
-          { "body" },
-        },
-      },
-    },
-    transfers = {
-      {
-        name = "egg", message = "ReceiveEggFile", offset = "sequenceNumber", unit = 1000,
-        length = "thisMessageLength", data = "notationData", total = "notationFileLength", max_size = 16777216,
-        is_text = true, upper_half = upper_halves.macroman,
-        acknowledgement = {
-          name = "AcknowledgeEggFile",
-          match = { clientID = 0 },
-          guess = { messageID = 4, messageFlags = 1 },
-        },
-      },
-    },
-  },
-  {
-    name = "ipx", title = "IPX and the DOSBox tunnel", detect = true,
-    on = { udp = { 213 } },
-    length = function(data, at) return read.u16(data, at + 2) + 0 end,
-    is_valid = function(_, _, size) return size >= 30 end, is_typical = function() return false end,
-    has_signature = function(data, at, size)
-      return (size >= 4 and read.u16(data, at + 0) == 65535 and read.u16(data, at + 2) == size and read.u16(data, at + 2) >= 30)
-        or (size >= 18 and read.u16(data, at + 0) == 65535 and read.u16(data, at + 2) == 30 and size == 36 and read.u16(data, at + 16) == 2)
-        or (size >= 30 and read.u16(data, at + 0) == 0 and read.u16(data, at + 2) == size and read.u8(data, at + 4) == 0 and read.u32(data, at + 6) == 0 and read.u32(data, at + 18) <= 1 and read.u16(data, at + 16) ~= 0 and read.u16(data, at + 28) ~= 0)
-        or (size >= 22 and read.u16(data, at + 0) == 0 and read.u16(data, at + 2) == 0 and size == 30 and read.u8(data, at + 4) == 0 and read.u32(data, at + 6) == 0 and read.u32(data, at + 18) <= 1 and (read.u16(data, at + 16) == 2 or read.mac(data, at + 10) == 3298534817792))
-    end,
-    addressing = {
-      sockets = { 2 },
-      source_node = 22, destination_node = 10, source_socket = function(data, at) return read.u16(data, at + 28) end,
-      destination_socket = function(data, at) return read.u16(data, at + 16) end,
-    },
-    header_size = 30,
-    header = {
-      {
-        name = "checksum", type = "u16", offset = 0, width = 2, shown_as = "uint16", hex = true,
-        doc = "0xffff: none.",
-      },
-      {
-        name = "length", type = "u16", offset = 2, width = 2, shown_as = "uint16", doc = "With the header.",
-      },
-      { name = "transportControl", type = "u8", offset = 4, width = 1, shown_as = "uint8" },
-      {
-        name = "packetType", type = "u8", offset = 5, width = 1, shown_as = "uint8",
-        doc = "May be junk in a registration.",
-      },
-      {
-        name = "destination", type = "struct", offset = 6, width = 12, shown_as = "none",
-        fields = {
-          { name = "destination.network", type = "u32", offset = 6, width = 4, shown_as = "uint32" },
-          { name = "destination.node", type = "mac", offset = 10, width = 6, shown_as = "ether" },
-          {
-            name = "destination.socket", type = "u16", offset = 16, width = 2, shown_as = "uint16", hex = true,
-          },
-        },
-      },
-      {
-        name = "source", type = "struct", offset = 18, width = 12, shown_as = "none",
-        fields = {
-          { name = "source.network", type = "u32", offset = 18, width = 4, shown_as = "uint32" },
-          { name = "source.node", type = "mac", offset = 22, width = 6, shown_as = "ether" },
-          {
-            name = "source.socket", type = "u16", offset = 28, width = 2, shown_as = "uint16", hex = true,
-          },
-        },
-      },
-    },
-    messages = {
-      {
-        name = "Registration", response = "RegistrationReply",
-        matches = function(data, at, size)
-          return size >= 18
-            and read.u16(data, at + 16) == 2
-            and read.u16(data, at + 2) <= 30
-            and read.mac(data, at + 10) == 0
-        end,
-        body = {
-          {
-            name = "mac", type = "mac", width = 6, shown_as = "ether", optional = true, doc = "Only from DOSBox-X.",
-          },
-        },
-        summary = { "asks for a node" },
-      },
-      {
-        name = "RegistrationReply", size = 30,
-        matches = function(data, at, size)
-          return size >= 22
-            and read.u16(data, at + 16) == 2
-            and read.u32(data, at + 18) == 1
-            and read.u16(data, at + 2) <= 30
-        end,
-        summary = { "node=", { "destination.node" } },
-      },
-      {
-        name = "Ping", size = 30,
-        matches = function(data, at, size)
-          return size >= 28
-            and read.u16(data, at + 16) == 2
-            and read.u16(data, at + 2) <= 30
-            and (read.mac(data, at + 10) == 281474976710655 or read.mac(data, at + 22) == 3298534817792)
-        end,
-        summary = { "from ", { "source.node" } },
-      },
-      {
-        name = "PingReply", size = 30,
-        matches = function(data, at, size)
-          return size >= 18
-            and read.u16(data, at + 2) <= 30
-            and (read.u16(data, at + 16) == 2 or read.mac(data, at + 10) == 3298534817792)
-        end,
-        summary = { "from ", { "source.node" } },
-      },
-      {
-        name = "Packet", is_unknown = true,
-        body = { { name = "payload", type = "bytes", offset = 30, shown_as = "bytes", size = "rest" } },
-        summary = { "socket=", { "destination.socket" }, " length=", { "length" }, " payload=", { "payload" } },
-      },
-    },
-    transfers = {},
-  },
-  {
-    name = "netchan", title = "netchan", detect = true,
-    on = { ipx = { 24576 }, udp = { 18900 } },
-    is_valid = function(_, _, size) return size >= 8 end,
-    is_typical = function(data, at, size)
-      if not (size >= 6 and read.u8(data, at + 5) == 0) then return false end
-      local v1 = read.u8(data, at + 4)
-      local v2 = read.u32(data, at + 0)
-      return ((v1 == 1 and v2 == 0) or (v1 ~= 1 and v2 ~= 0))
-    end,
-    link = {
-      request = "Syn", accept = "SynAck", data = "Data", window = 8,
-      ack = function(data, at) return read.u16(data, at + 6) end,
-      receiver_id = function(data, at) return read.u32(data, at + 0) end,
-      sender_id = function(data, at) return read.u32(data, at + 8) end,
-      length = function(data, at) return read.u16(data, at + 4) end,
-      channel = function(data, at) return read.u8(data, at + 0) end,
-      reliable = function(data, at) return read.u8(data, at + 1) end,
-      sequence = function(data, at) return read.u16(data, at + 2) end,
-    },
-    record = {
-      header_size = 6,
-      header = {
-        { name = "channel", type = "u8", offset = 0, width = 1, shown_as = "uint8" },
-        { name = "reliable", type = "u8", offset = 1, width = 1, shown_as = "uint8", doc = "1 or 0." },
-        {
-          name = "sequence", type = "u16", offset = 2, width = 2, shown_as = "uint16",
-          doc = "Shared by all channels of a direction; 0 if not reliable.",
-        },
-        {
-          name = "length", type = "u16", offset = 4, width = 2, shown_as = "uint16", doc = "Of the payload.",
-        },
-      },
+      }),
+      fields = F, header_size = 28, least_size = 28,
+      length = function(m, data, start, stop)
+        if stop - start < 20 then return nil end
+        return (read.u32le(data, start + 16) + 16)
+      end,
+      trailer_size = 0,
+      is_valid = function(m, data, start, stop)
+        if stop - start < 28 then return nil end
+        local read1 = read.u32le(data, start + 16)
+        if not (read1 >= 12) then return false end
+        if not (read1 <= 65536) then return false end
+        return true
+      end,
+      is_typical = function(m, data, start, stop)
+        if stop - start < 4 then return nil end
+        local read1 = read.i32le(data, start)
+        if not ((read1 >= 0) and (read1 < 256)) then return false end
+        if stop - start < 8 then return nil end
+        if not (read.i32le(data, start + 4) == 0) then return false end
+        if stop - start < 12 then return nil end
+        local read2 = read.i32le(data, start + 8)
+        if not ((read2 >= 0) and (read2 < 256)) then return false end
+        if stop - start < 24 then return nil end
+        local read3 = read.i32le(data, start + 20)
+        if not ((read3 >= 0) and (read3 < 65536)) then return false end
+        if stop - start < 28 then return nil end
+        if not (read.u32le(data, start + 24) <= 1) then return false end
+        return true
+      end,
       messages = {
         {
-          name = "Record", is_unknown = true,
-          body = { { name = "payload", type = "bytes", offset = 6, shown_as = "bytes", size = "rest" } },
+          name = "ReceiveEggFile", size = 1040, sender = 0, weight = 3, is_distinctive = true,
+          anchor = { offset = 16, bytes = "\000\004\000\000" },
+          matches = function(m, data, start, stop)
+            if stop - start < 20 then return nil end
+            if not (read.u32le(data, start + 16) == 1024) then return false end
+            if stop - start < 32 then return nil end
+            local read1 = read.i32le(data, start + 28)
+            if not (read1 >= 0) then return false end
+            if stop - start < 40 then return nil end
+            local read2 = read.i32le(data, start + 36)
+            if not ((read2 > 0) and (read2 <= 1000)) then return false end
+            if not (((read1 * 1000) + read2) <= read.i32le(data, start + 32)) then return false end
+            return true
+          end,
+          is_typical = function(m, data, start, stop)
+            if stop - start < 40 then return nil end
+            local read1 = read.i32le(data, start + 36)
+            if not ((read1 == 1000) or (((read.i32le(data, start + 28) * 1000) + read1) == read.i32le(data, start + 32))) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[2], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[2], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[3], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[4], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 4, read.u32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[5], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[5], at, at + 4, read.u32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[6], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[6], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[7], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[7], at, at + 4, read.u32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[8], at - start, 4, limit - at) end
+            v[8] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[8], at, at + 4, v[8]) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[9], at - start, 4, limit - at) end
+            v[9] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[9], at, at + 4, v[9]) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[10], at - start, 4, limit - at) end
+            v[10] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[10], at, at + 4, v[10]) end
+            at = at + 4
+            do
+              local size = 1000
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[11] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[11], at, last, v[11]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[11], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
           summary = {
-            "channel=",
-            { "channel" },
-            " reliable=",
-            { "reliable" },
-            " length=",
-            { "length" },
-            " payload=",
-            { "payload" },
+            { text = "chunk " },
+            { field = F[8], key = 8 },
+            { text = ": " },
+            { field = F[10], key = 10 },
+            { text = " of " },
+            { field = F[9], key = 9 },
+            { text = " bytes" },
+          },
+        },
+        {
+          name = "StateQuery", size = 32, sender = 0, response = "StateResponse", weight = 3, is_distinctive = true,
+          anchor = { offset = 0, bytes = "\004\000\000\000" },
+          matches = function(m, data, start, stop)
+            if stop - start < 4 then return nil end
+            if not (read.i32le(data, start) == 4) then return false end
+            if stop - start < 24 then return nil end
+            if not (read.i32le(data, start + 20) == 3) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[2], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[2], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[3], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[4], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 4, read.u32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[5], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[5], at, at + 4, read.u32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[6], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[6], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[7], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[7], at, at + 4, read.u32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[12], at - start, 4, limit - at) end
+            v[12] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[12], at, at + 4, v[12]) end
+            at = at + 4
+            return at
+          end,
+          summary = { { field = F[12], key = 12, label = "host=" } },
+        },
+        {
+          name = "StateResponse", size = 40, sender = 1, weight = 3, is_distinctive = true,
+          anchor = { offset = 0, bytes = "\005\000\000\000" },
+          matches = function(m, data, start, stop)
+            if stop - start < 4 then return nil end
+            if not (read.i32le(data, start) == 5) then return false end
+            if stop - start < 24 then return nil end
+            if not (read.i32le(data, start + 20) == 1) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[2], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[2], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[3], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[4], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 4, read.u32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[5], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[5], at, at + 4, read.u32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[6], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[6], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[7], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[7], at, at + 4, read.u32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[13], at - start, 4, limit - at) end
+            v[13] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[13], at, at + 4, v[13]) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[14], at - start, 4, limit - at) end
+            v[14] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[14], at, at + 4, v[14]) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[15], at - start, 4, limit - at) end
+            v[15] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[15], at, at + 4, v[15]) end
+            at = at + 4
+            return at
+          end,
+          summary = {
+            { field = F[13], key = 13, label = "host=" },
+            { field = F[14], key = 14, label = " state=", is_spaced = true },
+            { field = F[15], key = 15, label = " application=", is_spaced = true },
+          },
+        },
+        {
+          name = "Unknown", is_unknown = true, weight = 0,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[2], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[2], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[3], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[4], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 4, read.u32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[5], at - start, 4, limit - at) end
+            v[5] = read.u32le(data, at)
+            if tree then show.value(m, tree, F[5], at, at + 4, v[5]) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[6], at - start, 4, limit - at) end
+            v[6] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[6], at, at + 4, v[6]) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[7], at - start, 4, limit - at) end
+            v[7] = read.u32le(data, at)
+            if tree then show.value(m, tree, F[7], at, at + 4, v[7]) end
+            at = at + 4
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[16] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[16], at, last, v[16]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[16], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[1], key = 1, label = "client=" },
+            { field = F[6], key = 6, label = " id=", is_spaced = true },
+            { field = F[7], key = 7, label = " flags=", is_spaced = true },
+            { field = F[5], key = 5, label = " length=", is_spaced = true },
+            { field = F[16], key = 16, label = " body=", is_spaced = true },
           },
         },
       },
-    },
-    header_size = 8,
-    header = {
-      {
-        name = "connectionID", type = "u32", offset = 0, width = 4, shown_as = "uint32", hex = true,
-        doc = "The receiver's ID.",
+      transfers = {
+        {
+          name = "egg", message = "ReceiveEggFile", offset = 8, unit = 1000, length = 10, data = 11, total = 9,
+          max_size = 16777216, charset = text.charsets.macroman,
+          acknowledgement = { name = "AcknowledgeEggFile", match = { [1] = 0 } },
+        },
       },
-      {
-        name = "type", type = "u8", offset = 4, width = 1, shown_as = "uint8",
+    }
+  end)(),
+  (function()
+    local F = {
+      [1] = { path = "checksum", label = "checksum", type = "uint16", hex_digits = 4, doc = "0xffff: none." },
+      [2] = { path = "length", label = "length", type = "uint16", doc = "With the header." },
+      [3] = { path = "transportControl", label = "transportControl", type = "uint8" },
+      [4] = { path = "packetType", label = "packetType", type = "uint8", doc = "May be junk in a registration." },
+      [8] = { path = "destination", label = "destination", type = "none" },
+      [5] = { path = "destination.network", label = "network", type = "uint32" },
+      [6] = { path = "destination.node", label = "node", type = "ether" },
+      [7] = { path = "destination.socket", label = "socket", type = "uint16", hex_digits = 4 },
+      [12] = { path = "source", label = "source", type = "none" },
+      [9] = { path = "source.network", label = "network", type = "uint32" },
+      [10] = { path = "source.node", label = "node", type = "ether" },
+      [11] = { path = "source.socket", label = "socket", type = "uint16", hex_digits = 4 },
+      [13] = { path = "mac", label = "mac", type = "ether", doc = "Only from DOSBox-X." },
+      [14] = { path = "packets", label = "packets", type = "bytes" },
+      [15] = { path = "payload", label = "payload", type = "bytes" },
+    }
+    return {
+      name = "ipx", wireshark_name = "ipxtunnel", alternate_name = "podwire_ipx", title = "IPX and the DOSBox tunnel",
+      on = { udp = { 213 }, ethertype = { 33079 } },
+      preferences = { udp = { name = "udp_ports", label = "UDP ports" } },
+      detect = true, is_sought = true,
+      has_signature = modules.fit.any_of({
+        function(m, data, start, stop)
+          if stop - start < 4 then return nil end
+          local read1 = read.u16(data, start + 2)
+          if not (((read.u16(data, start) == 65535) and (read1 == (stop - start))) and (read1 >= 30)) then return false end
+          return true
+        end,
+        function(m, data, start, stop)
+          if stop - start < 18 then return nil end
+          if not ((((read.u16(data, start) == 65535) and (read.u16(data, start + 2) == 30)) and ((stop - start) == 36)) and (read.u16(data, start + 16) == 2)) then return false end
+          return true
+        end,
+        function(m, data, start, stop)
+          if stop - start < 22 then return nil end
+          if not (((((((read.u16(data, start) == 0) and (read.u16(data, start + 2) == 0)) and ((stop - start) == 30)) and (read.u8(data, start + 4) == 0)) and (read.u32(data, start + 6) == 0)) and (read.u32(data, start + 18) <= 1)) and ((read.u16(data, start + 16) == 2) or (read.bits(data, (start + 10) * 8, 48, false) == 3298534817792))) then return false end
+          return true
+        end,
+        function(m, data, start, stop)
+          if stop - start < 30 then return nil end
+          if not (((((((read.u16(data, start) == 0) and (read.u16(data, start + 2) == (stop - start))) and (read.u8(data, start + 4) == 0)) and (read.u32(data, start + 6) == 0)) and (read.u32(data, start + 18) <= 1)) and (read.u16(data, start + 16) ~= 0)) and (read.u16(data, start + 28) ~= 0)) then return false end
+          return true
+        end,
+      }),
+      is_stock = true,
+      addressing = {
+        source = {
+          node = 22, node_size = 6, socket = function(m, data, start, stop) return read.u16(data, start + 28) end,
+        },
+        destination = {
+          node = 10, node_size = 6, socket = function(m, data, start, stop) return read.u16(data, start + 16) end,
+        },
+        sockets = { 2, 0 },
+      },
+      fields = F, header_size = 30, least_size = 30,
+      length = function(m, data, start, stop)
+        if stop - start < 4 then return nil end
+        return read.u16(data, start + 2)
+      end,
+      trailer_size = 0,
+      is_valid = function(m, data, start, stop)
+        if stop - start < 30 then return nil end
+        return true
+      end,
+      messages = {
+        {
+          name = "Registration", response = "RegistrationReply", is_distinctive = true,
+          matches = function(m, data, start, stop)
+            if stop - start < 4 then return nil end
+            if not (read.u16(data, start + 2) <= 30) then return false end
+            if stop - start < 16 then return nil end
+            if not (read.bits(data, (start + 10) * 8, 48, false) == 0) then return false end
+            if stop - start < 18 then return nil end
+            if not (read.u16(data, start + 16) == 2) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[2], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[2], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            if limit - at < 1 then return at, problems.short(F[3], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            do
+              local from, tree = at, tree and show.record(m, tree, F[8], at, limit)
+              if limit - at < 4 then return at, problems.short(F[5], at - start, 4, limit - at) end
+              if tree then show.value(m, tree, F[5], at, at + 4, read.u32(data, at)) end
+              at = at + 4
+              if limit - at < 6 then return at, problems.short(F[6], at - start, 6, limit - at) end
+              if tree then show.value(m, tree, F[6], at, at + 6, read.bits(data, at * 8, 48, false)) end
+              at = at + 6
+              if limit - at < 2 then return at, problems.short(F[7], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[7], at, at + 2, read.u16(data, at)) end
+              at = at + 2
+              if tree then tree:set_len(at - from) end
+            end
+            do
+              local from, tree = at, tree and show.record(m, tree, F[12], at, limit)
+              if limit - at < 4 then return at, problems.short(F[9], at - start, 4, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 4, read.u32(data, at)) end
+              at = at + 4
+              if limit - at < 6 then return at, problems.short(F[10], at - start, 6, limit - at) end
+              if tree then show.value(m, tree, F[10], at, at + 6, read.bits(data, at * 8, 48, false)) end
+              at = at + 6
+              if limit - at < 2 then return at, problems.short(F[11], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[11], at, at + 2, read.u16(data, at)) end
+              at = at + 2
+              if tree then tree:set_len(at - from) end
+            end
+            if ((limit - at) > 0) then
+              if limit - at < 6 then return at, problems.short(F[13], at - start, 6, limit - at) end
+              if tree then show.value(m, tree, F[13], at, at + 6, read.bits(data, at * 8, 48, false)) end
+              at = at + 6
+            end
+            return at
+          end,
+          summary = { { text = "asks for a node" } },
+          is_to_relay = true,
+        },
+        {
+          name = "RegistrationReply", size = 30, is_distinctive = true,
+          matches = function(m, data, start, stop)
+            if stop - start < 4 then return nil end
+            if not (read.u16(data, start + 2) <= 30) then return false end
+            if stop - start < 18 then return nil end
+            if not (read.u16(data, start + 16) == 2) then return false end
+            if stop - start < 22 then return nil end
+            if not (read.u32(data, start + 18) == 1) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[2], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[2], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            if limit - at < 1 then return at, problems.short(F[3], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            do
+              v[8] = true
+              local from, tree = at, tree and show.record(m, tree, F[8], at, limit)
+              if limit - at < 4 then return at, problems.short(F[5], at - start, 4, limit - at) end
+              if tree then show.value(m, tree, F[5], at, at + 4, read.u32(data, at)) end
+              at = at + 4
+              if limit - at < 6 then return at, problems.short(F[6], at - start, 6, limit - at) end
+              v[6] = read.bits(data, at * 8, 48, false)
+              if tree then show.value(m, tree, F[6], at, at + 6, v[6]) end
+              at = at + 6
+              if limit - at < 2 then return at, problems.short(F[7], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[7], at, at + 2, read.u16(data, at)) end
+              at = at + 2
+              if tree then tree:set_len(at - from) end
+            end
+            do
+              local from, tree = at, tree and show.record(m, tree, F[12], at, limit)
+              if limit - at < 4 then return at, problems.short(F[9], at - start, 4, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 4, read.u32(data, at)) end
+              at = at + 4
+              if limit - at < 6 then return at, problems.short(F[10], at - start, 6, limit - at) end
+              if tree then show.value(m, tree, F[10], at, at + 6, read.bits(data, at * 8, 48, false)) end
+              at = at + 6
+              if limit - at < 2 then return at, problems.short(F[11], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[11], at, at + 2, read.u16(data, at)) end
+              at = at + 2
+              if tree then tree:set_len(at - from) end
+            end
+            return at
+          end,
+          summary = { { field = F[6], key = 6, label = "node=" } },
+          is_to_relay = true,
+        },
+        {
+          name = "Ping", size = 30, is_distinctive = true,
+          matches = function(m, data, start, stop)
+            if stop - start < 4 then return nil end
+            if not (read.u16(data, start + 2) <= 30) then return false end
+            if stop - start < 18 then return nil end
+            if not (read.u16(data, start + 16) == 2) then return false end
+            if stop - start < 28 then return nil end
+            if not ((read.bits(data, (start + 10) * 8, 48, false) == 281474976710655) or (read.bits(data, (start + 22) * 8, 48, false) == 3298534817792)) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[2], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[2], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            if limit - at < 1 then return at, problems.short(F[3], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            do
+              local from, tree = at, tree and show.record(m, tree, F[8], at, limit)
+              if limit - at < 4 then return at, problems.short(F[5], at - start, 4, limit - at) end
+              if tree then show.value(m, tree, F[5], at, at + 4, read.u32(data, at)) end
+              at = at + 4
+              if limit - at < 6 then return at, problems.short(F[6], at - start, 6, limit - at) end
+              if tree then show.value(m, tree, F[6], at, at + 6, read.bits(data, at * 8, 48, false)) end
+              at = at + 6
+              if limit - at < 2 then return at, problems.short(F[7], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[7], at, at + 2, read.u16(data, at)) end
+              at = at + 2
+              if tree then tree:set_len(at - from) end
+            end
+            do
+              v[12] = true
+              local from, tree = at, tree and show.record(m, tree, F[12], at, limit)
+              if limit - at < 4 then return at, problems.short(F[9], at - start, 4, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 4, read.u32(data, at)) end
+              at = at + 4
+              if limit - at < 6 then return at, problems.short(F[10], at - start, 6, limit - at) end
+              v[10] = read.bits(data, at * 8, 48, false)
+              if tree then show.value(m, tree, F[10], at, at + 6, v[10]) end
+              at = at + 6
+              if limit - at < 2 then return at, problems.short(F[11], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[11], at, at + 2, read.u16(data, at)) end
+              at = at + 2
+              if tree then tree:set_len(at - from) end
+            end
+            return at
+          end,
+          summary = { { text = "from " }, { field = F[10], key = 10 } },
+        },
+        {
+          name = "PingReply", size = 30, is_distinctive = true,
+          matches = function(m, data, start, stop)
+            if stop - start < 4 then return nil end
+            if not (read.u16(data, start + 2) <= 30) then return false end
+            if stop - start < 18 then return nil end
+            if not ((read.u16(data, start + 16) == 2) or (read.bits(data, (start + 10) * 8, 48, false) == 3298534817792)) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[2], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[2], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            if limit - at < 1 then return at, problems.short(F[3], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            do
+              local from, tree = at, tree and show.record(m, tree, F[8], at, limit)
+              if limit - at < 4 then return at, problems.short(F[5], at - start, 4, limit - at) end
+              if tree then show.value(m, tree, F[5], at, at + 4, read.u32(data, at)) end
+              at = at + 4
+              if limit - at < 6 then return at, problems.short(F[6], at - start, 6, limit - at) end
+              if tree then show.value(m, tree, F[6], at, at + 6, read.bits(data, at * 8, 48, false)) end
+              at = at + 6
+              if limit - at < 2 then return at, problems.short(F[7], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[7], at, at + 2, read.u16(data, at)) end
+              at = at + 2
+              if tree then tree:set_len(at - from) end
+            end
+            do
+              v[12] = true
+              local from, tree = at, tree and show.record(m, tree, F[12], at, limit)
+              if limit - at < 4 then return at, problems.short(F[9], at - start, 4, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 4, read.u32(data, at)) end
+              at = at + 4
+              if limit - at < 6 then return at, problems.short(F[10], at - start, 6, limit - at) end
+              v[10] = read.bits(data, at * 8, 48, false)
+              if tree then show.value(m, tree, F[10], at, at + 6, v[10]) end
+              at = at + 6
+              if limit - at < 2 then return at, problems.short(F[11], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[11], at, at + 2, read.u16(data, at)) end
+              at = at + 2
+              if tree then tree:set_len(at - from) end
+            end
+            return at
+          end,
+          summary = { { text = "from " }, { field = F[10], key = 10 } },
+        },
+        {
+          name = "Coalesced", is_distinctive = true,
+          matches = function(m, data, start, stop)
+            if stop - start < 6 then return nil end
+            if not (read.u8(data, start + 5) == 2) then return false end
+            if stop - start < 18 then return nil end
+            if not (read.u16(data, start + 16) == 0) then return false end
+            if stop - start < 30 then return nil end
+            if not (read.u16(data, start + 28) == 0) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[2], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[2], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            if limit - at < 1 then return at, problems.short(F[3], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            do
+              local from, tree = at, tree and show.record(m, tree, F[8], at, limit)
+              if limit - at < 4 then return at, problems.short(F[5], at - start, 4, limit - at) end
+              if tree then show.value(m, tree, F[5], at, at + 4, read.u32(data, at)) end
+              at = at + 4
+              if limit - at < 6 then return at, problems.short(F[6], at - start, 6, limit - at) end
+              if tree then show.value(m, tree, F[6], at, at + 6, read.bits(data, at * 8, 48, false)) end
+              at = at + 6
+              if limit - at < 2 then return at, problems.short(F[7], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[7], at, at + 2, read.u16(data, at)) end
+              at = at + 2
+              if tree then tree:set_len(at - from) end
+            end
+            do
+              local from, tree = at, tree and show.record(m, tree, F[12], at, limit)
+              if limit - at < 4 then return at, problems.short(F[9], at - start, 4, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 4, read.u32(data, at)) end
+              at = at + 4
+              if limit - at < 6 then return at, problems.short(F[10], at - start, 6, limit - at) end
+              if tree then show.value(m, tree, F[10], at, at + 6, read.bits(data, at * 8, 48, false)) end
+              at = at + 6
+              if limit - at < 2 then return at, problems.short(F[11], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[11], at, at + 2, read.u16(data, at)) end
+              at = at + 2
+              if tree then tree:set_len(at - from) end
+            end
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[14] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[14], at, last, v[14]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[14], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = { { field = F[14], key = 14, label = "packets=" } },
+          carried = {},
+          payload = {
+            start = function(m, data, start, stop) return 30 end,
+            size = function(m, data, start, stop) return ((stop - start) - 30) end, takes_rest = true, table = "ipx",
+            keys = {},
+            as = "ipx",
+          },
+        },
+        {
+          name = "Packet", is_unknown = true,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[2], at - start, 2, limit - at) end
+            v[2] = read.u16(data, at)
+            if tree then show.value(m, tree, F[2], at, at + 2, v[2]) end
+            at = at + 2
+            if limit - at < 1 then return at, problems.short(F[3], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            do
+              v[8] = true
+              local from, tree = at, tree and show.record(m, tree, F[8], at, limit)
+              if limit - at < 4 then return at, problems.short(F[5], at - start, 4, limit - at) end
+              if tree then show.value(m, tree, F[5], at, at + 4, read.u32(data, at)) end
+              at = at + 4
+              if limit - at < 6 then return at, problems.short(F[6], at - start, 6, limit - at) end
+              if tree then show.value(m, tree, F[6], at, at + 6, read.bits(data, at * 8, 48, false)) end
+              at = at + 6
+              if limit - at < 2 then return at, problems.short(F[7], at - start, 2, limit - at) end
+              v[7] = read.u16(data, at)
+              if tree then show.value(m, tree, F[7], at, at + 2, v[7]) end
+              at = at + 2
+              if tree then tree:set_len(at - from) end
+            end
+            do
+              local from, tree = at, tree and show.record(m, tree, F[12], at, limit)
+              if limit - at < 4 then return at, problems.short(F[9], at - start, 4, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 4, read.u32(data, at)) end
+              at = at + 4
+              if limit - at < 6 then return at, problems.short(F[10], at - start, 6, limit - at) end
+              if tree then show.value(m, tree, F[10], at, at + 6, read.bits(data, at * 8, 48, false)) end
+              at = at + 6
+              if limit - at < 2 then return at, problems.short(F[11], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[11], at, at + 2, read.u16(data, at)) end
+              at = at + 2
+              if tree then tree:set_len(at - from) end
+            end
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[15] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[15], at, last, v[15]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[15], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[7], key = 7, label = "socket=" },
+            { field = F[2], key = 2, label = " length=", is_spaced = true },
+            { field = F[15], key = 15, label = " payload=", is_spaced = true },
+          },
+          carried = {},
+          payload = {
+            start = function(m, data, start, stop) return 30 end,
+            size = function(m, data, start, stop) return ((stop - start) - 30) end, takes_rest = true, table = "ipx",
+            keys = {
+              function(m, data, start, stop)
+                if stop - start < 18 then return nil end
+                return read.u16(data, start + 16)
+              end,
+              function(m, data, start, stop)
+                if stop - start < 30 then return nil end
+                return read.u16(data, start + 28)
+              end,
+            },
+          },
+        },
+      },
+      transfers = {},
+    }
+  end)(),
+  (function()
+    local F = {
+      [1] = {
+        path = "connectionID", label = "connectionID", type = "uint32", hex_digits = 8, doc = "The receiver's ID.",
+      },
+      [2] = {
+        path = "type", label = "type", type = "uint8",
         names = { [1] = "Syn", [2] = "SynAck", [3] = "Ack", [4] = "Data", [5] = "Fin" },
       },
-      { name = "flags", type = "u8", offset = 5, width = 1, shown_as = "uint8", doc = "0." },
-      {
-        name = "ack", type = "u16", offset = 6, width = 2, shown_as = "uint16",
-        doc = "The next sequence number that the sender expects.",
+      [3] = { path = "flags", label = "flags", type = "uint8", doc = "0." },
+      [4] = {
+        path = "ack", label = "ack", type = "uint16", doc = "The next sequence number that the sender expects.",
       },
-    },
-    messages = {
-      {
-        name = "Syn", size = 12,
-        matches = function(data, at, size)
-          return size >= 5
-            and read.u8(data, at + 4) == 1
+      [5] = {
+        path = "senderID", label = "senderID", type = "uint32", hex_digits = 8,
+        doc = "The ID that the sender has picked.",
+      },
+      [6] = {
+        path = "senderID", label = "senderID", type = "uint32", hex_digits = 8,
+        doc = "The ID that the sender has picked.",
+      },
+      [7] = { path = "records", label = "records", type = "bytes" },
+      [8] = { path = "body", label = "body", type = "bytes" },
+      [9] = { path = "channel", label = "channel", type = "uint8" },
+      [10] = { path = "reliable", label = "reliable", type = "uint8", doc = "1 or 0." },
+      [11] = {
+        path = "sequence", label = "sequence", type = "uint16",
+        doc = "Shared by all channels of a direction; 0 if not reliable.",
+      },
+      [12] = { path = "length", label = "length", type = "uint16", doc = "Of the payload." },
+      [13] = { path = "payload", label = "payload", type = "bytes" },
+    }
+    return {
+      name = "netchan", wireshark_name = "netchan", alternate_name = "podwire_netchan", title = "netchan",
+      on = { ipx = { 24576, 96 }, udp = { 18900 } },
+      preferences = {
+        ipx = { name = "ipx_sockets", label = "IPX sockets" },
+        udp = { name = "udp_ports", label = "UDP ports" },
+      },
+      detect = true, is_sought = true, has_connections = true,
+      sequence = { wrap = 65536, first = 0, window = 8 },
+      fields = F, header_size = 8, least_size = 8, trailer_size = 0,
+      is_valid = function(m, data, start, stop)
+        if stop - start < 8 then return nil end
+        return true
+      end,
+      is_typical = function(m, data, start, stop)
+        if stop - start < 5 then return nil end
+        local read1 = read.u8(data, start + 4)
+        local read2 = read.u32(data, start)
+        if not (((read1 == 1) and (read2 == 0)) or ((read1 ~= 1) and (read2 ~= 0))) then return false end
+        if stop - start < 6 then return nil end
+        if not (read.u8(data, start + 5) == 0) then return false end
+        return true
+      end,
+      messages = {
+        {
+          name = "Syn", size = 12,
+          matches = function(m, data, start, stop)
+            if stop - start < 5 then return nil end
+            if not (read.u8(data, start + 4) == 1) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 4, read.u32(data, at)) end
+            at = at + 4
+            if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[2], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[3], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 2 then return at, problems.short(F[4], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            if limit - at < 4 then return at, problems.short(F[5], at - start, 4, limit - at) end
+            v[5] = read.u32(data, at)
+            if tree then show.value(m, tree, F[5], at, at + 4, v[5]) end
+            at = at + 4
+            return at
+          end,
+          summary = { { field = F[5], key = 5, label = "id=" } },
+          handshake = "request",
+          receiver_id = function(m, data, start, stop)
+            if stop - start < 4 then return nil end
+            return read.u32(data, start)
+          end,
+          sender_id = function(m, data, start, stop)
+            if stop - start < 12 then return nil end
+            return read.u32(data, start + 8)
+          end,
+        },
+        {
+          name = "SynAck", size = 12,
+          matches = function(m, data, start, stop)
+            if stop - start < 5 then return nil end
+            if not (read.u8(data, start + 4) == 2) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.u32(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[2], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[3], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 2 then return at, problems.short(F[4], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            if limit - at < 4 then return at, problems.short(F[6], at - start, 4, limit - at) end
+            v[6] = read.u32(data, at)
+            if tree then show.value(m, tree, F[6], at, at + 4, v[6]) end
+            at = at + 4
+            return at
+          end,
+          summary = { { field = F[6], key = 6, label = "id=" }, { text = " for " }, { field = F[1], key = 1 } },
+          handshake = "accept",
+          receiver_id = function(m, data, start, stop)
+            if stop - start < 4 then return nil end
+            return read.u32(data, start)
+          end,
+          sender_id = function(m, data, start, stop)
+            if stop - start < 12 then return nil end
+            return read.u32(data, start + 8)
+          end,
+        },
+        {
+          name = "Ack", size = 8,
+          matches = function(m, data, start, stop)
+            if stop - start < 5 then return nil end
+            if not (read.u8(data, start + 4) == 3) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.u32(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[2], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[3], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 2 then return at, problems.short(F[4], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            return at
+          end,
+          summary = { { text = "for " }, { field = F[1], key = 1 } },
+          handshake = "confirm",
+          receiver_id = function(m, data, start, stop)
+            if stop - start < 4 then return nil end
+            return read.u32(data, start)
+          end,
+        },
+        {
+          name = "Data",
+          matches = function(m, data, start, stop)
+            if stop - start < 5 then return nil end
+            if not (read.u8(data, start + 4) == 4) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.u32(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[2], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[3], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 2 then return at, problems.short(F[4], at - start, 2, limit - at) end
+            v[4] = read.u16(data, at)
+            if tree then show.value(m, tree, F[4], at, at + 2, v[4]) end
+            at = at + 2
+            if ((limit - at) > 0) then
+              do
+                local size = (limit - at)
+                local last = math.min(at + size, limit)
+                local after = last
+                if last > at or size == 0 then
+                  if tree then show.value(m, tree, F[7], at, last, data:sub(at + 1, last)) end
+                end
+                if size < 0 or size > limit - at then return at, problems.short(F[7], at - start, size, limit - at) end
+                at = after
+              end
+            end
+            return at
+          end,
+          summary = { { field = F[4], key = 4, label = "ack=" } },
+          carried = { connectionID = 1 },
+          payload = {
+            start = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 4 then return nil end
+              at = at + 4
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 2 then return nil end
+              at = at + 2
+              return (at - start)
+            end,
+            size = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 4 then return nil end
+              at = at + 4
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 2 then return nil end
+              at = at + 2
+              return (limit - at)
+            end,
+            takes_rest = true, table = "netchan",
+            keys = {},
+            as = "items",
+          },
+          ack = {
+            number = function(m, data, start, stop)
+              if stop - start < 8 then return nil end
+              return read.u16(data, start + 6)
+            end,
+          },
+          receiver_id = function(m, data, start, stop)
+            if stop - start < 4 then return nil end
+            return read.u32(data, start)
+          end,
+        },
+        {
+          name = "Fin", size = 8,
+          matches = function(m, data, start, stop)
+            if stop - start < 5 then return nil end
+            if not (read.u8(data, start + 4) == 5) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.u32(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[2], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[3], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 2 then return at, problems.short(F[4], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            return at
+          end,
+          summary = { { text = "for " }, { field = F[1], key = 1 } },
+          handshake = "close",
+          receiver_id = function(m, data, start, stop)
+            if stop - start < 4 then return nil end
+            return read.u32(data, start)
+          end,
+        },
+        {
+          name = "Unknown", is_unknown = true, problem = "netchan has no such type",
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 4, read.u32(data, at)) end
+            at = at + 4
+            if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+            v[2] = read.u8(data, at)
+            if tree then show.value(m, tree, F[2], at, at + 1, v[2]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[3], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 2 then return at, problems.short(F[4], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[8] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[8], at, last, v[8]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[8], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[2], key = 2, label = "type=" },
+            { field = F[8], key = 8, label = " body=", is_spaced = true },
+          },
+          receiver_id = function(m, data, start, stop)
+            if stop - start < 4 then return nil end
+            return read.u32(data, start)
+          end,
+        },
+      },
+      items = {
+        header_size = 6, least_size = 6,
+        length = function(m, data, start, stop)
+          if stop - start < 6 then return nil end
+          return (read.u16(data, start + 4) + 6)
         end,
-        body = {
+        trailer_size = 0,
+        is_valid = function(m, data, start, stop)
+          if stop - start < 6 then return nil end
+          return true
+        end,
+        is_typical = function(m, data, start, stop)
+          if stop - start < 2 then return nil end
+          if not (read.u8(data, start + 1) <= 1) then return false end
+          return true
+        end,
+        messages = {
           {
-            name = "senderID", type = "u32", offset = 8, width = 4, shown_as = "uint32", hex = true,
-            doc = "The ID that the sender has picked.",
+            name = "Record", is_unknown = true,
+            read = function(m, data, start, stop, at, limit, v, tree)
+              if limit - at < 1 then return at, problems.short(F[9], at - start, 1, limit - at) end
+              v[9] = read.u8(data, at)
+              if tree then show.value(m, tree, F[9], at, at + 1, v[9]) end
+              at = at + 1
+              if limit - at < 1 then return at, problems.short(F[10], at - start, 1, limit - at) end
+              v[10] = read.u8(data, at)
+              if tree then show.value(m, tree, F[10], at, at + 1, v[10]) end
+              at = at + 1
+              if limit - at < 2 then return at, problems.short(F[11], at - start, 2, limit - at) end
+              v[11] = read.u16(data, at)
+              if tree then show.value(m, tree, F[11], at, at + 2, v[11]) end
+              at = at + 2
+              if limit - at < 2 then return at, problems.short(F[12], at - start, 2, limit - at) end
+              v[12] = read.u16(data, at)
+              if tree then show.value(m, tree, F[12], at, at + 2, v[12]) end
+              at = at + 2
+              do
+                local size = (limit - at)
+                local last = math.min(at + size, limit)
+                local after = last
+                if last > at or size == 0 then
+                  v[13] = data:sub(at + 1, last)
+                  if tree then show.value(m, tree, F[13], at, last, v[13]) end
+                end
+                if size < 0 or size > limit - at then return at, problems.short(F[13], at - start, size, limit - at) end
+                at = after
+              end
+              return at
+            end,
+            summary = {
+              { field = F[9], key = 9, label = "channel=" },
+              { field = F[10], key = 10, label = " reliable=", is_spaced = true },
+              { field = F[12], key = 12, label = " length=", is_spaced = true },
+              { field = F[13], key = 13, label = " payload=", is_spaced = true },
+            },
+            carried = { channel = 9, sequence = 11 },
+            payload = {
+              start = function(m, data, start, stop) return 6 end,
+              size = function(m, data, start, stop) return ((stop - start) - 6) end, takes_rest = true, table = "netchan",
+              keys = {
+                function(m, data, start, stop)
+                  if stop - start < 1 then return nil end
+                  return read.u8(data, start)
+                end,
+              },
+            },
+            sequence = {
+              number = function(m, data, start, stop)
+                if stop - start < 4 then return nil end
+                return read.u16(data, start + 2)
+              end,
+              when = function(m, data, start, stop)
+                if stop - start < 2 then return nil end
+                return (read.u8(data, start + 1) ~= 0)
+              end,
+            },
           },
         },
-        summary = { "id=", { "senderID" } },
       },
-      {
-        name = "SynAck", size = 12,
-        matches = function(data, at, size)
-          return size >= 5
-            and read.u8(data, at + 4) == 2
-        end,
-        body = {
-          {
-            name = "senderID", type = "u32", offset = 8, width = 4, shown_as = "uint32", hex = true,
-            doc = "The ID that the sender has picked.",
-          },
-        },
-        summary = { "id=", { "senderID" }, " for ", { "connectionID" } },
-      },
-      {
-        name = "Ack", size = 8,
-        matches = function(data, at, size)
-          return size >= 5
-            and read.u8(data, at + 4) == 3
-        end,
-        summary = { "for ", { "connectionID" } },
-      },
-      {
-        name = "Data", size = 8,
-        matches = function(data, at, size)
-          return size >= 5
-            and read.u8(data, at + 4) == 4
-        end,
-        summary = { "ack=", { "ack" } },
-      },
-      {
-        name = "Fin", size = 8,
-        matches = function(data, at, size)
-          return size >= 5
-            and read.u8(data, at + 4) == 5
-        end,
-        summary = { "for ", { "connectionID" } },
-      },
-      {
-        name = "Unknown", is_unknown = true, problem = "netchan has no such type",
-        body = { { name = "body", type = "bytes", offset = 8, shown_as = "bytes", size = "rest" } },
-        summary = { "type=", { "type" }, " body=", { "body" } },
-      },
-    },
-    transfers = {},
-  },
-  {
-    name = "thor", title = "Thor",
-    on = { netchan = { 0, 1 } },
-    is_valid = function(_, _, size) return size >= 1 end, is_typical = function() return false end, header_size = 1,
-    header = {
-      {
-        name = "type", type = "u8", offset = 0, width = 1, shown_as = "uint8",
+      transfers = {},
+    }
+  end)(),
+  (function()
+    local F = {
+      [1] = {
+        path = "type", label = "type", type = "uint8",
         names = { [1] = "Welcome", [2] = "Map", [3] = "MapEnd", [4] = "Chat", [5] = "Input", [6] = "State" },
       },
-    },
-    messages = {
-      {
-        name = "Welcome", size = 2,
-        matches = function(data, at, size)
-          return size >= 1
-            and read.u8(data, at + 0) == 1
-        end,
-        body = {
-          {
-            name = "player", type = "i8", offset = 1, width = 1, shown_as = "int16",
-            names = { [-1] = "full" },
+      [2] = { path = "player", label = "player", type = "int16", names = { [-1] = "full" } },
+      [6] = { path = "player", label = "player", type = "int16", variant = 1 },
+      [3] = { path = "offset", label = "offset", type = "uint16" },
+      [4] = { path = "length", label = "length", type = "uint16" },
+      [7] = { path = "length", label = "length", type = "uint16" },
+      [5] = { path = "tiles", label = "tiles", type = "bytes", doc = "0 wall, 1 floor, 2 exit, 3 treasure." },
+      [8] = { path = "text", label = "text", type = "string" },
+      [9] = { path = "input", label = "input", type = "uint8", hex_digits = 2 },
+      [10] = {
+        path = "move", label = "move", type = "uint8",
+        names = {
+          [0] = "north", [1] = "northeast", [2] = "east", [3] = "southeast", [4] = "south", [5] = "southwest",
+          [6] = "west", [7] = "northwest", [15] = "none",
+        },
+      },
+      [11] = {
+        path = "fire", label = "fire", type = "uint8",
+        names = {
+          [0] = "north", [1] = "northeast", [2] = "east", [3] = "southeast", [4] = "south", [5] = "southwest",
+          [6] = "west", [7] = "northwest", [15] = "none",
+        },
+      },
+      [12] = { path = "tick", label = "tick", type = "uint16" },
+      [19] = { path = "players", label = "players", type = "none" },
+      [13] = { path = "players.alive", label = "alive", type = "uint8" },
+      [14] = { path = "players.x", label = "x", type = "uint8" },
+      [15] = { path = "players.y", label = "y", type = "uint8" },
+      [16] = {
+        path = "players.facing", label = "facing", type = "uint8",
+        names = {
+          [0] = "north", [1] = "northeast", [2] = "east", [3] = "southeast", [4] = "south", [5] = "southwest",
+          [6] = "west", [7] = "northwest", [15] = "none",
+        },
+      },
+      [17] = { path = "players.hp", label = "hp", type = "uint8" },
+      [18] = { path = "players.score", label = "score", type = "uint16" },
+      [20] = { path = "creatureCount", label = "creatureCount", type = "uint8" },
+      [24] = { path = "creatures", label = "creatures", type = "none" },
+      [21] = { path = "creatures.x", label = "x", type = "uint8" },
+      [22] = { path = "creatures.y", label = "y", type = "uint8" },
+      [23] = { path = "creatures.kind", label = "kind", type = "uint8" },
+      [25] = { path = "shotCount", label = "shotCount", type = "uint8" },
+      [29] = { path = "shots", label = "shots", type = "none" },
+      [26] = { path = "shots.x", label = "x", type = "uint8" },
+      [27] = { path = "shots.y", label = "y", type = "uint8" },
+      [28] = {
+        path = "shots.direction", label = "direction", type = "uint8",
+        names = {
+          [0] = "north", [1] = "northeast", [2] = "east", [3] = "southeast", [4] = "south", [5] = "southwest",
+          [6] = "west", [7] = "northwest", [15] = "none",
+        },
+      },
+      [30] = { path = "body", label = "body", type = "bytes" },
+    }
+    return {
+      name = "thor", wireshark_name = "thor", alternate_name = "podwire_thor", title = "Thor",
+      on = { netchan = { 0, 1 } },
+      preferences = {},
+      has_one_way_messages = true, is_plain = true, fields = F, header_size = 1, least_size = 1, trailer_size = 0,
+      is_valid = function(m, data, start, stop)
+        if stop - start < 1 then return nil end
+        return true
+      end,
+      messages = {
+        {
+          name = "Welcome", size = 2, sender = 1,
+          matches = function(m, data, start, stop)
+            if stop - start < 1 then return nil end
+            if not (read.u8(data, start) == 1) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 1 then return at, problems.short(F[1], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+            v[2] = read.i8(data, at)
+            if tree then show.value(m, tree, F[2], at, at + 1, v[2]) end
+            at = at + 1
+            return at
+          end,
+          summary = { { field = F[2], key = 2, label = "player=" } },
+        },
+        {
+          name = "Map", sender = 1,
+          matches = function(m, data, start, stop)
+            if stop - start < 1 then return nil end
+            if not (read.u8(data, start) == 2) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 1 then return at, problems.short(F[1], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 2 then return at, problems.short(F[3], at - start, 2, limit - at) end
+            v[3] = read.u16(data, at)
+            if tree then show.value(m, tree, F[3], at, at + 2, v[3]) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[4], at - start, 2, limit - at) end
+            v[4] = read.u16(data, at)
+            if tree then show.value(m, tree, F[4], at, at + 2, v[4]) end
+            at = at + 2
+            do
+              local size = (v[4] or 0)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[5] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[5], at, last, v[5]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[5], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[4], key = 4, label = "tiles=" },
+            { field = F[3], key = 3, label = " offset=", is_spaced = true },
           },
         },
-        summary = { "player=", { "player" } },
-      },
-      {
-        name = "Map",
-        matches = function(data, at, size)
-          return size >= 1
-            and read.u8(data, at + 0) == 2
-        end,
-        body = {
-          { name = "offset", type = "u16", offset = 1, width = 2, shown_as = "uint16" },
-          { name = "length", type = "u16", offset = 3, width = 2, shown_as = "uint16" },
-          {
-            name = "tiles", type = "bytes", offset = 5, shown_as = "bytes",
-            size = function(values) return (values.length or 0) end, doc = "0 wall, 1 floor, 2 exit, 3 treasure.",
+        {
+          name = "MapEnd", size = 1, sender = 1,
+          matches = function(m, data, start, stop)
+            if stop - start < 1 then return nil end
+            if not (read.u8(data, start) == 3) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 1 then return at, problems.short(F[1], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            return at
+          end,
+          summary = {},
+        },
+        {
+          name = "Chat",
+          matches = function(m, data, start, stop)
+            if stop - start < 1 then return nil end
+            if not (read.u8(data, start) == 4) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 1 then return at, problems.short(F[1], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[6], at - start, 1, limit - at) end
+            v[6] = read.u8(data, at)
+            if tree then show.value(m, tree, F[6], at, at + 1, v[6]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[7], at - start, 1, limit - at) end
+            v[7] = read.u8(data, at)
+            if tree then show.value(m, tree, F[7], at, at + 1, v[7]) end
+            at = at + 1
+            do
+              local size = (v[7] or 0)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[8] = text.decode(data:sub(at + 1, last), text.charsets.cp437, false)
+                if tree then show.value(m, tree, F[8], at, after, v[8]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[8], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = { { text = "player " }, { field = F[6], key = 6 }, { text = ": " }, { field = F[8], key = 8 } },
+        },
+        {
+          name = "Input", size = 2, sender = 0,
+          matches = function(m, data, start, stop)
+            if stop - start < 1 then return nil end
+            if not (read.u8(data, start) == 5) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 1 then return at, problems.short(F[1], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[9], at - start, 1, limit - at) end
+            v[9] = read.u8(data, at)
+            v[10] = read.part(v[9], 0, 4)
+            v[11] = read.part(v[9], 4, 4)
+            if tree then
+              local whole = show.value(m, tree, F[9], at, at + 1, v[9])
+              show.value(m, whole, F[10], at, at + 1, read.part(v[9], 0, 4))
+              show.value(m, whole, F[11], at, at + 1, read.part(v[9], 4, 4))
+            end
+            at = at + 1
+            return at
+          end,
+          summary = {
+            { field = F[10], key = 10, label = "move=" },
+            { field = F[11], key = 11, label = " fire=", is_spaced = true },
           },
         },
-        summary = { "tiles=", { "length" }, " offset=", { "offset" } },
-      },
-      {
-        name = "MapEnd", size = 1,
-        matches = function(data, at, size)
-          return size >= 1
-            and read.u8(data, at + 0) == 3
-        end,
-        summary = {},
-      },
-      {
-        name = "Chat",
-        matches = function(data, at, size)
-          return size >= 1
-            and read.u8(data, at + 0) == 4
-        end,
-        body = {
-          { name = "player", type = "u8", offset = 1, width = 1, shown_as = "int16", variant = 1 },
-          { name = "length", type = "u8", offset = 2, width = 1, shown_as = "uint16" },
-          {
-            name = "text", type = "text", offset = 3, shown_as = "string",
-            size = function(values) return (values.length or 0) end, upper_half = upper_halves.cp437,
+        {
+          name = "State", sender = 1,
+          matches = function(m, data, start, stop)
+            if stop - start < 1 then return nil end
+            if not (read.u8(data, start) == 6) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            local room = 300000
+            if limit - at < 1 then return at, problems.short(F[1], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 2 then return at, problems.short(F[12], at - start, 2, limit - at) end
+            v[12] = read.u16(data, at)
+            if tree then show.value(m, tree, F[12], at, at + 2, v[12]) end
+            at = at + 2
+            do
+              local count = 4
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[19].label)
+              v[-19] = 0
+              while index < count do
+                room = room - 7
+                if room < 0 then return at, problems.at(F[19], at - start, "makes more than 300000 values") end
+                v[19] = nil
+                v[17] = nil
+                v[18] = nil
+                do
+                  v[19] = true
+                  local from, tree = at, tree and show.record(m, tree, F[19], at, limit, index)
+                  if limit - at < 1 then return at, problems.short(F[13], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[13], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[14], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[14], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[15], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[15], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[16], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[16], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[17], at - start, 1, limit - at) end
+                  v[17] = read.u8(data, at)
+                  if tree then show.value(m, tree, F[17], at, at + 1, v[17]) end
+                  at = at + 1
+                  if limit - at < 2 then return at, problems.short(F[18], at - start, 2, limit - at) end
+                  v[18] = read.u16(data, at)
+                  if tree then show.value(m, tree, F[18], at, at + 2, v[18]) end
+                  at = at + 2
+                  if tree then tree:set_len(at - from) end
+                end
+                summary.collect(v, F[17], v[17])
+                summary.collect(v, F[18], v[18])
+                index = index + 1
+                v[-19] = index
+              end
+              if tree then show.count(tree, F[19], at - from, index) end
+            end
+            if limit - at < 1 then return at, problems.short(F[20], at - start, 1, limit - at) end
+            v[20] = read.u8(data, at)
+            if tree then show.value(m, tree, F[20], at, at + 1, v[20]) end
+            at = at + 1
+            do
+              local count = (v[20] or 0)
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[24].label)
+              while index < count do
+                room = room - 4
+                if room < 0 then return at, problems.at(F[24], at - start, "makes more than 300000 values") end
+                do
+                  local from, tree = at, tree and show.record(m, tree, F[24], at, limit, index)
+                  if limit - at < 1 then return at, problems.short(F[21], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[21], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[22], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[22], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[23], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[23], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if tree then tree:set_len(at - from) end
+                end
+                index = index + 1
+              end
+              if tree then show.count(tree, F[24], at - from, index) end
+            end
+            if limit - at < 1 then return at, problems.short(F[25], at - start, 1, limit - at) end
+            v[25] = read.u8(data, at)
+            if tree then show.value(m, tree, F[25], at, at + 1, v[25]) end
+            at = at + 1
+            do
+              local count = (v[25] or 0)
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[29].label)
+              while index < count do
+                room = room - 4
+                if room < 0 then return at, problems.at(F[29], at - start, "makes more than 300000 values") end
+                do
+                  local from, tree = at, tree and show.record(m, tree, F[29], at, limit, index)
+                  if limit - at < 1 then return at, problems.short(F[26], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[26], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[27], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[27], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[28], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[28], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if tree then tree:set_len(at - from) end
+                end
+                index = index + 1
+              end
+              if tree then show.count(tree, F[29], at - from, index) end
+            end
+            return at
+          end,
+          summary = {
+            { field = F[12], key = 12, label = "tick=" },
+            { field = F[17], key = -19, is_collected = true, label = " hp=", is_spaced = true },
+            { field = F[18], key = -19, is_collected = true, label = " score=", is_spaced = true },
+            { field = F[20], key = 20, label = " creatures=", is_spaced = true },
+            { field = F[25], key = 25, label = " shots=", is_spaced = true },
           },
         },
-        summary = { "player ", { "player" }, ": ", { "text" } },
+        {
+          name = "Unknown", is_unknown = true, problem = "thor has no such type",
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 1 then return at, problems.short(F[1], at - start, 1, limit - at) end
+            v[1] = read.u8(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 1, v[1]) end
+            at = at + 1
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[30] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[30], at, last, v[30]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[30], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[1], key = 1, label = "type=" },
+            { field = F[30], key = 30, label = " body=", is_spaced = true },
+          },
+        },
       },
-      {
-        name = "Input", size = 2,
-        matches = function(data, at, size)
-          return size >= 1
-            and read.u8(data, at + 0) == 5
+      transfers = {
+        {
+          name = "map", message = "Map", offset = 3, unit = 1, length = 4, data = 5, size = 6144, max_size = 16777216,
+        },
+      },
+    }
+  end)(),
+  (function()
+    local F = {
+      [26] = { path = "nameSize", label = "nameSize" },
+      [1] = { path = "flags", label = "flags", type = "uint8", hex_digits = 2 },
+      [2] = { path = "isShort", label = "isShort", type = "uint8", doc = "From a client until it is accepted." },
+      [3] = {
+        path = "connectionID", label = "connectionID", type = "uint32", hex_digits = 8,
+        doc = "The sender's if short, else the receiver's.",
+      },
+      [7] = { path = "connectionID", label = "connectionID", type = "uint32", variant = 1, hex_digits = 0 },
+      [4] = { path = "packetNumber", label = "packetNumber", type = "uint16" },
+      [8] = { path = "packetNumber", label = "packetNumber", type = "uint16" },
+      [5] = { path = "frames", label = "frames", type = "bytes" },
+      [6] = { path = "body", label = "body", type = "bytes" },
+      [43] = { path = "body", label = "body", type = "bytes" },
+      [9] = { path = "type", label = "type", type = "uint8" },
+      [10] = { path = "senderID", label = "senderID", type = "uint32", hex_digits = 8 },
+      [12] = { path = "senderID", label = "senderID", type = "uint32", hex_digits = 8 },
+      [11] = { path = "version", label = "version", type = "uint8" },
+      [13] = { path = "version", label = "version", type = "uint8" },
+      [14] = { path = "idleTimeout", label = "idleTimeout", type = "uint32", doc = "In milliseconds." },
+      [15] = { path = "newID", label = "newID", type = "uint32", hex_digits = 8 },
+      [16] = { path = "family", label = "family", type = "uint8" },
+      [17] = { path = "address", label = "address", type = "ipv4" },
+      [18] = { path = "address6", label = "address6", type = "bytes" },
+      [19] = { path = "port", label = "port", type = "uint16" },
+      [20] = { path = "reason", label = "reason", type = "uint16" },
+      [29] = { path = "reason", label = "reason", type = "uint16" },
+      [21] = { path = "token", label = "token", type = "uint32", hex_digits = 8 },
+      [22] = { path = "token", label = "token", type = "uint32", hex_digits = 8 },
+      [23] = { path = "channel", label = "channel", type = "int64" },
+      [28] = { path = "channel", label = "channel", type = "int64" },
+      [33] = { path = "channel", label = "channel", type = "int64" },
+      [30] = { path = "channel", label = "channel", type = "int64" },
+      [39] = { path = "channel", label = "channel", type = "int64" },
+      [41] = { path = "channel", label = "channel", type = "int64" },
+      [24] = {
+        path = "kind", label = "kind", type = "uint8",
+        names = { [0] = "reliable", [1] = "unreliable", [2] = "stream" },
+      },
+      [25] = {
+        path = "direction", label = "direction", type = "uint8",
+        names = { [0] = "sends", [1] = "receives" },
+        doc = "What the opener does.",
+      },
+      [27] = { path = "name", label = "name", type = "string" },
+      [34] = { path = "sequence", label = "sequence", type = "int64", doc = "Counts a channel's messages." },
+      [31] = { path = "sequence", label = "sequence", type = "int64", variant = 1 },
+      [40] = { path = "sequence", label = "sequence", type = "int64", doc = "Counts a channel's messages." },
+      [35] = { path = "length", label = "length", type = "uint16" },
+      [36] = { path = "fragment", label = "fragment", type = "uint8" },
+      [37] = { path = "fragments", label = "fragments", type = "uint8" },
+      [38] = { path = "data", label = "data", type = "bytes" },
+      [32] = { path = "data", label = "data", type = "bytes" },
+      [42] = { path = "freeBytes", label = "freeBytes", type = "uint32" },
+    }
+    return {
+      name = "netchan_udp", wireshark_name = "netchan_udp", alternate_name = "podwire_netchan_udp",
+      title = "netchan over UDP",
+      on = { udp = {} },
+      preferences = { udp = { name = "udp_ports", label = "UDP ports" } },
+      detect = true, is_sought = true,
+      has_signature = modules.fit.any_of({
+        function(m, data, start, stop)
+          if stop - start < 1 then return nil end
+          if not ((((((read.u8(data, start) == 2) and ((number.within(7, stop - start - 1) and read.u8(data, start + 7) or 0) == 9)) and (((number.within(11, stop - start - 2) and read.u16(data, start + 11) or 0) + 15) == (stop - start))) and ((number.within(11, stop - start - 2) and read.u16(data, start + 11) or 0) > 0)) and ((number.within(13, stop - start - 1) and read.u8(data, start + 13) or 0) < (number.within(14, stop - start - 1) and read.u8(data, start + 14) or 0))) and ((number.within(14, stop - start - 1) and read.u8(data, start + 14) or 0) <= 32)) then return false end
+          return true
         end,
-        body = {
+        function(m, data, start, stop)
+          if stop - start < 5 then return nil end
+          local read1 = read.u32(data, start + 1)
+          if not (((((read.u8(data, start) == 1) and ((number.within(5, stop - start - 1) and read.u8(data, start + 5) or 0) == 1)) and ((number.within(6, stop - start - 4) and read.u32(data, start + 6) or 0) == read1)) and (read1 ~= 0)) and ((number.within(10, stop - start - 1) and read.u8(data, start + 10) or 0) == 1)) then return false end
+          return true
+        end,
+      }),
+      has_one_way_messages = true, has_connections = true,
+      sequence = { wrap = 65536, first = 0 },
+      fields = F, header_size = 5, least_size = 5, trailer_size = 0,
+      is_valid = function(m, data, start, stop)
+        if stop - start < 5 then return nil end
+        return true
+      end,
+      is_typical = function(m, data, start, stop)
+        if stop - start < 1 then return nil end
+        local read1 = read.u8(data, start)
+        if not ((read1 == 1) or (read1 == 2)) then return false end
+        return true
+      end,
+      messages = {
+        {
+          name = "Packet", matches = function(m, data, start, stop) return true end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 1 then return at, problems.short(F[1], at - start, 1, limit - at) end
+            v[1] = read.u8(data, at)
+            v[2] = read.part(v[1], 0, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 1, v[1])
+              show.value(m, whole, F[2], at, at + 1, read.part(v[1], 0, 1))
+            end
+            at = at + 1
+            if limit - at < 4 then return at, problems.short(F[3], at - start, 4, limit - at) end
+            v[3] = read.u32(data, at)
+            if tree then show.value(m, tree, F[3], at, at + 4, v[3]) end
+            at = at + 4
+            if (not ((v[2] or 0) ~= 0)) then
+              if limit - at < 2 then return at, problems.short(F[4], at - start, 2, limit - at) end
+              v[4] = read.u16(data, at)
+              if tree then show.value(m, tree, F[4], at, at + 2, v[4]) end
+              at = at + 2
+            end
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[5], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[5], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = { { text = "without frames" } },
+          carried = { isShort = 2, connectionID = 3, packetNumber = 4 },
+          payload = {
+            start = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 1 then return nil end
+              v[1] = read.u8(data, at)
+              v[2] = read.part(v[1], 0, 1)
+              at = at + 1
+              if limit - at < 4 then return nil end
+              at = at + 4
+              if (not ((v[2] or 0) ~= 0)) then
+                if limit - at < 2 then return nil end
+                at = at + 2
+              end
+              return (at - start)
+            end,
+            size = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 1 then return nil end
+              v[1] = read.u8(data, at)
+              v[2] = read.part(v[1], 0, 1)
+              at = at + 1
+              if limit - at < 4 then return nil end
+              at = at + 4
+              if (not ((v[2] or 0) ~= 0)) then
+                if limit - at < 2 then return nil end
+                at = at + 2
+              end
+              return (limit - at)
+            end,
+            takes_rest = true, table = "netchan_udp",
+            keys = {},
+            as = "items",
+          },
+        },
+        {
+          name = "Unknown", is_unknown = true,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 1 then return at, problems.short(F[1], at - start, 1, limit - at) end
+            v[1] = read.u8(data, at)
+            v[2] = read.part(v[1], 0, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 1, v[1])
+              show.value(m, whole, F[2], at, at + 1, read.part(v[1], 0, 1))
+            end
+            at = at + 1
+            if limit - at < 4 then return at, problems.short(F[3], at - start, 4, limit - at) end
+            v[3] = read.u32(data, at)
+            if tree then show.value(m, tree, F[3], at, at + 4, v[3]) end
+            at = at + 4
+            if (not ((v[2] or 0) ~= 0)) then
+              if limit - at < 2 then return at, problems.short(F[4], at - start, 2, limit - at) end
+              v[4] = read.u16(data, at)
+              if tree then show.value(m, tree, F[4], at, at + 2, v[4]) end
+              at = at + 2
+            end
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[6] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[6], at, last, v[6]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[6], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[1], key = 1, label = "flags=" },
+            { field = F[3], key = 3, label = " connectionID=", is_spaced = true },
+            { field = F[4], key = 4, label = " packetNumber=", is_spaced = true },
+            { field = F[6], key = 6, label = " body=", is_spaced = true },
+          },
+        },
+      },
+      items = {
+        header_size = 1, least_size = 1, is_layout = true, trailer_size = 0,
+        is_valid = function(m, data, start, stop)
+          if stop - start < 1 then return nil end
+          return true
+        end,
+        messages = {
           {
-            name = "input", type = "u8", offset = 1, width = 1, shown_as = "uint8", hex = true,
-            parts = {
+            name = "Padding", size = 1,
+            matches = function(m, data, start, stop)
+              if stop - start < 1 then return nil end
+              if not (read.u8(data, start) == 0) then return false end
+              return true
+            end,
+            measure = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if (not (context.carried(m, "isShort") ~= 0)) then
+              end
+              if limit - at < 1 then return nil end
+              at = at + 1
+              return at - start
+            end,
+            read = function(m, data, start, stop, at, limit, v, tree)
+              if tree then show.value(m, tree, F[7], at, at, (number.band(context.carried(m, "connectionID"), 4294967295) % 4294967296)) end
+              if (not (context.carried(m, "isShort") ~= 0)) then
+                if tree then show.value(m, tree, F[8], at, at, (number.band(context.carried(m, "packetNumber"), 65535) % 4294967296)) end
+              end
+              if limit - at < 1 then return at, problems.short(F[9], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+              return at
+            end,
+            summary = {},
+          },
+          {
+            name = "Init", size = 6, sender = 0,
+            matches = function(m, data, start, stop)
+              if stop - start < 1 then return nil end
+              if not (read.u8(data, start) == 1) then return false end
+              return true
+            end,
+            measure = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if (not (context.carried(m, "isShort") ~= 0)) then
+              end
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 4 then return nil end
+              at = at + 4
+              if limit - at < 1 then return nil end
+              at = at + 1
+              return at - start
+            end,
+            read = function(m, data, start, stop, at, limit, v, tree)
+              if tree then show.value(m, tree, F[7], at, at, (number.band(context.carried(m, "connectionID"), 4294967295) % 4294967296)) end
+              if (not (context.carried(m, "isShort") ~= 0)) then
+                if tree then show.value(m, tree, F[8], at, at, (number.band(context.carried(m, "packetNumber"), 65535) % 4294967296)) end
+              end
+              if limit - at < 1 then return at, problems.short(F[9], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+              if limit - at < 4 then return at, problems.short(F[10], at - start, 4, limit - at) end
+              v[10] = read.u32(data, at)
+              if tree then show.value(m, tree, F[10], at, at + 4, v[10]) end
+              at = at + 4
+              if limit - at < 1 then return at, problems.short(F[11], at - start, 1, limit - at) end
+              v[11] = read.u8(data, at)
+              if tree then show.value(m, tree, F[11], at, at + 1, v[11]) end
+              at = at + 1
+              return at
+            end,
+            summary = {
+              { field = F[10], key = 10, label = "senderID=" },
+              { field = F[11], key = 11, label = " version=", is_spaced = true },
+            },
+            handshake = "request",
+            sender_id = function(m, data, start, stop)
+              if stop - start < 5 then return nil end
+              return read.u32(data, start + 1)
+            end,
+          },
+          {
+            name = "Accept", size = 10, sender = 1,
+            matches = function(m, data, start, stop)
+              if stop - start < 1 then return nil end
+              if not (read.u8(data, start) == 2) then return false end
+              return true
+            end,
+            measure = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if (not (context.carried(m, "isShort") ~= 0)) then
+              end
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 4 then return nil end
+              at = at + 4
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 4 then return nil end
+              at = at + 4
+              return at - start
+            end,
+            read = function(m, data, start, stop, at, limit, v, tree)
+              if tree then show.value(m, tree, F[7], at, at, (number.band(context.carried(m, "connectionID"), 4294967295) % 4294967296)) end
+              if (not (context.carried(m, "isShort") ~= 0)) then
+                if tree then show.value(m, tree, F[8], at, at, (number.band(context.carried(m, "packetNumber"), 65535) % 4294967296)) end
+              end
+              if limit - at < 1 then return at, problems.short(F[9], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+              if limit - at < 4 then return at, problems.short(F[12], at - start, 4, limit - at) end
+              v[12] = read.u32(data, at)
+              if tree then show.value(m, tree, F[12], at, at + 4, v[12]) end
+              at = at + 4
+              if limit - at < 1 then return at, problems.short(F[13], at - start, 1, limit - at) end
+              v[13] = read.u8(data, at)
+              if tree then show.value(m, tree, F[13], at, at + 1, v[13]) end
+              at = at + 1
+              if limit - at < 4 then return at, problems.short(F[14], at - start, 4, limit - at) end
+              v[14] = read.u32(data, at)
+              if tree then show.value(m, tree, F[14], at, at + 4, v[14]) end
+              at = at + 4
+              return at
+            end,
+            summary = {
+              { field = F[12], key = 12, label = "senderID=" },
+              { field = F[13], key = 13, label = " version=", is_spaced = true },
+              { field = F[14], key = 14, label = " idleTimeout=", is_spaced = true },
+            },
+            handshake = "accept",
+            sender_id = function(m, data, start, stop)
+              if stop - start < 5 then return nil end
+              return read.u32(data, start + 1)
+            end,
+          },
+          {
+            name = "Redirect",
+            matches = function(m, data, start, stop)
+              if stop - start < 1 then return nil end
+              if not (read.u8(data, start) == 3) then return false end
+              return true
+            end,
+            measure = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if (not (context.carried(m, "isShort") ~= 0)) then
+              end
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 4 then return nil end
+              at = at + 4
+              if limit - at < 1 then return nil end
+              v[16] = read.u8(data, at)
+              at = at + 1
+              if ((v[16] or 0) == 4) then
+                if limit - at < 4 then return nil end
+                at = at + 4
+              elseif ((v[16] or 0) == 6) then
+                do
+                  local size = 16
+                  local last = math.min(at + size, limit)
+                  local after = last
+                  if size < 0 or size > limit - at then return size >= 0 and nil end
+                  at = after
+                end
+              else
+                return false
+              end
+              if limit - at < 2 then return nil end
+              at = at + 2
+              return at - start
+            end,
+            read = function(m, data, start, stop, at, limit, v, tree)
+              if tree then show.value(m, tree, F[7], at, at, (number.band(context.carried(m, "connectionID"), 4294967295) % 4294967296)) end
+              if (not (context.carried(m, "isShort") ~= 0)) then
+                if tree then show.value(m, tree, F[8], at, at, (number.band(context.carried(m, "packetNumber"), 65535) % 4294967296)) end
+              end
+              if limit - at < 1 then return at, problems.short(F[9], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+              if limit - at < 4 then return at, problems.short(F[15], at - start, 4, limit - at) end
+              v[15] = read.u32(data, at)
+              if tree then show.value(m, tree, F[15], at, at + 4, v[15]) end
+              at = at + 4
+              if limit - at < 1 then return at, problems.short(F[16], at - start, 1, limit - at) end
+              v[16] = read.u8(data, at)
+              if tree then show.value(m, tree, F[16], at, at + 1, v[16]) end
+              at = at + 1
+              if ((v[16] or 0) == 4) then
+                if limit - at < 4 then return at, problems.short(F[17], at - start, 4, limit - at) end
+                v[17] = read.u32(data, at)
+                if tree then show.value(m, tree, F[17], at, at + 4, v[17]) end
+                at = at + 4
+              elseif ((v[16] or 0) == 6) then
+                do
+                  local size = 16
+                  local last = math.min(at + size, limit)
+                  local after = last
+                  if last > at or size == 0 then
+                    v[18] = data:sub(at + 1, last)
+                    if tree then show.value(m, tree, F[18], at, last, v[18]) end
+                  end
+                  if size < 0 or size > limit - at then return at, problems.short(F[18], at - start, size, limit - at) end
+                  at = after
+                end
+              else
+                return at, problems.in_switch("no case fits the value of family", at - start)
+              end
+              if limit - at < 2 then return at, problems.short(F[19], at - start, 2, limit - at) end
+              v[19] = read.u16(data, at)
+              if tree then show.value(m, tree, F[19], at, at + 2, v[19]) end
+              at = at + 2
+              return at
+            end,
+            summary = {
+              { field = F[15], key = 15, label = "newID=" },
+              { field = F[16], key = 16, label = " family=", is_spaced = true },
+              { field = F[17], key = 17, label = " address=", is_spaced = true },
+              { field = F[18], key = 18, label = " address6=", is_spaced = true },
+              { field = F[19], key = 19, label = " port=", is_spaced = true },
+            },
+          },
+          {
+            name = "Disconnect", size = 3,
+            matches = function(m, data, start, stop)
+              if stop - start < 1 then return nil end
+              if not (read.u8(data, start) == 4) then return false end
+              return true
+            end,
+            measure = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if (not (context.carried(m, "isShort") ~= 0)) then
+              end
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 2 then return nil end
+              at = at + 2
+              return at - start
+            end,
+            read = function(m, data, start, stop, at, limit, v, tree)
+              if tree then show.value(m, tree, F[7], at, at, (number.band(context.carried(m, "connectionID"), 4294967295) % 4294967296)) end
+              if (not (context.carried(m, "isShort") ~= 0)) then
+                if tree then show.value(m, tree, F[8], at, at, (number.band(context.carried(m, "packetNumber"), 65535) % 4294967296)) end
+              end
+              if limit - at < 1 then return at, problems.short(F[9], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+              if limit - at < 2 then return at, problems.short(F[20], at - start, 2, limit - at) end
+              v[20] = read.u16(data, at)
+              if tree then show.value(m, tree, F[20], at, at + 2, v[20]) end
+              at = at + 2
+              return at
+            end,
+            summary = { { field = F[20], key = 20, label = "reason=" } },
+            handshake = "close",
+          },
+          {
+            name = "Ping", size = 5, response = "Pong",
+            matches = function(m, data, start, stop)
+              if stop - start < 1 then return nil end
+              if not (read.u8(data, start) == 5) then return false end
+              return true
+            end,
+            measure = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if (not (context.carried(m, "isShort") ~= 0)) then
+              end
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 4 then return nil end
+              at = at + 4
+              return at - start
+            end,
+            read = function(m, data, start, stop, at, limit, v, tree)
+              if tree then show.value(m, tree, F[7], at, at, (number.band(context.carried(m, "connectionID"), 4294967295) % 4294967296)) end
+              if (not (context.carried(m, "isShort") ~= 0)) then
+                if tree then show.value(m, tree, F[8], at, at, (number.band(context.carried(m, "packetNumber"), 65535) % 4294967296)) end
+              end
+              if limit - at < 1 then return at, problems.short(F[9], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+              if limit - at < 4 then return at, problems.short(F[21], at - start, 4, limit - at) end
+              v[21] = read.u32(data, at)
+              if tree then show.value(m, tree, F[21], at, at + 4, v[21]) end
+              at = at + 4
+              return at
+            end,
+            summary = { { field = F[21], key = 21, label = "token=" } },
+          },
+          {
+            name = "Pong", size = 5,
+            matches = function(m, data, start, stop)
+              if stop - start < 1 then return nil end
+              if not (read.u8(data, start) == 6) then return false end
+              return true
+            end,
+            measure = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if (not (context.carried(m, "isShort") ~= 0)) then
+              end
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 4 then return nil end
+              at = at + 4
+              return at - start
+            end,
+            read = function(m, data, start, stop, at, limit, v, tree)
+              if tree then show.value(m, tree, F[7], at, at, (number.band(context.carried(m, "connectionID"), 4294967295) % 4294967296)) end
+              if (not (context.carried(m, "isShort") ~= 0)) then
+                if tree then show.value(m, tree, F[8], at, at, (number.band(context.carried(m, "packetNumber"), 65535) % 4294967296)) end
+              end
+              if limit - at < 1 then return at, problems.short(F[9], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+              if limit - at < 4 then return at, problems.short(F[22], at - start, 4, limit - at) end
+              v[22] = read.u32(data, at)
+              if tree then show.value(m, tree, F[22], at, at + 4, v[22]) end
+              at = at + 4
+              return at
+            end,
+            summary = { { field = F[22], key = 22, label = "token=" } },
+          },
+          {
+            name = "Open",
+            matches = function(m, data, start, stop)
+              if stop - start < 1 then return nil end
+              if not (read.u8(data, start) == 7) then return false end
+              return true
+            end,
+            measure = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if (not (context.carried(m, "isShort") ~= 0)) then
+              end
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              v[26] = read.u8(data, at)
+              at = at + 1
+              do
+                local size = (v[26] or 0)
+                local last = math.min(at + size, limit)
+                local after = last
+                if size < 0 or size > limit - at then return size >= 0 and nil end
+                at = after
+              end
+              return at - start
+            end,
+            read = function(m, data, start, stop, at, limit, v, tree)
+              if tree then show.value(m, tree, F[7], at, at, (number.band(context.carried(m, "connectionID"), 4294967295) % 4294967296)) end
+              if (not (context.carried(m, "isShort") ~= 0)) then
+                if tree then show.value(m, tree, F[8], at, at, (number.band(context.carried(m, "packetNumber"), 65535) % 4294967296)) end
+              end
+              if limit - at < 1 then return at, problems.short(F[9], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+              if limit - at < 1 then return at, problems.short(F[23], at - start, 1, limit - at) end
+              v[23] = read.u8(data, at)
+              if tree then show.value(m, tree, F[23], at, at + 1, v[23]) end
+              at = at + 1
+              if limit - at < 1 then return at, problems.short(F[24], at - start, 1, limit - at) end
+              v[24] = read.u8(data, at)
+              if tree then show.value(m, tree, F[24], at, at + 1, v[24]) end
+              at = at + 1
+              if limit - at < 1 then return at, problems.short(F[25], at - start, 1, limit - at) end
+              v[25] = read.u8(data, at)
+              if tree then show.value(m, tree, F[25], at, at + 1, v[25]) end
+              at = at + 1
+              if limit - at < 1 then return at, problems.short(F[26], at - start, 1, limit - at) end
+              v[26] = read.u8(data, at)
+              if tree then show.value(m, tree, F[26], at, at + 1, v[26]) end
+              at = at + 1
+              do
+                local size = (v[26] or 0)
+                local last = math.min(at + size, limit)
+                local after = last
+                if last > at or size == 0 then
+                  v[27] = text.decode(data:sub(at + 1, last), text.charsets.utf8, false)
+                  if tree then show.value(m, tree, F[27], at, after, v[27]) end
+                end
+                if size < 0 or size > limit - at then return at, problems.short(F[27], at - start, size, limit - at) end
+                at = after
+              end
+              return at
+            end,
+            summary = {
+              { field = F[23], key = 23, label = "channel=" },
+              { field = F[24], key = 24, label = " kind=", is_spaced = true },
+              { field = F[25], key = 25, label = " direction=", is_spaced = true },
+              { field = F[27], key = 27, label = " name=", is_spaced = true },
+            },
+            remembers = {
               {
-                name = "move", type = "u8", offset = 1, width = 1, shown_as = "uint8", mask = 15, shift = 0, bits = 4,
-                names = {
-                  [0] = "north", [1] = "northeast", [2] = "east", [3] = "southeast", [4] = "south", [5] = "southwest",
-                  [6] = "west", [7] = "northwest", [15] = "none",
-                },
-              },
-              {
-                name = "fire", type = "u8", offset = 1, width = 1, shown_as = "uint8", mask = 240, shift = 4,
-                bits = 4,
-                names = {
-                  [0] = "north", [1] = "northeast", [2] = "east", [3] = "southeast", [4] = "south", [5] = "southwest",
-                  [6] = "west", [7] = "northwest", [15] = "none",
-                },
+                name = "isReliable",
+                key = function(m, data, start, stop)
+                  if stop - start < 2 then return nil end
+                  return read.u8(data, start + 1)
+                end,
+                value = function(m, data, start, stop)
+                  if stop - start < 3 then return nil end
+                  return ((read.u8(data, start + 2) ~= 1) and 1 or 0)
+                end,
               },
             },
           },
+          {
+            name = "Close", size = 4,
+            matches = function(m, data, start, stop)
+              if stop - start < 1 then return nil end
+              if not (read.u8(data, start) == 8) then return false end
+              return true
+            end,
+            measure = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if (not (context.carried(m, "isShort") ~= 0)) then
+              end
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 2 then return nil end
+              at = at + 2
+              return at - start
+            end,
+            read = function(m, data, start, stop, at, limit, v, tree)
+              if tree then show.value(m, tree, F[7], at, at, (number.band(context.carried(m, "connectionID"), 4294967295) % 4294967296)) end
+              if (not (context.carried(m, "isShort") ~= 0)) then
+                if tree then show.value(m, tree, F[8], at, at, (number.band(context.carried(m, "packetNumber"), 65535) % 4294967296)) end
+              end
+              if limit - at < 1 then return at, problems.short(F[9], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+              if limit - at < 1 then return at, problems.short(F[28], at - start, 1, limit - at) end
+              v[28] = read.u8(data, at)
+              if tree then show.value(m, tree, F[28], at, at + 1, v[28]) end
+              at = at + 1
+              if limit - at < 2 then return at, problems.short(F[29], at - start, 2, limit - at) end
+              v[29] = read.u16(data, at)
+              if tree then show.value(m, tree, F[29], at, at + 2, v[29]) end
+              at = at + 2
+              return at
+            end,
+            summary = {
+              { field = F[28], key = 28, label = "channel=" },
+              { field = F[29], key = 29, label = " reason=", is_spaced = true },
+            },
+          },
+          {
+            name = "Data", is_volatile = true,
+            matches = function(m, data, start, stop)
+              if stop - start < 1 then return nil end
+              if not (read.u8(data, start) == 9) then return false end
+              return true
+            end,
+            measure = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if (not (context.carried(m, "isShort") ~= 0)) then
+              end
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 2 then return nil end
+              at = at + 2
+              if limit - at < 2 then return nil end
+              v[35] = read.u16(data, at)
+              at = at + 2
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              at = at + 1
+              do
+                local size = (v[35] or 0)
+                local last = math.min(at + size, limit)
+                local after = last
+                if size < 0 or size > limit - at then return size >= 0 and nil end
+                at = after
+              end
+              return at - start
+            end,
+            read = function(m, data, start, stop, at, limit, v, tree)
+              v[7] = (number.band(context.carried(m, "connectionID"), 4294967295) % 4294967296)
+              if tree then show.value(m, tree, F[7], at, at, v[7]) end
+              if (not (context.carried(m, "isShort") ~= 0)) then
+                v[8] = (number.band(context.carried(m, "packetNumber"), 65535) % 4294967296)
+                if tree then show.value(m, tree, F[8], at, at, v[8]) end
+              end
+              if limit - at < 1 then return at, problems.short(F[9], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+              if limit - at < 1 then return at, problems.short(F[33], at - start, 1, limit - at) end
+              v[33] = read.u8(data, at)
+              if tree then show.value(m, tree, F[33], at, at + 1, v[33]) end
+              at = at + 1
+              if limit - at < 2 then return at, problems.short(F[34], at - start, 2, limit - at) end
+              v[34] = read.u16(data, at)
+              if tree then show.value(m, tree, F[34], at, at + 2, v[34]) end
+              at = at + 2
+              if limit - at < 2 then return at, problems.short(F[35], at - start, 2, limit - at) end
+              v[35] = read.u16(data, at)
+              if tree then show.value(m, tree, F[35], at, at + 2, v[35]) end
+              at = at + 2
+              if limit - at < 1 then return at, problems.short(F[36], at - start, 1, limit - at) end
+              v[36] = read.u8(data, at)
+              if tree then show.value(m, tree, F[36], at, at + 1, v[36]) end
+              at = at + 1
+              if limit - at < 1 then return at, problems.short(F[37], at - start, 1, limit - at) end
+              v[37] = read.u8(data, at)
+              if tree then show.value(m, tree, F[37], at, at + 1, v[37]) end
+              at = at + 1
+              do
+                local size = (v[35] or 0)
+                local last = math.min(at + size, limit)
+                local after = last
+                if last > at or size == 0 then
+                  v[38] = data:sub(at + 1, last)
+                  if tree then show.value(m, tree, F[38], at, last, v[38]) end
+                end
+                if size < 0 or size > limit - at then return at, problems.short(F[38], at - start, size, limit - at) end
+                at = after
+              end
+              return at
+            end,
+            summary = {
+              { field = F[33], key = 33, label = "channel=" },
+              { field = F[34], key = 34, label = " sequence=", is_spaced = true },
+              { field = F[36], key = 36, label = " fragment=", is_spaced = true },
+              { text = " of " },
+              { field = F[37], key = 37 },
+              { field = F[35], key = 35, label = " length=", is_spaced = true },
+              { field = F[38], key = 38, label = " data=", is_spaced = true },
+            },
+            carried = { connectionID = 7, packetNumber = 8, channel = 33, sequence = 34 },
+            payload = {
+              start = function(m, data, start, stop) return 8 end,
+              size = function(m, data, start, stop)
+                if stop - start < 6 then return nil end
+                return read.u16(data, start + 4)
+              end,
+              table = "netchan_udp",
+              keys = {
+                function(m, data, start, stop)
+                  if stop - start < 2 then return nil end
+                  return read.u8(data, start + 1)
+                end,
+              },
+            },
+            fragments = {
+              id = {
+                function(m, data, start, stop)
+                  if stop - start < 2 then return nil end
+                  return read.u8(data, start + 1)
+                end,
+                function(m, data, start, stop)
+                  if stop - start < 4 then return nil end
+                  return read.u16(data, start + 2)
+                end,
+              },
+              index = function(m, data, start, stop)
+                if stop - start < 7 then return nil end
+                return read.u8(data, start + 6)
+              end,
+              count = function(m, data, start, stop)
+                if stop - start < 8 then return nil end
+                return read.u8(data, start + 7)
+              end,
+              whole = {
+                name = "JoinedData", matches = function(m, data, start, stop) return true end,
+                measure = function(m, data, start, stop)
+                  local v, at, limit = {}, start, stop
+                  do
+                    local size = (limit - at)
+                    local last = math.min(at + size, limit)
+                    local after = last
+                    if size < 0 or size > limit - at then return size >= 0 and nil end
+                    at = after
+                  end
+                  return at - start
+                end,
+                read = function(m, data, start, stop, at, limit, v, tree)
+                  v[30] = context.carried(m, "channel")
+                  if tree then show.value(m, tree, F[30], at, at, v[30]) end
+                  v[31] = context.carried(m, "sequence")
+                  if tree then show.value(m, tree, F[31], at, at, v[31]) end
+                  do
+                    local size = (limit - at)
+                    local last = math.min(at + size, limit)
+                    local after = last
+                    if last > at or size == 0 then
+                      v[32] = data:sub(at + 1, last)
+                      if tree then show.value(m, tree, F[32], at, last, v[32]) end
+                    end
+                    if size < 0 or size > limit - at then return at, problems.short(F[32], at - start, size, limit - at) end
+                    at = after
+                  end
+                  return at
+                end,
+                summary = {
+                  { field = F[30], key = 30, label = "channel=" },
+                  { field = F[31], key = 31, label = " sequence=", is_spaced = true },
+                  { field = F[32], key = 32, label = " data=", is_spaced = true },
+                },
+              },
+            },
+            sequence = {
+              number = function(m, data, start, stop)
+                if stop - start < 4 then return nil end
+                return read.u16(data, start + 2)
+              end,
+              when = function(m, data, start, stop)
+                if stop - start < 2 then return nil end
+                return (context.remembered(m, "isReliable", read.u8(data, start + 1)) ~= 0)
+              end,
+              per = function(m, data, start, stop)
+                if stop - start < 2 then return nil end
+                return read.u8(data, start + 1)
+              end,
+            },
+          },
+          {
+            name = "Ack", size = 4,
+            matches = function(m, data, start, stop)
+              if stop - start < 1 then return nil end
+              if not (read.u8(data, start) == 10) then return false end
+              return true
+            end,
+            measure = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if (not (context.carried(m, "isShort") ~= 0)) then
+              end
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 2 then return nil end
+              at = at + 2
+              return at - start
+            end,
+            read = function(m, data, start, stop, at, limit, v, tree)
+              if tree then show.value(m, tree, F[7], at, at, (number.band(context.carried(m, "connectionID"), 4294967295) % 4294967296)) end
+              if (not (context.carried(m, "isShort") ~= 0)) then
+                if tree then show.value(m, tree, F[8], at, at, (number.band(context.carried(m, "packetNumber"), 65535) % 4294967296)) end
+              end
+              if limit - at < 1 then return at, problems.short(F[9], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+              if limit - at < 1 then return at, problems.short(F[39], at - start, 1, limit - at) end
+              v[39] = read.u8(data, at)
+              if tree then show.value(m, tree, F[39], at, at + 1, v[39]) end
+              at = at + 1
+              if limit - at < 2 then return at, problems.short(F[40], at - start, 2, limit - at) end
+              v[40] = read.u16(data, at)
+              if tree then show.value(m, tree, F[40], at, at + 2, v[40]) end
+              at = at + 2
+              return at
+            end,
+            summary = {
+              { field = F[39], key = 39, label = "channel=" },
+              { field = F[40], key = 40, label = " sequence=", is_spaced = true },
+            },
+            remembers = {
+              {
+                name = "isReliable",
+                key = function(m, data, start, stop)
+                  if stop - start < 2 then return nil end
+                  return read.u8(data, start + 1)
+                end,
+                value = function(m, data, start, stop) return 1 end,
+              },
+            },
+            ack = {
+              number = function(m, data, start, stop)
+                if stop - start < 4 then return nil end
+                return (read.u16(data, start + 2) + 1)
+              end,
+              when = function(m, data, start, stop)
+                if stop - start < 4 then return nil end
+                return (read.u16(data, start + 2) ~= 0)
+              end,
+              per = function(m, data, start, stop)
+                if stop - start < 2 then return nil end
+                return read.u8(data, start + 1)
+              end,
+            },
+          },
+          {
+            name = "Window", size = 6,
+            matches = function(m, data, start, stop)
+              if stop - start < 1 then return nil end
+              if not (read.u8(data, start) == 11) then return false end
+              return true
+            end,
+            measure = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if (not (context.carried(m, "isShort") ~= 0)) then
+              end
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 4 then return nil end
+              at = at + 4
+              return at - start
+            end,
+            read = function(m, data, start, stop, at, limit, v, tree)
+              if tree then show.value(m, tree, F[7], at, at, (number.band(context.carried(m, "connectionID"), 4294967295) % 4294967296)) end
+              if (not (context.carried(m, "isShort") ~= 0)) then
+                if tree then show.value(m, tree, F[8], at, at, (number.band(context.carried(m, "packetNumber"), 65535) % 4294967296)) end
+              end
+              if limit - at < 1 then return at, problems.short(F[9], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[9], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+              if limit - at < 1 then return at, problems.short(F[41], at - start, 1, limit - at) end
+              v[41] = read.u8(data, at)
+              if tree then show.value(m, tree, F[41], at, at + 1, v[41]) end
+              at = at + 1
+              if limit - at < 4 then return at, problems.short(F[42], at - start, 4, limit - at) end
+              v[42] = read.u32(data, at)
+              if tree then show.value(m, tree, F[42], at, at + 4, v[42]) end
+              at = at + 4
+              return at
+            end,
+            summary = {
+              { field = F[41], key = 41, label = "channel=" },
+              { field = F[42], key = 42, label = " freeBytes=", is_spaced = true },
+            },
+          },
+          {
+            name = "Unknown", is_unknown = true, problem = "netchan_udp has no such type",
+            read = function(m, data, start, stop, at, limit, v, tree)
+              if tree then show.value(m, tree, F[7], at, at, (number.band(context.carried(m, "connectionID"), 4294967295) % 4294967296)) end
+              if (not (context.carried(m, "isShort") ~= 0)) then
+                if tree then show.value(m, tree, F[8], at, at, (number.band(context.carried(m, "packetNumber"), 65535) % 4294967296)) end
+              end
+              if limit - at < 1 then return at, problems.short(F[9], at - start, 1, limit - at) end
+              v[9] = read.u8(data, at)
+              if tree then show.value(m, tree, F[9], at, at + 1, v[9]) end
+              at = at + 1
+              do
+                local size = (limit - at)
+                local last = math.min(at + size, limit)
+                local after = last
+                if last > at or size == 0 then
+                  v[43] = data:sub(at + 1, last)
+                  if tree then show.value(m, tree, F[43], at, last, v[43]) end
+                end
+                if size < 0 or size > limit - at then return at, problems.short(F[43], at - start, size, limit - at) end
+                at = after
+              end
+              return at
+            end,
+            summary = {
+              { field = F[9], key = 9, label = "type=" },
+              { field = F[43], key = 43, label = " body=", is_spaced = true },
+            },
+          },
         },
-        summary = { "move=", { "move" }, " fire=", { "fire" } },
       },
-      {
-        name = "State",
-        matches = function(data, at, size)
-          return size >= 1
-            and read.u8(data, at + 0) == 6
+      transfers = {},
+    }
+  end)(),
+  (function()
+    local F = {
+      [2] = { path = "padding", label = "padding" },
+      [1] = {
+        path = "sequence", label = "sequence", type = "int32", doc = "Counts the sender's packets; -1 during the search.",
+      },
+      [3] = { path = "gameID", label = "gameID", type = "int16" },
+      [4] = { path = "drone", label = "drone", type = "int16" },
+      [5] = { path = "nodesFound", label = "nodesFound", type = "int16" },
+      [6] = { path = "nodesWanted", label = "nodesWanted", type = "int16" },
+      [7] = { path = "word", label = "word", type = "uint32", hex_digits = 8 },
+      [23] = { path = "word", label = "word", type = "uint32", hex_digits = 8 },
+      [42] = { path = "word", label = "word", type = "uint32", hex_digits = 8 },
+      [61] = { path = "word", label = "word", type = "uint32", hex_digits = 8 },
+      [80] = { path = "word", label = "word", type = "uint32", hex_digits = 8 },
+      [8] = {
+        path = "checksum", label = "checksum", type = "uint32", hex_digits = 8, doc = "The Linux port sends 0.",
+      },
+      [24] = {
+        path = "checksum", label = "checksum", type = "uint32", hex_digits = 8, doc = "The Linux port sends 0.",
+      },
+      [43] = {
+        path = "checksum", label = "checksum", type = "uint32", hex_digits = 8, doc = "The Linux port sends 0.",
+      },
+      [62] = {
+        path = "checksum", label = "checksum", type = "uint32", hex_digits = 8, doc = "The Linux port sends 0.",
+      },
+      [81] = {
+        path = "checksum", label = "checksum", type = "uint32", hex_digits = 8, doc = "The Linux port sends 0.",
+      },
+      [9] = { path = "kill", label = "kill", type = "uint8" },
+      [25] = { path = "kill", label = "kill", type = "uint8" },
+      [44] = { path = "kill", label = "kill", type = "uint8" },
+      [63] = { path = "kill", label = "kill", type = "uint8" },
+      [82] = { path = "kill", label = "kill", type = "uint8" },
+      [10] = { path = "setup", label = "setup", type = "uint8" },
+      [26] = { path = "setup", label = "setup", type = "uint8" },
+      [45] = { path = "setup", label = "setup", type = "uint8" },
+      [64] = { path = "setup", label = "setup", type = "uint8" },
+      [83] = { path = "setup", label = "setup", type = "uint8" },
+      [11] = { path = "resend", label = "resend", type = "uint8" },
+      [27] = { path = "resend", label = "resend", type = "uint8" },
+      [46] = { path = "resend", label = "resend", type = "uint8" },
+      [65] = { path = "resend", label = "resend", type = "uint8" },
+      [84] = { path = "resend", label = "resend", type = "uint8" },
+      [12] = { path = "exit", label = "exit", type = "uint8" },
+      [28] = { path = "exit", label = "exit", type = "uint8" },
+      [47] = { path = "exit", label = "exit", type = "uint8" },
+      [66] = { path = "exit", label = "exit", type = "uint8" },
+      [85] = { path = "exit", label = "exit", type = "uint8" },
+      [13] = { path = "options", label = "options", type = "uint8", hex_digits = 2 },
+      [14] = { path = "skill", label = "skill", type = "uint8" },
+      [15] = { path = "respawn", label = "respawn", type = "uint8" },
+      [16] = { path = "noMonsters", label = "noMonsters", type = "uint8" },
+      [17] = { path = "deathmatch", label = "deathmatch", type = "uint8" },
+      [18] = { path = "level", label = "level", type = "uint8", hex_digits = 2 },
+      [19] = { path = "map", label = "map", type = "uint8" },
+      [20] = { path = "episode", label = "episode", type = "uint8" },
+      [21] = { path = "gameVersion", label = "gameVersion", type = "uint8" },
+      [22] = { path = "count", label = "count", type = "uint8", doc = "0." },
+      [34] = { path = "count", label = "count", type = "uint8", variant = 1 },
+      [53] = { path = "count", label = "count", type = "uint8", variant = 1 },
+      [72] = { path = "count", label = "count", type = "uint8", variant = 1 },
+      [91] = { path = "count", label = "count", type = "uint8", variant = 1 },
+      [29] = {
+        path = "resendFrom", label = "resendFrom", type = "uint8", doc = "Means something only with the resend bit.",
+      },
+      [48] = {
+        path = "resendFrom", label = "resendFrom", type = "uint8", doc = "Means something only with the resend bit.",
+      },
+      [67] = {
+        path = "resendFrom", label = "resendFrom", type = "uint8", doc = "Means something only with the resend bit.",
+      },
+      [86] = {
+        path = "resendFrom", label = "resendFrom", type = "uint8", doc = "Means something only with the resend bit.",
+      },
+      [30] = { path = "firstTic", label = "firstTic", type = "uint8", doc = "The low byte of a counter." },
+      [49] = { path = "firstTic", label = "firstTic", type = "uint8", doc = "The low byte of a counter." },
+      [68] = { path = "firstTic", label = "firstTic", type = "uint8", doc = "The low byte of a counter." },
+      [87] = { path = "firstTic", label = "firstTic", type = "uint8", doc = "The low byte of a counter." },
+      [31] = { path = "sender", label = "sender", type = "uint8" },
+      [50] = { path = "sender", label = "sender", type = "uint8" },
+      [69] = { path = "sender", label = "sender", type = "uint8" },
+      [88] = { path = "sender", label = "sender", type = "uint8" },
+      [32] = { path = "player", label = "player", type = "uint8" },
+      [51] = { path = "player", label = "player", type = "uint8" },
+      [70] = { path = "player", label = "player", type = "uint8" },
+      [89] = { path = "player", label = "player", type = "uint8" },
+      [33] = { path = "isDrone", label = "isDrone", type = "uint8" },
+      [52] = { path = "isDrone", label = "isDrone", type = "uint8" },
+      [71] = { path = "isDrone", label = "isDrone", type = "uint8" },
+      [90] = { path = "isDrone", label = "isDrone", type = "uint8" },
+      [41] = { path = "tics", label = "tics", type = "none" },
+      [60] = { path = "tics", label = "tics", type = "none" },
+      [79] = { path = "tics", label = "tics", type = "none" },
+      [98] = { path = "tics", label = "tics", type = "none" },
+      [35] = { path = "tics.forward", label = "forward", type = "int8" },
+      [54] = { path = "tics.forward", label = "forward", type = "int8" },
+      [73] = { path = "tics.forward", label = "forward", type = "int8" },
+      [92] = { path = "tics.forward", label = "forward", type = "int8" },
+      [36] = { path = "tics.side", label = "side", type = "int8" },
+      [55] = { path = "tics.side", label = "side", type = "int8" },
+      [74] = { path = "tics.side", label = "side", type = "int8" },
+      [93] = { path = "tics.side", label = "side", type = "int8" },
+      [37] = { path = "tics.turn", label = "turn", type = "int16", doc = "65,536 is a full turn to the left." },
+      [56] = { path = "tics.turn", label = "turn", type = "int16", doc = "65,536 is a full turn to the left." },
+      [75] = { path = "tics.turn", label = "turn", type = "int16", doc = "65,536 is a full turn to the left." },
+      [94] = { path = "tics.turn", label = "turn", type = "int16", doc = "65,536 is a full turn to the left." },
+      [38] = { path = "tics.consistency", label = "consistency", type = "int16" },
+      [57] = { path = "tics.consistency", label = "consistency", type = "int16" },
+      [76] = { path = "tics.consistency", label = "consistency", type = "int16" },
+      [95] = { path = "tics.consistency", label = "consistency", type = "int16" },
+      [39] = { path = "tics.chatCharacter", label = "chatCharacter", type = "uint8" },
+      [58] = { path = "tics.chatCharacter", label = "chatCharacter", type = "uint8" },
+      [77] = { path = "tics.chatCharacter", label = "chatCharacter", type = "uint8" },
+      [96] = { path = "tics.chatCharacter", label = "chatCharacter", type = "uint8" },
+      [40] = { path = "tics.buttons", label = "buttons", type = "uint8", hex_digits = 2 },
+      [59] = { path = "tics.buttons", label = "buttons", type = "uint8", hex_digits = 2 },
+      [78] = { path = "tics.buttons", label = "buttons", type = "uint8", hex_digits = 2 },
+      [97] = { path = "tics.buttons", label = "buttons", type = "uint8", hex_digits = 2 },
+      [99] = { path = "body", label = "body", type = "bytes" },
+    }
+    return {
+      name = "doom", wireshark_name = "doom", alternate_name = "podwire_doom", title = "Doom over IPX",
+      on = { ipx = { 34460, 34459 } },
+      preferences = { ipx = { name = "ipx_sockets", label = "IPX sockets" } },
+      detect = true, is_sought = true,
+      has_signature = modules.fit.any_of({
+        function(m, data, start, stop)
+          if stop - start < 4 then return nil end
+          if not ((((read.i32le(data, start) >= 0) and ((number.band((number.within(4, stop - start - 4) and read.u32le(data, start + 4) or 0), 268435455) % 4294967296) ~= 0)) and ((number.within(11, stop - start - 1) and read.u8(data, start + 11) or 0) > 0)) and ((stop - start) == (16 + (8 * (number.within(11, stop - start - 1) and read.u8(data, start + 11) or 0))))) then return false end
+          return true
         end,
-        body = {
-          { name = "tick", type = "u16", offset = 1, width = 2, shown_as = "uint16" },
-          {
-            name = "players", type = "struct", width = 7, shown_as = "none", count = 4,
-            fields = {
-              { name = "players.alive", type = "u8", width = 1, shown_as = "uint8" },
-              { name = "players.x", type = "u8", width = 1, shown_as = "uint8" },
-              { name = "players.y", type = "u8", width = 1, shown_as = "uint8" },
-              {
-                name = "players.facing", type = "u8", width = 1, shown_as = "uint8",
-                names = {
-                  [0] = "north", [1] = "northeast", [2] = "east", [3] = "southeast", [4] = "south", [5] = "southwest",
-                  [6] = "west", [7] = "northwest", [15] = "none",
-                },
-              },
-              { name = "players.hp", type = "u8", width = 1, shown_as = "uint8" },
-              { name = "players.score", type = "u16", width = 2, shown_as = "uint16" },
+      }),
+      is_plain = true, fields = F, header_size = 4, least_size = 4, has_tail = true, trailer_size = 4,
+      read_trailer = function(m, data, start, stop, at, limit, v, tree)
+        do
+          local size = 4
+          local last = math.min(at + size, limit)
+          local after = last
+          if last > at or size == 0 then
+            if tree then show.value(m, tree, F[2], at, last, data:sub(at + 1, last)) end
+          end
+          if size < 0 or size > limit - at then return at, problems.short(F[2], at - start, size, limit - at) end
+          at = after
+        end
+        return at
+      end,
+      is_valid = function(m, data, start, stop)
+        if stop - start < 4 then return nil end
+        return true
+      end,
+      messages = {
+        {
+          name = "NodeSearch", size = 16, is_distinctive = true,
+          matches = function(m, data, start, stop)
+            if stop - start < 4 then return nil end
+            if not (read.i32le(data, start) == (-1)) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 2 then return at, problems.short(F[3], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 2, read.i16le(data, at)) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[4], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 2, read.i16le(data, at)) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[5], at - start, 2, limit - at) end
+            v[5] = read.i16le(data, at)
+            if tree then show.value(m, tree, F[5], at, at + 2, v[5]) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[6], at - start, 2, limit - at) end
+            v[6] = read.i16le(data, at)
+            if tree then show.value(m, tree, F[6], at, at + 2, v[6]) end
+            at = at + 2
+            return at
+          end,
+          summary = {
+            { text = "found " },
+            { field = F[5], key = 5 },
+            { text = " of " },
+            { field = F[6], key = 6 },
+            { text = " nodes" },
+          },
+        },
+        {
+          name = "GameSetup", size = 16, is_distinctive = true,
+          matches = function(m, data, start, stop)
+            if stop - start < 8 then return nil end
+            if not ((number.band(number.shift_right(read.u32le(data, start + 4), 29), 1) % 4294967296) == 1) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[7], at - start, 4, limit - at) end
+            v[7] = read.u32le(data, at)
+            v[8] = read.part(v[7], 0, 28)
+            if tree then
+              local whole = show.value(m, tree, F[7], at, at + 4, v[7])
+              show.value(m, whole, F[8], at, at + 4, read.part(v[7], 0, 28))
+              show.value(m, whole, F[9], at, at + 4, read.part(v[7], 28, 1))
+              show.value(m, whole, F[10], at, at + 4, read.part(v[7], 29, 1))
+              show.value(m, whole, F[11], at, at + 4, read.part(v[7], 30, 1))
+              show.value(m, whole, F[12], at, at + 4, read.part(v[7], 31, 1))
+            end
+            at = at + 4
+            problems.verify(v, F[8], { kind = "sum", seed = 19088743, size = 4, isWeighted = true, isLittle = true, own = 4, count = 28, none = 0, }, data:sub(start + 1, stop), at - start, 8, ((stop - start) - 4))
+            if limit - at < 1 then return at, problems.short(F[13], at - start, 1, limit - at) end
+            v[13] = read.u8(data, at)
+            v[14] = read.part(v[13], 0, 4)
+            v[17] = read.part(v[13], 6, 2)
+            if tree then
+              local whole = show.value(m, tree, F[13], at, at + 1, v[13])
+              show.value(m, whole, F[14], at, at + 1, read.part(v[13], 0, 4))
+              show.value(m, whole, F[15], at, at + 1, read.part(v[13], 4, 1))
+              show.value(m, whole, F[16], at, at + 1, read.part(v[13], 5, 1))
+              show.value(m, whole, F[17], at, at + 1, read.part(v[13], 6, 2))
+            end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[18], at - start, 1, limit - at) end
+            v[18] = read.u8(data, at)
+            v[19] = read.part(v[18], 0, 6)
+            v[20] = read.part(v[18], 6, 2)
+            if tree then
+              local whole = show.value(m, tree, F[18], at, at + 1, v[18])
+              show.value(m, whole, F[19], at, at + 1, read.part(v[18], 0, 6))
+              show.value(m, whole, F[20], at, at + 1, read.part(v[18], 6, 2))
+            end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[21], at - start, 1, limit - at) end
+            v[21] = read.u8(data, at)
+            if tree then show.value(m, tree, F[21], at, at + 1, v[21]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[22], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[22], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            return at
+          end,
+          summary = {
+            { field = F[20], key = 20, label = "episode=" },
+            { field = F[19], key = 19, label = " map=", is_spaced = true },
+            { field = F[14], key = 14, label = " skill=", is_spaced = true },
+            { field = F[17], key = 17, label = " deathmatch=", is_spaced = true },
+            { field = F[21], key = 21, label = " version=", is_spaced = true },
+          },
+        },
+        {
+          name = "Exit", is_distinctive = true,
+          matches = function(m, data, start, stop)
+            if stop - start < 8 then return nil end
+            if not ((number.band(number.shift_right(read.u32le(data, start + 4), 31), 1) % 4294967296) == 1) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            local room = 300000
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[23], at - start, 4, limit - at) end
+            v[23] = read.u32le(data, at)
+            v[24] = read.part(v[23], 0, 28)
+            if tree then
+              local whole = show.value(m, tree, F[23], at, at + 4, v[23])
+              show.value(m, whole, F[24], at, at + 4, read.part(v[23], 0, 28))
+              show.value(m, whole, F[25], at, at + 4, read.part(v[23], 28, 1))
+              show.value(m, whole, F[26], at, at + 4, read.part(v[23], 29, 1))
+              show.value(m, whole, F[27], at, at + 4, read.part(v[23], 30, 1))
+              show.value(m, whole, F[28], at, at + 4, read.part(v[23], 31, 1))
+            end
+            at = at + 4
+            problems.verify(v, F[24], { kind = "sum", seed = 19088743, size = 4, isWeighted = true, isLittle = true, own = 4, count = 28, none = 0, }, data:sub(start + 1, stop), at - start, 8, ((stop - start) - 4))
+            if limit - at < 1 then return at, problems.short(F[29], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[29], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[30], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[30], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[31], at - start, 1, limit - at) end
+            v[31] = read.u8(data, at)
+            v[32] = read.part(v[31], 0, 7)
+            if tree then
+              local whole = show.value(m, tree, F[31], at, at + 1, v[31])
+              show.value(m, whole, F[32], at, at + 1, read.part(v[31], 0, 7))
+              show.value(m, whole, F[33], at, at + 1, read.part(v[31], 7, 1))
+            end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[34], at - start, 1, limit - at) end
+            v[34] = read.u8(data, at)
+            if tree then show.value(m, tree, F[34], at, at + 1, v[34]) end
+            at = at + 1
+            do
+              local count = (v[34] or 0)
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[41].label)
+              while index < count do
+                room = room - 7
+                if room < 0 then return at, problems.at(F[41], at - start, "makes more than 300000 values") end
+                do
+                  local from, tree = at, tree and show.record(m, tree, F[41], at, limit, index)
+                  if limit - at < 1 then return at, problems.short(F[35], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[35], at, at + 1, read.i8(data, at)) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[36], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[36], at, at + 1, read.i8(data, at)) end
+                  at = at + 1
+                  if limit - at < 2 then return at, problems.short(F[37], at - start, 2, limit - at) end
+                  if tree then show.value(m, tree, F[37], at, at + 2, read.i16le(data, at)) end
+                  at = at + 2
+                  if limit - at < 2 then return at, problems.short(F[38], at - start, 2, limit - at) end
+                  if tree then show.value(m, tree, F[38], at, at + 2, read.i16le(data, at)) end
+                  at = at + 2
+                  if limit - at < 1 then return at, problems.short(F[39], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[39], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[40], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[40], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if tree then tree:set_len(at - from) end
+                end
+                index = index + 1
+              end
+              if tree then show.count(tree, F[41], at - from, index) end
+            end
+            return at
+          end,
+          summary = { { field = F[32], key = 32, label = "player=" } },
+        },
+        {
+          name = "Kill", is_distinctive = true,
+          matches = function(m, data, start, stop)
+            if stop - start < 8 then return nil end
+            if not ((number.band(number.shift_right(read.u32le(data, start + 4), 28), 1) % 4294967296) == 1) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            local room = 300000
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[42], at - start, 4, limit - at) end
+            v[42] = read.u32le(data, at)
+            v[43] = read.part(v[42], 0, 28)
+            if tree then
+              local whole = show.value(m, tree, F[42], at, at + 4, v[42])
+              show.value(m, whole, F[43], at, at + 4, read.part(v[42], 0, 28))
+              show.value(m, whole, F[44], at, at + 4, read.part(v[42], 28, 1))
+              show.value(m, whole, F[45], at, at + 4, read.part(v[42], 29, 1))
+              show.value(m, whole, F[46], at, at + 4, read.part(v[42], 30, 1))
+              show.value(m, whole, F[47], at, at + 4, read.part(v[42], 31, 1))
+            end
+            at = at + 4
+            problems.verify(v, F[43], { kind = "sum", seed = 19088743, size = 4, isWeighted = true, isLittle = true, own = 4, count = 28, none = 0, }, data:sub(start + 1, stop), at - start, 8, ((stop - start) - 4))
+            if limit - at < 1 then return at, problems.short(F[48], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[48], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[49], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[49], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[50], at - start, 1, limit - at) end
+            v[50] = read.u8(data, at)
+            v[51] = read.part(v[50], 0, 7)
+            if tree then
+              local whole = show.value(m, tree, F[50], at, at + 1, v[50])
+              show.value(m, whole, F[51], at, at + 1, read.part(v[50], 0, 7))
+              show.value(m, whole, F[52], at, at + 1, read.part(v[50], 7, 1))
+            end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[53], at - start, 1, limit - at) end
+            v[53] = read.u8(data, at)
+            if tree then show.value(m, tree, F[53], at, at + 1, v[53]) end
+            at = at + 1
+            do
+              local count = (v[53] or 0)
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[60].label)
+              while index < count do
+                room = room - 7
+                if room < 0 then return at, problems.at(F[60], at - start, "makes more than 300000 values") end
+                do
+                  local from, tree = at, tree and show.record(m, tree, F[60], at, limit, index)
+                  if limit - at < 1 then return at, problems.short(F[54], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[54], at, at + 1, read.i8(data, at)) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[55], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[55], at, at + 1, read.i8(data, at)) end
+                  at = at + 1
+                  if limit - at < 2 then return at, problems.short(F[56], at - start, 2, limit - at) end
+                  if tree then show.value(m, tree, F[56], at, at + 2, read.i16le(data, at)) end
+                  at = at + 2
+                  if limit - at < 2 then return at, problems.short(F[57], at - start, 2, limit - at) end
+                  if tree then show.value(m, tree, F[57], at, at + 2, read.i16le(data, at)) end
+                  at = at + 2
+                  if limit - at < 1 then return at, problems.short(F[58], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[58], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[59], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[59], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if tree then tree:set_len(at - from) end
+                end
+                index = index + 1
+              end
+              if tree then show.count(tree, F[60], at - from, index) end
+            end
+            return at
+          end,
+          summary = { { field = F[51], key = 51, label = "player=" } },
+        },
+        {
+          name = "ResendRequest", is_distinctive = true,
+          matches = function(m, data, start, stop)
+            if stop - start < 8 then return nil end
+            if not ((number.band(number.shift_right(read.u32le(data, start + 4), 30), 1) % 4294967296) == 1) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            local room = 300000
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[61], at - start, 4, limit - at) end
+            v[61] = read.u32le(data, at)
+            v[62] = read.part(v[61], 0, 28)
+            if tree then
+              local whole = show.value(m, tree, F[61], at, at + 4, v[61])
+              show.value(m, whole, F[62], at, at + 4, read.part(v[61], 0, 28))
+              show.value(m, whole, F[63], at, at + 4, read.part(v[61], 28, 1))
+              show.value(m, whole, F[64], at, at + 4, read.part(v[61], 29, 1))
+              show.value(m, whole, F[65], at, at + 4, read.part(v[61], 30, 1))
+              show.value(m, whole, F[66], at, at + 4, read.part(v[61], 31, 1))
+            end
+            at = at + 4
+            problems.verify(v, F[62], { kind = "sum", seed = 19088743, size = 4, isWeighted = true, isLittle = true, own = 4, count = 28, none = 0, }, data:sub(start + 1, stop), at - start, 8, ((stop - start) - 4))
+            if limit - at < 1 then return at, problems.short(F[67], at - start, 1, limit - at) end
+            v[67] = read.u8(data, at)
+            if tree then show.value(m, tree, F[67], at, at + 1, v[67]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[68], at - start, 1, limit - at) end
+            v[68] = read.u8(data, at)
+            if tree then show.value(m, tree, F[68], at, at + 1, v[68]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[69], at - start, 1, limit - at) end
+            v[69] = read.u8(data, at)
+            v[70] = read.part(v[69], 0, 7)
+            if tree then
+              local whole = show.value(m, tree, F[69], at, at + 1, v[69])
+              show.value(m, whole, F[70], at, at + 1, read.part(v[69], 0, 7))
+              show.value(m, whole, F[71], at, at + 1, read.part(v[69], 7, 1))
+            end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[72], at - start, 1, limit - at) end
+            v[72] = read.u8(data, at)
+            if tree then show.value(m, tree, F[72], at, at + 1, v[72]) end
+            at = at + 1
+            do
+              local count = (v[72] or 0)
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[79].label)
+              while index < count do
+                room = room - 7
+                if room < 0 then return at, problems.at(F[79], at - start, "makes more than 300000 values") end
+                do
+                  local from, tree = at, tree and show.record(m, tree, F[79], at, limit, index)
+                  if limit - at < 1 then return at, problems.short(F[73], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[73], at, at + 1, read.i8(data, at)) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[74], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[74], at, at + 1, read.i8(data, at)) end
+                  at = at + 1
+                  if limit - at < 2 then return at, problems.short(F[75], at - start, 2, limit - at) end
+                  if tree then show.value(m, tree, F[75], at, at + 2, read.i16le(data, at)) end
+                  at = at + 2
+                  if limit - at < 2 then return at, problems.short(F[76], at - start, 2, limit - at) end
+                  if tree then show.value(m, tree, F[76], at, at + 2, read.i16le(data, at)) end
+                  at = at + 2
+                  if limit - at < 1 then return at, problems.short(F[77], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[77], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[78], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[78], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if tree then tree:set_len(at - from) end
+                end
+                index = index + 1
+              end
+              if tree then show.count(tree, F[79], at - from, index) end
+            end
+            return at
+          end,
+          summary = {
+            { field = F[70], key = 70, label = "player=" },
+            { text = " wants tic " },
+            { field = F[67], key = 67 },
+            { text = ";" },
+            { field = F[68], key = 68, label = " first=", is_spaced = true },
+            { field = F[72], key = 72, label = " count=", is_spaced = true },
+          },
+        },
+        {
+          name = "Tics", is_distinctive = true,
+          matches = function(m, data, start, stop)
+            if stop - start < 8 then return nil end
+            if not ((number.band(number.shift_right(read.u32le(data, start + 4), 29), 1) % 4294967296) == 0) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            local room = 300000
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[80], at - start, 4, limit - at) end
+            v[80] = read.u32le(data, at)
+            v[81] = read.part(v[80], 0, 28)
+            if tree then
+              local whole = show.value(m, tree, F[80], at, at + 4, v[80])
+              show.value(m, whole, F[81], at, at + 4, read.part(v[80], 0, 28))
+              show.value(m, whole, F[82], at, at + 4, read.part(v[80], 28, 1))
+              show.value(m, whole, F[83], at, at + 4, read.part(v[80], 29, 1))
+              show.value(m, whole, F[84], at, at + 4, read.part(v[80], 30, 1))
+              show.value(m, whole, F[85], at, at + 4, read.part(v[80], 31, 1))
+            end
+            at = at + 4
+            problems.verify(v, F[81], { kind = "sum", seed = 19088743, size = 4, isWeighted = true, isLittle = true, own = 4, count = 28, none = 0, }, data:sub(start + 1, stop), at - start, 8, ((stop - start) - 4))
+            if limit - at < 1 then return at, problems.short(F[86], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[86], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[87], at - start, 1, limit - at) end
+            v[87] = read.u8(data, at)
+            if tree then show.value(m, tree, F[87], at, at + 1, v[87]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[88], at - start, 1, limit - at) end
+            v[88] = read.u8(data, at)
+            v[89] = read.part(v[88], 0, 7)
+            if tree then
+              local whole = show.value(m, tree, F[88], at, at + 1, v[88])
+              show.value(m, whole, F[89], at, at + 1, read.part(v[88], 0, 7))
+              show.value(m, whole, F[90], at, at + 1, read.part(v[88], 7, 1))
+            end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[91], at - start, 1, limit - at) end
+            v[91] = read.u8(data, at)
+            if tree then show.value(m, tree, F[91], at, at + 1, v[91]) end
+            at = at + 1
+            do
+              local count = (v[91] or 0)
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[98].label)
+              v[-98] = 0
+              while index < count do
+                room = room - 7
+                if room < 0 then return at, problems.at(F[98], at - start, "makes more than 300000 values") end
+                v[98] = nil
+                v[92] = nil
+                v[93] = nil
+                v[94] = nil
+                do
+                  v[98] = true
+                  local from, tree = at, tree and show.record(m, tree, F[98], at, limit, index)
+                  if limit - at < 1 then return at, problems.short(F[92], at - start, 1, limit - at) end
+                  v[92] = read.i8(data, at)
+                  if tree then show.value(m, tree, F[92], at, at + 1, v[92]) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[93], at - start, 1, limit - at) end
+                  v[93] = read.i8(data, at)
+                  if tree then show.value(m, tree, F[93], at, at + 1, v[93]) end
+                  at = at + 1
+                  if limit - at < 2 then return at, problems.short(F[94], at - start, 2, limit - at) end
+                  v[94] = read.i16le(data, at)
+                  if tree then show.value(m, tree, F[94], at, at + 2, v[94]) end
+                  at = at + 2
+                  if limit - at < 2 then return at, problems.short(F[95], at - start, 2, limit - at) end
+                  if tree then show.value(m, tree, F[95], at, at + 2, read.i16le(data, at)) end
+                  at = at + 2
+                  if limit - at < 1 then return at, problems.short(F[96], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[96], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[97], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[97], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if tree then tree:set_len(at - from) end
+                end
+                summary.collect(v, F[92], v[92])
+                summary.collect(v, F[93], v[93])
+                summary.collect(v, F[94], v[94])
+                index = index + 1
+                v[-98] = index
+              end
+              if tree then show.count(tree, F[98], at - from, index) end
+            end
+            return at
+          end,
+          summary = {
+            { field = F[89], key = 89, label = "player=" },
+            { field = F[87], key = 87, label = " first=", is_spaced = true },
+            { field = F[91], key = 91, label = " count=", is_spaced = true },
+            { field = F[92], key = -98, is_collected = true, label = " forward=", is_spaced = true },
+            { field = F[93], key = -98, is_collected = true, label = " side=", is_spaced = true },
+            { field = F[94], key = -98, is_collected = true, label = " turn=", is_spaced = true },
+          },
+        },
+        {
+          name = "Unknown", is_unknown = true,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[99] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[99], at, last, v[99]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[99], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[1], key = 1, label = "sequence=" },
+            { field = F[99], key = 99, label = " body=", is_spaced = true },
+          },
+        },
+      },
+      transfers = {},
+    }
+  end)(),
+  (function()
+    local F = {
+      [3] = { path = "padding", label = "padding" },
+      [10] = { path = "padding", label = "padding" },
+      [17] = { path = "padding", label = "padding" },
+      [20] = { path = "padding", label = "padding" },
+      [22] = { path = "padding", label = "padding" },
+      [28] = { path = "padding", label = "padding" },
+      [42] = { path = "padding", label = "padding" },
+      [44] = { path = "padding", label = "padding" },
+      [51] = { path = "padding", label = "padding" },
+      [54] = { path = "padding", label = "padding" },
+      [66] = { path = "padding", label = "padding" },
+      [70] = { path = "padding", label = "padding" },
+      [1] = {
+        path = "sequence", label = "sequence", type = "int32", doc = "Counts the sender's packets; -1 during the setup.",
+      },
+      [2] = { path = "type", label = "type", type = "uint8" },
+      [4] = {
+        path = "extraWord", label = "extraWord", type = "int16", doc = "Its meaning is not known; 0 so far.",
+      },
+      [5] = { path = "client", label = "client", type = "int16" },
+      [6] = { path = "playerNumber", label = "playerNumber", type = "int16" },
+      [7] = {
+        path = "command", label = "command", type = "int16",
+        names = { [1] = "FindClient", [2] = "HereIAm", [3] = "YouAre", [4] = "IAm", [5] = "AllDone", [6] = "Info" },
+      },
+      [8] = { path = "extra", label = "extra", type = "int16", doc = "Often two separate bytes." },
+      [9] = { path = "playerCount", label = "playerCount", type = "int16" },
+      [11] = { path = "time", label = "time", type = "int32", doc = "In tics." },
+      [18] = { path = "time", label = "time", type = "int32", doc = "In tics." },
+      [71] = { path = "time", label = "time", type = "int32", doc = "In tics." },
+      [12] = { path = "momentumX", label = "momentumX", type = "int16" },
+      [13] = { path = "momentumY", label = "momentumY", type = "int16" },
+      [14] = { path = "turn", label = "turn", type = "uint16" },
+      [15] = { path = "buttons", label = "buttons", type = "uint16", hex_digits = 4 },
+      [16] = { path = "crc", label = "crc", type = "uint16", hex_digits = 4 },
+      [21] = { path = "crc", label = "crc", type = "uint16", hex_digits = 4 },
+      [27] = { path = "crc", label = "crc", type = "uint16", hex_digits = 4 },
+      [33] = { path = "crc", label = "crc", type = "uint16", hex_digits = 4 },
+      [43] = { path = "crc", label = "crc", type = "uint16", hex_digits = 4 },
+      [45] = { path = "crc", label = "crc", type = "uint16", hex_digits = 4 },
+      [67] = { path = "crc", label = "crc", type = "uint16", hex_digits = 4 },
+      [69] = { path = "crc", label = "crc", type = "uint16", hex_digits = 4 },
+      [72] = { path = "crc", label = "crc", type = "uint16", hex_digits = 4 },
+      [19] = { path = "packets", label = "packets", type = "uint8" },
+      [23] = { path = "phase", label = "phase", type = "int32" },
+      [29] = { path = "phase", label = "phase", type = "int32" },
+      [24] = { path = "clock", label = "clock", type = "int32" },
+      [30] = { path = "clock", label = "clock", type = "int32" },
+      [25] = { path = "delta", label = "delta", type = "int32" },
+      [31] = { path = "delta", label = "delta", type = "int32" },
+      [26] = { path = "data", label = "data", type = "bytes" },
+      [32] = { path = "data", label = "data", type = "bytes" },
+      [34] = { path = "player", label = "player", type = "uint8" },
+      [68] = { path = "player", label = "player", type = "uint8" },
+      [35] = { path = "violence", label = "violence", type = "uint8" },
+      [48] = { path = "violence", label = "violence", type = "uint8" },
+      [36] = { path = "product", label = "product", type = "uint8" },
+      [49] = { path = "product", label = "product", type = "uint8" },
+      [37] = { path = "version", label = "version", type = "uint32" },
+      [52] = { path = "version", label = "version", type = "uint32" },
+      [41] = { path = "description", label = "description", type = "none" },
+      [38] = { path = "description.character", label = "character", type = "uint8" },
+      [39] = { path = "description.colour", label = "colour", type = "uint8" },
+      [40] = { path = "description.name", label = "name", type = "string" },
+      [46] = { path = "level", label = "level", type = "uint8" },
+      [47] = { path = "mapCRC", label = "mapCRC", type = "uint16", hex_digits = 4 },
+      [50] = { path = "mode", label = "mode", type = "uint8" },
+      [53] = { path = "teamPlay", label = "teamPlay", type = "uint8" },
+      [55] = { path = "powerUpTimes", label = "powerUpTimes", type = "int32" },
+      [56] = { path = "options", label = "options", type = "uint32" },
+      [57] = { path = "signedOptions", label = "signedOptions", type = "int32" },
+      [58] = { path = "lastOptions", label = "lastOptions", type = "uint32" },
+      [59] = { path = "file", label = "file", type = "string" },
+      [60] = { path = "seed", label = "seed", type = "int32" },
+      [61] = { path = "gibs", label = "gibs", type = "uint8" },
+      [65] = { path = "players", label = "players", type = "none" },
+      [62] = { path = "players.character", label = "character", type = "uint8" },
+      [63] = { path = "players.colour", label = "colour", type = "uint8" },
+      [64] = { path = "players.name", label = "name", type = "string" },
+      [73] = { path = "body", label = "body", type = "bytes" },
+    }
+    return {
+      name = "rott", wireshark_name = "rott", alternate_name = "podwire_rott", title = "Rise of the Triad over IPX",
+      on = { ipx = { 34858, 43981 } },
+      preferences = { ipx = { name = "ipx_sockets", label = "IPX sockets" } },
+      detect = true, is_sought = true,
+      has_signature = modules.fit.any_of({
+        function(m, data, start, stop)
+          if stop - start < 4 then return nil end
+          if not ((((((read.i32le(data, start) == (-1)) and ((stop - start) == 20)) and ((number.within(4, stop - start - 2) and read.u16le(data, start + 4) or 0) == 0)) and ((number.within(6, stop - start - 2) and read.u16le(data, start + 6) or 0) <= 1)) and ((number.within(10, stop - start - 2) and read.u16le(data, start + 10) or 0) >= 1)) and ((number.within(10, stop - start - 2) and read.u16le(data, start + 10) or 0) <= 6)) then return false end
+          return true
+        end,
+      }),
+      is_plain = true, fields = F, header_size = 4, least_size = 4, has_tail = true, trailer_size = 4,
+      read_trailer = function(m, data, start, stop, at, limit, v, tree)
+        do
+          local size = 4
+          local last = math.min(at + size, limit)
+          local after = last
+          if last > at or size == 0 then
+            if tree then show.value(m, tree, F[3], at, last, data:sub(at + 1, last)) end
+          end
+          if size < 0 or size > limit - at then return at, problems.short(F[3], at - start, size, limit - at) end
+          at = after
+        end
+        return at
+      end,
+      is_valid = function(m, data, start, stop)
+        if stop - start < 4 then return nil end
+        return true
+      end,
+      messages = {
+        {
+          name = "Setup", is_distinctive = true,
+          matches = function(m, data, start, stop)
+            if stop - start < 4 then return nil end
+            if not (read.i32le(data, start) == (-1)) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            if ((v[1] or 0) ~= (-1)) then
+              if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[2], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            if ((limit - at) >= 12) then
+              if limit - at < 2 then return at, problems.short(F[4], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 2, read.i16le(data, at)) end
+              at = at + 2
+            end
+            if limit - at < 2 then return at, problems.short(F[5], at - start, 2, limit - at) end
+            v[5] = read.i16le(data, at)
+            if tree then show.value(m, tree, F[5], at, at + 2, v[5]) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[6], at - start, 2, limit - at) end
+            v[6] = read.i16le(data, at)
+            if tree then show.value(m, tree, F[6], at, at + 2, v[6]) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[7], at - start, 2, limit - at) end
+            v[7] = read.i16le(data, at)
+            if tree then show.value(m, tree, F[7], at, at + 2, v[7]) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[8], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[8], at, at + 2, read.i16le(data, at)) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[9], at - start, 2, limit - at) end
+            v[9] = read.i16le(data, at)
+            if tree then show.value(m, tree, F[9], at, at + 2, v[9]) end
+            at = at + 2
+            return at
+          end,
+          summary = {
+            { field = F[7], key = 7 },
+            { field = F[5], key = 5, label = " client=", is_spaced = true },
+            { field = F[6], key = 6, label = " player=", is_spaced = true },
+            { field = F[9], key = 9, label = " players=", is_spaced = true },
+          },
+        },
+        {
+          name = "Delta",
+          matches = function(m, data, start, stop)
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 4)
+              if limit - at < 4 then return nil end
+              v[1] = read.i32le(data, at)
+              at = at + 4
+              if ((v[1] or 0) ~= (-1)) then
+                if limit - at < 1 then return nil end
+                v[2] = read.u8(data, at)
+                at = at + 1
+              end
+              if not ((v[2] or 0) == 1) then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            if ((v[1] or 0) ~= (-1)) then
+              if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[2], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            do
+              local size = 3
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[10], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[10], at - start, size, limit - at) end
+              at = after
+            end
+            if limit - at < 4 then return at, problems.short(F[11], at - start, 4, limit - at) end
+            v[11] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[11], at, at + 4, v[11]) end
+            at = at + 4
+            if limit - at < 2 then return at, problems.short(F[12], at - start, 2, limit - at) end
+            v[12] = read.i16le(data, at)
+            if tree then show.value(m, tree, F[12], at, at + 2, v[12]) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[13], at - start, 2, limit - at) end
+            v[13] = read.i16le(data, at)
+            if tree then show.value(m, tree, F[13], at, at + 2, v[13]) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[14], at - start, 2, limit - at) end
+            v[14] = read.u16le(data, at)
+            if tree then show.value(m, tree, F[14], at, at + 2, v[14]) end
+            at = at + 2
+            if limit - at < 2 then return at, problems.short(F[15], at - start, 2, limit - at) end
+            v[15] = read.u16le(data, at)
+            if tree then show.value(m, tree, F[15], at, at + 2, v[15]) end
+            at = at + 2
+            if ((limit - at) == 2) then
+              if limit - at < 2 then return at, problems.short(F[16], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[16], at, at + 2, read.u16le(data, at)) end
+              at = at + 2
+            end
+            return at
+          end,
+          summary = {
+            { field = F[11], key = 11, label = "time=" },
+            { field = F[12], key = 12, label = " x=", is_spaced = true },
+            { field = F[13], key = 13, label = " y=", is_spaced = true },
+            { field = F[14], key = 14, label = " turn=", is_spaced = true },
+            { field = F[15], key = 15, label = " buttons=", is_spaced = true },
+          },
+        },
+        {
+          name = "Request",
+          matches = function(m, data, start, stop)
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 4)
+              if limit - at < 4 then return nil end
+              v[1] = read.i32le(data, at)
+              at = at + 4
+              if ((v[1] or 0) ~= (-1)) then
+                if limit - at < 1 then return nil end
+                v[2] = read.u8(data, at)
+                at = at + 1
+              end
+              if not ((v[2] or 0) == 2) then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            if ((v[1] or 0) ~= (-1)) then
+              if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[2], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            do
+              local size = 3
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[17], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[17], at - start, size, limit - at) end
+              at = after
+            end
+            if limit - at < 4 then return at, problems.short(F[18], at - start, 4, limit - at) end
+            v[18] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[18], at, at + 4, v[18]) end
+            at = at + 4
+            if limit - at < 1 then return at, problems.short(F[19], at - start, 1, limit - at) end
+            v[19] = read.u8(data, at)
+            if tree then show.value(m, tree, F[19], at, at + 1, v[19]) end
+            at = at + 1
+            do
+              local size = 3
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[20], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[20], at - start, size, limit - at) end
+              at = after
+            end
+            if ((limit - at) == 2) then
+              if limit - at < 2 then return at, problems.short(F[21], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[21], at, at + 2, read.u16le(data, at)) end
+              at = at + 2
+            end
+            return at
+          end,
+          summary = {
+            { field = F[18], key = 18, label = "time=" },
+            { field = F[19], key = 19, label = " packets=", is_spaced = true },
+          },
+        },
+        {
+          name = "Sync",
+          matches = function(m, data, start, stop)
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 4)
+              if limit - at < 4 then return nil end
+              v[1] = read.i32le(data, at)
+              at = at + 4
+              if ((v[1] or 0) ~= (-1)) then
+                if limit - at < 1 then return nil end
+                v[2] = read.u8(data, at)
+                at = at + 1
+              end
+              if not ((v[2] or 0) == 7) then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            if ((v[1] or 0) ~= (-1)) then
+              if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[2], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            do
+              local size = 3
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[22], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[22], at - start, size, limit - at) end
+              at = after
+            end
+            if limit - at < 4 then return at, problems.short(F[23], at - start, 4, limit - at) end
+            v[23] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[23], at, at + 4, v[23]) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[24], at - start, 4, limit - at) end
+            v[24] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[24], at, at + 4, v[24]) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[25], at - start, 4, limit - at) end
+            v[25] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[25], at, at + 4, v[25]) end
+            at = at + 4
+            do
+              local size = 32
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[26], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[26], at - start, size, limit - at) end
+              at = after
+            end
+            if ((limit - at) == 2) then
+              if limit - at < 2 then return at, problems.short(F[27], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[27], at, at + 2, read.u16le(data, at)) end
+              at = at + 2
+            end
+            return at
+          end,
+          summary = {
+            { field = F[23], key = 23, label = "phase=" },
+            { field = F[24], key = 24, label = " clock=", is_spaced = true },
+            { field = F[25], key = 25, label = " delta=", is_spaced = true },
+          },
+        },
+        {
+          name = "Start",
+          matches = function(m, data, start, stop)
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 4)
+              if limit - at < 4 then return nil end
+              v[1] = read.i32le(data, at)
+              at = at + 4
+              if ((v[1] or 0) ~= (-1)) then
+                if limit - at < 1 then return nil end
+                v[2] = read.u8(data, at)
+                at = at + 1
+              end
+              if not ((v[2] or 0) == 13) then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            if ((v[1] or 0) ~= (-1)) then
+              if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[2], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            do
+              local size = 3
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[28], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[28], at - start, size, limit - at) end
+              at = after
+            end
+            if limit - at < 4 then return at, problems.short(F[29], at - start, 4, limit - at) end
+            v[29] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[29], at, at + 4, v[29]) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[30], at - start, 4, limit - at) end
+            v[30] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[30], at, at + 4, v[30]) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[31], at - start, 4, limit - at) end
+            v[31] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[31], at, at + 4, v[31]) end
+            at = at + 4
+            do
+              local size = 32
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[32], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[32], at - start, size, limit - at) end
+              at = after
+            end
+            if ((limit - at) == 2) then
+              if limit - at < 2 then return at, problems.short(F[33], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[33], at, at + 2, read.u16le(data, at)) end
+              at = at + 2
+            end
+            return at
+          end,
+          summary = {
+            { field = F[29], key = 29, label = "phase=" },
+            { field = F[30], key = 30, label = " clock=", is_spaced = true },
+            { field = F[31], key = 31, label = " delta=", is_spaced = true },
+          },
+        },
+        {
+          name = "PlayerDescription",
+          matches = function(m, data, start, stop)
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 4)
+              if limit - at < 4 then return nil end
+              v[1] = read.i32le(data, at)
+              at = at + 4
+              if ((v[1] or 0) ~= (-1)) then
+                if limit - at < 1 then return nil end
+                v[2] = read.u8(data, at)
+                at = at + 1
+              end
+              if not ((v[2] or 0) == 15) then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            if ((v[1] or 0) ~= (-1)) then
+              if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[2], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            if limit - at < 1 then return at, problems.short(F[34], at - start, 1, limit - at) end
+            v[34] = read.u8(data, at)
+            if tree then show.value(m, tree, F[34], at, at + 1, v[34]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[35], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[35], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[36], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[36], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 4 then return at, problems.short(F[37], at - start, 4, limit - at) end
+            v[37] = read.u32le(data, at)
+            if tree then show.value(m, tree, F[37], at, at + 4, v[37]) end
+            at = at + 4
+            do
+              v[41] = true
+              local from, tree = at, tree and show.record(m, tree, F[41], at, limit)
+              if limit - at < 1 then return at, problems.short(F[38], at - start, 1, limit - at) end
+              v[38] = read.u8(data, at)
+              if tree then show.value(m, tree, F[38], at, at + 1, v[38]) end
+              at = at + 1
+              if limit - at < 1 then return at, problems.short(F[39], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[39], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+              do
+                local size = 9
+                local last = math.min(at + size, limit)
+                local after = last
+                if last > at or size == 0 then
+                  v[40] = text.decode(data:sub(at + 1, last), text.charsets.cp437, true)
+                  if tree then show.value(m, tree, F[40], at, after, v[40]) end
+                end
+                if size < 0 or size > limit - at then return at, problems.short(F[40], at - start, size, limit - at) end
+                at = after
+              end
+              if tree then tree:set_len(at - from) end
+            end
+            do
+              local size = 1
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[42], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[42], at - start, size, limit - at) end
+              at = after
+            end
+            if ((limit - at) == 2) then
+              if limit - at < 2 then return at, problems.short(F[43], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[43], at, at + 2, read.u16le(data, at)) end
+              at = at + 2
+            end
+            return at
+          end,
+          summary = {
+            { field = F[34], key = 34, label = "player=" },
+            { field = F[40], key = 40, label = " name=", is_spaced = true },
+            { field = F[38], key = 38, label = " character=", is_spaced = true },
+            { field = F[37], key = 37, label = " version=", is_spaced = true },
+          },
+        },
+        {
+          name = "GamePlay",
+          matches = function(m, data, start, stop)
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 4)
+              if limit - at < 4 then return nil end
+              v[1] = read.i32le(data, at)
+              at = at + 4
+              if ((v[1] or 0) ~= (-1)) then
+                if limit - at < 1 then return nil end
+                v[2] = read.u8(data, at)
+                at = at + 1
+              end
+              if not ((v[2] or 0) == 16) then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            if ((v[1] or 0) ~= (-1)) then
+              if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[2], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            do
+              local size = 19
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[44], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[44], at - start, size, limit - at) end
+              at = after
+            end
+            if ((limit - at) == 2) then
+              if limit - at < 2 then return at, problems.short(F[45], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[45], at, at + 2, read.u16le(data, at)) end
+              at = at + 2
+            end
+            return at
+          end,
+          summary = {},
+        },
+        {
+          name = "GameMaster",
+          matches = function(m, data, start, stop)
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 4)
+              if limit - at < 4 then return nil end
+              v[1] = read.i32le(data, at)
+              at = at + 4
+              if ((v[1] or 0) ~= (-1)) then
+                if limit - at < 1 then return nil end
+                v[2] = read.u8(data, at)
+                at = at + 1
+              end
+              if not ((v[2] or 0) == 17) then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            local room = 300000
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            if ((v[1] or 0) ~= (-1)) then
+              if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[2], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            if limit - at < 1 then return at, problems.short(F[46], at - start, 1, limit - at) end
+            v[46] = read.u8(data, at)
+            if tree then show.value(m, tree, F[46], at, at + 1, v[46]) end
+            at = at + 1
+            if limit - at < 2 then return at, problems.short(F[47], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[47], at, at + 2, read.u16le(data, at)) end
+            at = at + 2
+            if limit - at < 1 then return at, problems.short(F[48], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[48], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[49], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[49], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[50], at - start, 1, limit - at) end
+            v[50] = read.u8(data, at)
+            if tree then show.value(m, tree, F[50], at, at + 1, v[50]) end
+            at = at + 1
+            do
+              local size = 1
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[51], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[51], at - start, size, limit - at) end
+              at = after
+            end
+            if limit - at < 4 then return at, problems.short(F[52], at - start, 4, limit - at) end
+            v[52] = read.u32le(data, at)
+            if tree then show.value(m, tree, F[52], at, at + 4, v[52]) end
+            at = at + 4
+            if limit - at < 1 then return at, problems.short(F[53], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[53], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            do
+              local size = 3
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[54], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[54], at - start, size, limit - at) end
+              at = after
+            end
+            do
+              local count = 16
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[55].label)
+              while index < count do
+                room = room - 1
+                if room < 0 then return at, problems.at(F[55], at - start, "makes more than 300000 values") end
+                if limit - at < 4 then return at, problems.short(F[55], at - start, 4, limit - at) end
+                if tree then show.value(m, tree, F[55], at, at + 4, read.i32le(data, at)) end
+                at = at + 4
+                index = index + 1
+              end
+              if tree then show.count(tree, F[55], at - from, index) end
+            end
+            do
+              local count = 13
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[56].label)
+              while index < count do
+                room = room - 1
+                if room < 0 then return at, problems.at(F[56], at - start, "makes more than 300000 values") end
+                if limit - at < 4 then return at, problems.short(F[56], at - start, 4, limit - at) end
+                if tree then show.value(m, tree, F[56], at, at + 4, read.u32le(data, at)) end
+                at = at + 4
+                index = index + 1
+              end
+              if tree then show.count(tree, F[56], at - from, index) end
+            end
+            do
+              local count = 2
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[57].label)
+              while index < count do
+                room = room - 1
+                if room < 0 then return at, problems.at(F[57], at - start, "makes more than 300000 values") end
+                if limit - at < 4 then return at, problems.short(F[57], at - start, 4, limit - at) end
+                if tree then show.value(m, tree, F[57], at, at + 4, read.i32le(data, at)) end
+                at = at + 4
+                index = index + 1
+              end
+              if tree then show.count(tree, F[57], at - from, index) end
+            end
+            do
+              local count = 2
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[58].label)
+              while index < count do
+                room = room - 1
+                if room < 0 then return at, problems.at(F[58], at - start, "makes more than 300000 values") end
+                if limit - at < 4 then return at, problems.short(F[58], at - start, 4, limit - at) end
+                if tree then show.value(m, tree, F[58], at, at + 4, read.u32le(data, at)) end
+                at = at + 4
+                index = index + 1
+              end
+              if tree then show.count(tree, F[58], at - from, index) end
+            end
+            do
+              local size = 20
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[59] = text.decode(data:sub(at + 1, last), text.charsets.cp437, true)
+                if tree then show.value(m, tree, F[59], at, after, v[59]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[59], at - start, size, limit - at) end
+              at = after
+            end
+            if limit - at < 4 then return at, problems.short(F[60], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[60], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 1 then return at, problems.short(F[61], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[61], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            do
+              local count = 11
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[65].label)
+              while index < count do
+                room = room - 4
+                if room < 0 then return at, problems.at(F[65], at - start, "makes more than 300000 values") end
+                do
+                  local from, tree = at, tree and show.record(m, tree, F[65], at, limit, index)
+                  if limit - at < 1 then return at, problems.short(F[62], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[62], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  if limit - at < 1 then return at, problems.short(F[63], at - start, 1, limit - at) end
+                  if tree then show.value(m, tree, F[63], at, at + 1, read.u8(data, at)) end
+                  at = at + 1
+                  do
+                    local size = 9
+                    local last = math.min(at + size, limit)
+                    local after = last
+                    if last > at or size == 0 then
+                      if tree then show.value(m, tree, F[64], at, after, text.decode(data:sub(at + 1, last), text.charsets.cp437, true)) end
+                    end
+                    if size < 0 or size > limit - at then return at, problems.short(F[64], at - start, size, limit - at) end
+                    at = after
+                  end
+                  if tree then tree:set_len(at - from) end
+                end
+                index = index + 1
+              end
+              if tree then show.count(tree, F[65], at - from, index) end
+            end
+            do
+              local size = 2
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[66], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[66], at - start, size, limit - at) end
+              at = after
+            end
+            if ((limit - at) == 2) then
+              if limit - at < 2 then return at, problems.short(F[67], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[67], at, at + 2, read.u16le(data, at)) end
+              at = at + 2
+            end
+            return at
+          end,
+          summary = {
+            { field = F[59], key = 59, label = "file=" },
+            { field = F[46], key = 46, label = " level=", is_spaced = true },
+            { field = F[50], key = 50, label = " mode=", is_spaced = true },
+            { field = F[52], key = 52, label = " version=", is_spaced = true },
+          },
+        },
+        {
+          name = "GameAck",
+          matches = function(m, data, start, stop)
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 4)
+              if limit - at < 4 then return nil end
+              v[1] = read.i32le(data, at)
+              at = at + 4
+              if ((v[1] or 0) ~= (-1)) then
+                if limit - at < 1 then return nil end
+                v[2] = read.u8(data, at)
+                at = at + 1
+              end
+              if not ((v[2] or 0) == 18) then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            if ((v[1] or 0) ~= (-1)) then
+              if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[2], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            if limit - at < 1 then return at, problems.short(F[68], at - start, 1, limit - at) end
+            v[68] = read.u8(data, at)
+            if tree then show.value(m, tree, F[68], at, at + 1, v[68]) end
+            at = at + 1
+            if ((limit - at) == 2) then
+              if limit - at < 2 then return at, problems.short(F[69], at - start, 2, limit - at) end
+              v[69] = read.u16le(data, at)
+              if tree then show.value(m, tree, F[69], at, at + 2, v[69]) end
+              at = at + 2
+            end
+            return at
+          end,
+          summary = {
+            { field = F[68], key = 68, label = "player=" },
+            { field = F[69], key = 69, label = " crc=", is_spaced = true },
+          },
+        },
+        {
+          name = "DeltaNull",
+          matches = function(m, data, start, stop)
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 4)
+              if limit - at < 4 then return nil end
+              v[1] = read.i32le(data, at)
+              at = at + 4
+              if ((v[1] or 0) ~= (-1)) then
+                if limit - at < 1 then return nil end
+                v[2] = read.u8(data, at)
+                at = at + 1
+              end
+              if not ((v[2] or 0) == 25) then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            if ((v[1] or 0) ~= (-1)) then
+              if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[2], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            do
+              local size = 3
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[70], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[70], at - start, size, limit - at) end
+              at = after
+            end
+            if limit - at < 4 then return at, problems.short(F[71], at - start, 4, limit - at) end
+            v[71] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[71], at, at + 4, v[71]) end
+            at = at + 4
+            if ((limit - at) == 2) then
+              if limit - at < 2 then return at, problems.short(F[72], at - start, 2, limit - at) end
+              v[72] = read.u16le(data, at)
+              if tree then show.value(m, tree, F[72], at, at + 2, v[72]) end
+              at = at + 2
+            end
+            return at
+          end,
+          summary = {
+            { field = F[71], key = 71, label = "time=" },
+            { field = F[72], key = 72, label = " crc=", is_spaced = true },
+          },
+        },
+        {
+          name = "Unknown", is_unknown = true,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            v[1] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 4, v[1]) end
+            at = at + 4
+            if ((v[1] or 0) ~= (-1)) then
+              if limit - at < 1 then return at, problems.short(F[2], at - start, 1, limit - at) end
+              v[2] = read.u8(data, at)
+              if tree then show.value(m, tree, F[2], at, at + 1, v[2]) end
+              at = at + 1
+            end
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[73] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[73], at, last, v[73]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[73], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[2], key = 2, label = "type=" },
+            { field = F[73], key = 73, label = " body=", is_spaced = true },
+          },
+        },
+      },
+      transfers = {},
+    }
+  end)(),
+  (function()
+    local F = {
+      [7] = { path = "protocolsCount", label = "protocolsCount" },
+      [73] = { path = "ticsCount", label = "ticsCount" },
+      [93] = { path = "ticsCount", label = "ticsCount" },
+      [112] = { path = "ticsCount", label = "ticsCount" },
+      [132] = { path = "ticsCount", label = "ticsCount" },
+      [1] = { path = "word", label = "word", type = "uint16", hex_digits = 4 },
+      [2] = { path = "reliable", label = "reliable", type = "uint8" },
+      [3] = { path = "type", label = "type", type = "uint16" },
+      [4] = { path = "sequence", label = "sequence", type = "uint8" },
+      [5] = { path = "magic", label = "magic", type = "uint32" },
+      [6] = { path = "version", label = "version", type = "string" },
+      [19] = { path = "version", label = "version", type = "string" },
+      [8] = { path = "protocols", label = "protocols", type = "string" },
+      [9] = { path = "mode", label = "mode", type = "uint8" },
+      [10] = { path = "mission", label = "mission", type = "uint8" },
+      [11] = { path = "lowResTurn", label = "lowResTurn", type = "uint8" },
+      [44] = { path = "lowResTurn", label = "lowResTurn", type = "uint8" },
+      [62] = { path = "lowResTurn", label = "lowResTurn", type = "uint8" },
+      [12] = { path = "drone", label = "drone", type = "uint8" },
+      [13] = { path = "maxPlayers", label = "maxPlayers", type = "uint8" },
+      [25] = { path = "maxPlayers", label = "maxPlayers", type = "uint8" },
+      [14] = { path = "freedoom", label = "freedoom", type = "uint8" },
+      [33] = { path = "freedoom", label = "freedoom", type = "uint8" },
+      [15] = { path = "wadDigest", label = "wadDigest", type = "bytes", doc = "SHA-1." },
+      [31] = { path = "wadDigest", label = "wadDigest", type = "bytes", doc = "SHA-1." },
+      [16] = { path = "patchDigest", label = "patchDigest", type = "bytes", doc = "SHA-1." },
+      [32] = { path = "patchDigest", label = "patchDigest", type = "bytes", doc = "SHA-1." },
+      [17] = { path = "class", label = "class", type = "uint8", doc = "Junk in Doom." },
+      [18] = { path = "name", label = "name", type = "string" },
+      [20] = { path = "protocol", label = "protocol", type = "string" },
+      [21] = { path = "text", label = "text", type = "string" },
+      [154] = { path = "text", label = "text", type = "string" },
+      [22] = { path = "playerCount", label = "playerCount", type = "uint8" },
+      [49] = { path = "playerCount", label = "playerCount", type = "uint8" },
+      [67] = { path = "playerCount", label = "playerCount", type = "uint8" },
+      [155] = { path = "playerCount", label = "playerCount", type = "uint8" },
+      [23] = { path = "drones", label = "drones", type = "uint8" },
+      [24] = { path = "ready", label = "ready", type = "uint8" },
+      [26] = { path = "isController", label = "isController", type = "uint8" },
+      [27] = { path = "ownPlayer", label = "ownPlayer", type = "int8" },
+      [50] = { path = "ownPlayer", label = "ownPlayer", type = "int8" },
+      [68] = { path = "ownPlayer", label = "ownPlayer", type = "int8" },
+      [30] = { path = "players", label = "players", type = "none" },
+      [28] = { path = "players.name", label = "name", type = "string" },
+      [29] = { path = "players.address", label = "address", type = "string" },
+      [34] = { path = "ticDup", label = "ticDup", type = "uint8" },
+      [52] = { path = "ticDup", label = "ticDup", type = "uint8" },
+      [35] = { path = "extraTics", label = "extraTics", type = "uint8" },
+      [53] = { path = "extraTics", label = "extraTics", type = "uint8" },
+      [36] = { path = "deathmatch", label = "deathmatch", type = "uint8" },
+      [54] = { path = "deathmatch", label = "deathmatch", type = "uint8" },
+      [37] = { path = "noMonsters", label = "noMonsters", type = "uint8" },
+      [55] = { path = "noMonsters", label = "noMonsters", type = "uint8" },
+      [38] = { path = "fast", label = "fast", type = "uint8" },
+      [56] = { path = "fast", label = "fast", type = "uint8" },
+      [39] = { path = "respawn", label = "respawn", type = "uint8" },
+      [57] = { path = "respawn", label = "respawn", type = "uint8" },
+      [40] = { path = "episode", label = "episode", type = "uint8" },
+      [58] = { path = "episode", label = "episode", type = "uint8" },
+      [41] = { path = "map", label = "map", type = "uint8" },
+      [59] = { path = "map", label = "map", type = "uint8" },
+      [42] = { path = "skill", label = "skill", type = "int8" },
+      [60] = { path = "skill", label = "skill", type = "int8" },
+      [43] = { path = "gameVersion", label = "gameVersion", type = "uint8" },
+      [61] = { path = "gameVersion", label = "gameVersion", type = "uint8" },
+      [45] = { path = "newSync", label = "newSync", type = "uint8" },
+      [63] = { path = "newSync", label = "newSync", type = "uint8" },
+      [46] = { path = "timeLimit", label = "timeLimit", type = "uint32" },
+      [64] = { path = "timeLimit", label = "timeLimit", type = "uint32" },
+      [47] = { path = "loadGame", label = "loadGame", type = "int8" },
+      [65] = { path = "loadGame", label = "loadGame", type = "int8" },
+      [48] = { path = "random", label = "random", type = "uint8" },
+      [66] = { path = "random", label = "random", type = "uint8" },
+      [51] = { path = "classes", label = "classes", type = "uint8", doc = "Junk in Doom." },
+      [69] = { path = "classes", label = "classes", type = "uint8", doc = "Junk in Doom." },
+      [70] = { path = "turnSize", label = "turnSize", type = "uint8" },
+      [90] = { path = "turnSize", label = "turnSize", type = "uint8" },
+      [110] = { path = "turnSize", label = "turnSize", type = "uint8" },
+      [130] = { path = "turnSize", label = "turnSize", type = "uint8" },
+      [71] = { path = "ack", label = "ack", type = "uint8" },
+      [91] = { path = "ack", label = "ack", type = "uint8" },
+      [150] = { path = "ack", label = "ack", type = "uint8" },
+      [72] = { path = "firstTic", label = "firstTic", type = "uint8", doc = "The low byte of a counter." },
+      [92] = { path = "firstTic", label = "firstTic", type = "uint8", doc = "The low byte of a counter." },
+      [111] = { path = "firstTic", label = "firstTic", type = "uint8", doc = "The low byte of a counter." },
+      [131] = { path = "firstTic", label = "firstTic", type = "uint8", doc = "The low byte of a counter." },
+      [89] = { path = "tics", label = "tics", type = "none" },
+      [109] = { path = "tics", label = "tics", type = "none" },
+      [129] = { path = "tics", label = "tics", type = "none" },
+      [149] = { path = "tics", label = "tics", type = "none" },
+      [74] = { path = "tics.latency", label = "latency", type = "int16" },
+      [94] = { path = "tics.latency", label = "latency", type = "int16" },
+      [113] = { path = "tics.latency", label = "latency", type = "int16" },
+      [133] = { path = "tics.latency", label = "latency", type = "int16" },
+      [88] = { path = "tics.diff", label = "diff", type = "none" },
+      [108] = { path = "tics.diff", label = "diff", type = "none" },
+      [75] = {
+        path = "tics.diff.mask", label = "mask", type = "uint8", hex_digits = 2, doc = "Which of the fields follow.",
+      },
+      [95] = {
+        path = "tics.diff.mask", label = "mask", type = "uint8", hex_digits = 2, doc = "Which of the fields follow.",
+      },
+      [76] = { path = "tics.diff.forward", label = "forward", type = "int8" },
+      [96] = { path = "tics.diff.forward", label = "forward", type = "int8" },
+      [77] = { path = "tics.diff.side", label = "side", type = "int8" },
+      [97] = { path = "tics.diff.side", label = "side", type = "int8" },
+      [78] = {
+        path = "tics.diff.turn", label = "turn", type = "int16", doc = "As one byte, it counts in units of 256.",
+      },
+      [98] = {
+        path = "tics.diff.turn", label = "turn", type = "int16", doc = "As one byte, it counts in units of 256.",
+      },
+      [80] = { path = "tics.diff.degrees", label = "degrees", type = "double" },
+      [100] = { path = "tics.diff.degrees", label = "degrees", type = "double" },
+      [81] = { path = "tics.diff.buttons", label = "buttons", type = "uint8", hex_digits = 2 },
+      [101] = { path = "tics.diff.buttons", label = "buttons", type = "uint8", hex_digits = 2 },
+      [82] = { path = "tics.diff.consistency", label = "consistency", type = "uint8" },
+      [102] = { path = "tics.diff.consistency", label = "consistency", type = "uint8" },
+      [83] = { path = "tics.diff.chatCharacter", label = "chatCharacter", type = "uint8" },
+      [103] = { path = "tics.diff.chatCharacter", label = "chatCharacter", type = "uint8" },
+      [84] = { path = "tics.diff.look", label = "look", type = "uint8", doc = "Heretic and Hexen." },
+      [104] = { path = "tics.diff.look", label = "look", type = "uint8", doc = "Heretic and Hexen." },
+      [85] = { path = "tics.diff.artifact", label = "artifact", type = "uint8" },
+      [105] = { path = "tics.diff.artifact", label = "artifact", type = "uint8" },
+      [86] = {
+        path = "tics.diff.moreButtons", label = "moreButtons", type = "uint8", hex_digits = 2, doc = "Strife.",
+      },
+      [106] = {
+        path = "tics.diff.moreButtons", label = "moreButtons", type = "uint8", hex_digits = 2, doc = "Strife.",
+      },
+      [87] = { path = "tics.diff.inventory", label = "inventory", type = "uint16" },
+      [107] = { path = "tics.diff.inventory", label = "inventory", type = "uint16" },
+      [114] = { path = "tics.playerMask", label = "playerMask", type = "uint8", hex_digits = 2 },
+      [134] = { path = "tics.playerMask", label = "playerMask", type = "uint8", hex_digits = 2 },
+      [128] = { path = "tics.diffs", label = "diffs", type = "none" },
+      [148] = { path = "tics.diffs", label = "diffs", type = "none" },
+      [115] = {
+        path = "tics.diffs.mask", label = "mask", type = "uint8", hex_digits = 2, doc = "Which of the fields follow.",
+      },
+      [135] = {
+        path = "tics.diffs.mask", label = "mask", type = "uint8", hex_digits = 2, doc = "Which of the fields follow.",
+      },
+      [116] = { path = "tics.diffs.forward", label = "forward", type = "int8" },
+      [136] = { path = "tics.diffs.forward", label = "forward", type = "int8" },
+      [117] = { path = "tics.diffs.side", label = "side", type = "int8" },
+      [137] = { path = "tics.diffs.side", label = "side", type = "int8" },
+      [118] = {
+        path = "tics.diffs.turn", label = "turn", type = "int16", doc = "As one byte, it counts in units of 256.",
+      },
+      [138] = {
+        path = "tics.diffs.turn", label = "turn", type = "int16", doc = "As one byte, it counts in units of 256.",
+      },
+      [120] = { path = "tics.diffs.degrees", label = "degrees", type = "double" },
+      [140] = { path = "tics.diffs.degrees", label = "degrees", type = "double" },
+      [121] = { path = "tics.diffs.buttons", label = "buttons", type = "uint8", hex_digits = 2 },
+      [141] = { path = "tics.diffs.buttons", label = "buttons", type = "uint8", hex_digits = 2 },
+      [122] = { path = "tics.diffs.consistency", label = "consistency", type = "uint8" },
+      [142] = { path = "tics.diffs.consistency", label = "consistency", type = "uint8" },
+      [123] = { path = "tics.diffs.chatCharacter", label = "chatCharacter", type = "uint8" },
+      [143] = { path = "tics.diffs.chatCharacter", label = "chatCharacter", type = "uint8" },
+      [124] = { path = "tics.diffs.look", label = "look", type = "uint8", doc = "Heretic and Hexen." },
+      [144] = { path = "tics.diffs.look", label = "look", type = "uint8", doc = "Heretic and Hexen." },
+      [125] = { path = "tics.diffs.artifact", label = "artifact", type = "uint8" },
+      [145] = { path = "tics.diffs.artifact", label = "artifact", type = "uint8" },
+      [126] = {
+        path = "tics.diffs.moreButtons", label = "moreButtons", type = "uint8", hex_digits = 2, doc = "Strife.",
+      },
+      [146] = {
+        path = "tics.diffs.moreButtons", label = "moreButtons", type = "uint8", hex_digits = 2, doc = "Strife.",
+      },
+      [127] = { path = "tics.diffs.inventory", label = "inventory", type = "uint16" },
+      [147] = { path = "tics.diffs.inventory", label = "inventory", type = "uint16" },
+      [151] = { path = "next", label = "next", type = "uint8" },
+      [152] = { path = "resendFrom", label = "resendFrom", type = "uint32" },
+      [153] = { path = "count", label = "count", type = "uint8" },
+      [156] = { path = "body", label = "body", type = "bytes" },
+    }
+    return {
+      name = "chocolate_doom", wireshark_name = "chocolate_doom", alternate_name = "podwire_chocolate_doom",
+      title = "Chocolate Doom",
+      on = { udp = { 2342 } },
+      preferences = { udp = { name = "udp_ports", label = "UDP ports" } },
+      detect = true, is_sought = true,
+      has_signature = modules.fit.any_of({
+        function(m, data, start, stop)
+          if stop - start < 2 then return nil end
+          if not ((read.u16(data, start) == 0) and ((number.within(2, stop - start - 4) and read.u32(data, start + 2) or 0) == 1454104972)) then return false end
+          return true
+        end,
+      }),
+      has_one_way_messages = true, has_connections = true,
+      sequence = { wrap = 256, first = 0 },
+      fields = F, header_size = 2, least_size = 2, trailer_size = 0,
+      is_valid = function(m, data, start, stop)
+        if stop - start < 2 then return nil end
+        return true
+      end,
+      messages = {
+        {
+          name = "ClientSyn", sender = 0, is_volatile = true,
+          matches = function(m, data, start, stop)
+            if not (context.sender(m) == 0) then return false end
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 0) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            local room = 300000
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            if limit - at < 4 then return at, problems.short(F[5], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[5], at, at + 4, read.u32(data, at)) end
+            at = at + 4
+            do
+              local found = read.find(data, at, limit, "\000", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or found then
+                v[6] = text.decode(data:sub(at + 1, last), text.charsets.utf8, false)
+                if tree then show.value(m, tree, F[6], at, after, v[6]) end
+              end
+              if not found then return at, problems.at(F[6], at - start, "has no terminator") end
+              at = after
+            end
+            if limit - at < 1 then return at, problems.short(F[7], at - start, 1, limit - at) end
+            v[7] = read.u8(data, at)
+            if tree then show.value(m, tree, F[7], at, at + 1, v[7]) end
+            at = at + 1
+            do
+              local count = (v[7] or 0)
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[8].label)
+              while index < count do
+                room = room - 1
+                if room < 0 then return at, problems.at(F[8], at - start, "makes more than 300000 values") end
+                do
+                  local found = read.find(data, at, limit, "\000", 1)
+                  local last, after = found or limit, found and found + 1 or limit
+                  if last > at or found then
+                    if tree then show.value(m, tree, F[8], at, after, text.decode(data:sub(at + 1, last), text.charsets.utf8, false)) end
+                  end
+                  if not found then return at, problems.at(F[8], at - start, "has no terminator") end
+                  at = after
+                end
+                index = index + 1
+              end
+              if tree then show.count(tree, F[8], at - from, index) end
+            end
+            if limit - at < 1 then return at, problems.short(F[9], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[9], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[10], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[10], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[11], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[11], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[12], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[12], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[13], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[13], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[14], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[14], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            do
+              local size = 20
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[15], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[15], at - start, size, limit - at) end
+              at = after
+            end
+            do
+              local size = 20
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[16], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[16], at - start, size, limit - at) end
+              at = after
+            end
+            if limit - at < 1 then return at, problems.short(F[17], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[17], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            do
+              local found = read.find(data, at, limit, "\000", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or found then
+                v[18] = text.decode(data:sub(at + 1, last), text.charsets.utf8, false)
+                if tree then show.value(m, tree, F[18], at, after, v[18]) end
+              end
+              if not found then return at, problems.at(F[18], at - start, "has no terminator") end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[18], key = 18, label = "name=" },
+            { field = F[6], key = 6, label = " version=", is_spaced = true },
+          },
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+          handshake = "request",
+        },
+        {
+          name = "ServerSyn", sender = 1,
+          matches = function(m, data, start, stop)
+            if not (context.sender(m) == 1) then return false end
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 0) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            do
+              local found = read.find(data, at, limit, "\000", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or found then
+                v[19] = text.decode(data:sub(at + 1, last), text.charsets.utf8, false)
+                if tree then show.value(m, tree, F[19], at, after, v[19]) end
+              end
+              if not found then return at, problems.at(F[19], at - start, "has no terminator") end
+              at = after
+            end
+            do
+              local found = read.find(data, at, limit, "\000", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or found then
+                v[20] = text.decode(data:sub(at + 1, last), text.charsets.utf8, false)
+                if tree then show.value(m, tree, F[20], at, after, v[20]) end
+              end
+              if not found then return at, problems.at(F[20], at - start, "has no terminator") end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[19], key = 19, label = "version=" },
+            { field = F[20], key = 20, label = " protocol=", is_spaced = true },
+          },
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+          handshake = "accept",
+        },
+        {
+          name = "Rejected", sender = 1,
+          matches = function(m, data, start, stop)
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 2) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            do
+              local found = read.find(data, at, limit, "\000", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or found then
+                v[21] = text.decode(data:sub(at + 1, last), text.charsets.utf8, false)
+                if tree then show.value(m, tree, F[21], at, after, v[21]) end
+              end
+              if not found then return at, problems.at(F[21], at - start, "has no terminator") end
+              at = after
+            end
+            return at
+          end,
+          summary = { { field = F[21], key = 21 } },
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+          handshake = "close",
+        },
+        {
+          name = "KeepAlive",
+          matches = function(m, data, start, stop)
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 3) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            return at
+          end,
+          summary = {},
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+        },
+        {
+          name = "Waiting", sender = 1,
+          matches = function(m, data, start, stop)
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 4) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            local room = 300000
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            if limit - at < 1 then return at, problems.short(F[22], at - start, 1, limit - at) end
+            v[22] = read.u8(data, at)
+            if tree then show.value(m, tree, F[22], at, at + 1, v[22]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[23], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[23], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[24], at - start, 1, limit - at) end
+            v[24] = read.u8(data, at)
+            if tree then show.value(m, tree, F[24], at, at + 1, v[24]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[25], at - start, 1, limit - at) end
+            v[25] = read.u8(data, at)
+            if tree then show.value(m, tree, F[25], at, at + 1, v[25]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[26], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[26], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[27], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[27], at, at + 1, read.i8(data, at)) end
+            at = at + 1
+            do
+              local count = (v[22] or 0)
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[30].label)
+              v[-30] = 0
+              while index < count do
+                room = room - 3
+                if room < 0 then return at, problems.at(F[30], at - start, "makes more than 300000 values") end
+                v[30] = nil
+                v[28] = nil
+                do
+                  v[30] = true
+                  local from, tree = at, tree and show.record(m, tree, F[30], at, limit, index)
+                  do
+                    local found = read.find(data, at, limit, "\000", 1)
+                    local last, after = found or limit, found and found + 1 or limit
+                    if last > at or found then
+                      v[28] = text.decode(data:sub(at + 1, last), text.charsets.utf8, false)
+                      if tree then show.value(m, tree, F[28], at, after, v[28]) end
+                    end
+                    if not found then return at, problems.at(F[28], at - start, "has no terminator") end
+                    at = after
+                  end
+                  do
+                    local found = read.find(data, at, limit, "\000", 1)
+                    local last, after = found or limit, found and found + 1 or limit
+                    if last > at or found then
+                      if tree then show.value(m, tree, F[29], at, after, text.decode(data:sub(at + 1, last), text.charsets.utf8, false)) end
+                    end
+                    if not found then return at, problems.at(F[29], at - start, "has no terminator") end
+                    at = after
+                  end
+                  if tree then tree:set_len(at - from) end
+                end
+                summary.collect(v, F[28], v[28])
+                index = index + 1
+                v[-30] = index
+              end
+              if tree then show.count(tree, F[30], at - from, index) end
+            end
+            do
+              local size = 20
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[31], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[31], at - start, size, limit - at) end
+              at = after
+            end
+            do
+              local size = 20
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[32], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[32], at - start, size, limit - at) end
+              at = after
+            end
+            if limit - at < 1 then return at, problems.short(F[33], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[33], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            return at
+          end,
+          summary = {
+            { field = F[28], key = -30, is_collected = true, label = "players=" },
+            { field = F[24], key = 24, label = " ready=", is_spaced = true },
+            { field = F[25], key = 25, label = " max=", is_spaced = true },
+          },
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+        },
+        {
+          name = "ClientStart", sender = 0, is_volatile = true,
+          matches = function(m, data, start, stop)
+            if not (context.sender(m) == 0) then return false end
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 5) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            local room = 300000
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            if limit - at < 1 then return at, problems.short(F[34], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[34], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[35], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[35], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[36], at - start, 1, limit - at) end
+            v[36] = read.u8(data, at)
+            if tree then show.value(m, tree, F[36], at, at + 1, v[36]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[37], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[37], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[38], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[38], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[39], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[39], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[40], at - start, 1, limit - at) end
+            v[40] = read.u8(data, at)
+            if tree then show.value(m, tree, F[40], at, at + 1, v[40]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[41], at - start, 1, limit - at) end
+            v[41] = read.u8(data, at)
+            if tree then show.value(m, tree, F[41], at, at + 1, v[41]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[42], at - start, 1, limit - at) end
+            v[42] = read.i8(data, at)
+            if tree then show.value(m, tree, F[42], at, at + 1, v[42]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[43], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[43], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[44], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[44], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[45], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[45], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 4 then return at, problems.short(F[46], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[46], at, at + 4, read.u32(data, at)) end
+            at = at + 4
+            if limit - at < 1 then return at, problems.short(F[47], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[47], at, at + 1, read.i8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[48], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[48], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[49], at - start, 1, limit - at) end
+            v[49] = read.u8(data, at)
+            if tree then show.value(m, tree, F[49], at, at + 1, v[49]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[50], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[50], at, at + 1, read.i8(data, at)) end
+            at = at + 1
+            do
+              local count = (v[49] or 0)
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[51].label)
+              while index < count do
+                room = room - 1
+                if room < 0 then return at, problems.at(F[51], at - start, "makes more than 300000 values") end
+                if limit - at < 1 then return at, problems.short(F[51], at - start, 1, limit - at) end
+                if tree then show.value(m, tree, F[51], at, at + 1, read.u8(data, at)) end
+                at = at + 1
+                index = index + 1
+              end
+              if tree then show.count(tree, F[51], at - from, index) end
+            end
+            return at
+          end,
+          summary = {
+            { field = F[40], key = 40, label = "episode=" },
+            { field = F[41], key = 41, label = " map=", is_spaced = true },
+            { field = F[42], key = 42, label = " skill=", is_spaced = true },
+            { field = F[36], key = 36, label = " deathmatch=", is_spaced = true },
+            { field = F[49], key = 49, label = " players=", is_spaced = true },
+          },
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+        },
+        {
+          name = "ServerStart", sender = 1, is_volatile = true,
+          matches = function(m, data, start, stop)
+            if not (context.sender(m) == 1) then return false end
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 5) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            local room = 300000
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            if limit - at < 1 then return at, problems.short(F[52], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[52], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[53], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[53], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[54], at - start, 1, limit - at) end
+            v[54] = read.u8(data, at)
+            if tree then show.value(m, tree, F[54], at, at + 1, v[54]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[55], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[55], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[56], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[56], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[57], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[57], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[58], at - start, 1, limit - at) end
+            v[58] = read.u8(data, at)
+            if tree then show.value(m, tree, F[58], at, at + 1, v[58]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[59], at - start, 1, limit - at) end
+            v[59] = read.u8(data, at)
+            if tree then show.value(m, tree, F[59], at, at + 1, v[59]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[60], at - start, 1, limit - at) end
+            v[60] = read.i8(data, at)
+            if tree then show.value(m, tree, F[60], at, at + 1, v[60]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[61], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[61], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[62], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[62], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[63], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[63], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 4 then return at, problems.short(F[64], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[64], at, at + 4, read.u32(data, at)) end
+            at = at + 4
+            if limit - at < 1 then return at, problems.short(F[65], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[65], at, at + 1, read.i8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[66], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[66], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[67], at - start, 1, limit - at) end
+            v[67] = read.u8(data, at)
+            if tree then show.value(m, tree, F[67], at, at + 1, v[67]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[68], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[68], at, at + 1, read.i8(data, at)) end
+            at = at + 1
+            do
+              local count = (v[67] or 0)
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[69].label)
+              while index < count do
+                room = room - 1
+                if room < 0 then return at, problems.at(F[69], at - start, "makes more than 300000 values") end
+                if limit - at < 1 then return at, problems.short(F[69], at - start, 1, limit - at) end
+                if tree then show.value(m, tree, F[69], at, at + 1, read.u8(data, at)) end
+                at = at + 1
+                index = index + 1
+              end
+              if tree then show.count(tree, F[69], at - from, index) end
+            end
+            return at
+          end,
+          summary = {
+            { field = F[58], key = 58, label = "episode=" },
+            { field = F[59], key = 59, label = " map=", is_spaced = true },
+            { field = F[60], key = 60, label = " skill=", is_spaced = true },
+            { field = F[54], key = 54, label = " deathmatch=", is_spaced = true },
+            { field = F[67], key = 67, label = " players=", is_spaced = true },
+          },
+          remembers = {
+            {
+              name = "turnSize",
+              value = function(m, data, start, stop)
+                local v, at, limit = {}, start, stop
+                if limit - at < 2 then return nil end
+                v[1] = read.u16(data, at)
+                v[2] = read.part(v[1], 15, 1)
+                at = at + 2
+                if ((v[2] or 0) ~= 0) then
+                  if limit - at < 1 then return nil end
+                  at = at + 1
+                end
+                if limit - at < 1 then return nil end
+                at = at + 1
+                if limit - at < 1 then return nil end
+                at = at + 1
+                if limit - at < 1 then return nil end
+                at = at + 1
+                if limit - at < 1 then return nil end
+                at = at + 1
+                if limit - at < 1 then return nil end
+                at = at + 1
+                if limit - at < 1 then return nil end
+                at = at + 1
+                if limit - at < 1 then return nil end
+                at = at + 1
+                if limit - at < 1 then return nil end
+                at = at + 1
+                if limit - at < 1 then return nil end
+                at = at + 1
+                if limit - at < 1 then return nil end
+                at = at + 1
+                if limit - at < 1 then return nil end
+                v[62] = read.u8(data, at)
+                at = at + 1
+                return (((v[62] or 0) ~= 0) and 1 or 2)
+              end,
             },
           },
-          { name = "creatureCount", type = "u8", offset = 31, width = 1, shown_as = "uint8" },
-          {
-            name = "creatures", type = "struct", width = 3, shown_as = "none",
-            count = function(values) return (values.creatureCount or 0) end,
-            fields = {
-              { name = "creatures.x", type = "u8", width = 1, shown_as = "uint8" },
-              { name = "creatures.y", type = "u8", width = 1, shown_as = "uint8" },
-              { name = "creatures.kind", type = "u8", width = 1, shown_as = "uint8" },
-            },
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
           },
-          { name = "shotCount", type = "u8", width = 1, shown_as = "uint8" },
-          {
-            name = "shots", type = "struct", width = 3, shown_as = "none",
-            count = function(values) return (values.shotCount or 0) end,
-            fields = {
-              { name = "shots.x", type = "u8", width = 1, shown_as = "uint8" },
-              { name = "shots.y", type = "u8", width = 1, shown_as = "uint8" },
-              {
-                name = "shots.direction", type = "u8", width = 1, shown_as = "uint8",
-                names = {
-                  [0] = "north", [1] = "northeast", [2] = "east", [3] = "southeast", [4] = "south", [5] = "southwest",
-                  [6] = "west", [7] = "northwest", [15] = "none",
-                },
-              },
+        },
+        {
+          name = "ClientTics", sender = 0, is_volatile = true,
+          matches = function(m, data, start, stop)
+            if not (context.sender(m) == 0) then return false end
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 6) then return false end
+            do
+              local v, at, limit = {}, start, stop
+              local room = 300000
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                at = at + 1
+              end
+              v[70] = ((context.remembered(m, "turnSize") == 1) and 1 or 2)
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              v[73] = read.u8(data, at)
+              at = at + 1
+              do
+                local count = (v[73] or 0)
+                local from, index = at, 0
+                while index < count do
+                  room = room - 15
+                  if room < 0 then return false end
+                  v[75] = nil
+                  v[78] = nil
+                  do
+                    if limit - at < 2 then return nil end
+                    at = at + 2
+                    do
+                      if limit - at < 1 then return nil end
+                      v[75] = read.u8(data, at)
+                      at = at + 1
+                      if ((number.band((v[75] or 0), 1) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return nil end
+                        at = at + 1
+                      end
+                      if ((number.band((v[75] or 0), 2) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return nil end
+                        at = at + 1
+                      end
+                      if ((v[70] or 0) == 1) then
+                        if ((number.band((v[75] or 0), 4) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return nil end
+                          v[78] = read.i8(data, at)
+                          at = at + 1
+                        end
+                      elseif true then
+                        if ((number.band((v[75] or 0), 4) % 4294967296) ~= 0) then
+                          if limit - at < 2 then return nil end
+                          v[78] = read.i16(data, at)
+                          at = at + 2
+                        end
+                      end
+                      if ((number.band((v[75] or 0), 4) % 4294967296) ~= 0) then
+                      end
+                      if ((number.band((v[75] or 0), 8) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return nil end
+                        at = at + 1
+                      end
+                      if ((number.band((v[75] or 0), 16) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return nil end
+                        at = at + 1
+                      end
+                      if ((number.band((v[75] or 0), 32) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return nil end
+                        at = at + 1
+                      end
+                      if ((number.band((v[75] or 0), 64) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return nil end
+                        at = at + 1
+                      end
+                      if ((number.band((v[75] or 0), 64) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return nil end
+                        at = at + 1
+                      end
+                      if ((number.band((v[75] or 0), 128) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return nil end
+                        at = at + 1
+                      end
+                      if ((number.band((v[75] or 0), 128) % 4294967296) ~= 0) then
+                        if limit - at < 2 then return nil end
+                        at = at + 2
+                      end
+                    end
+                  end
+                  index = index + 1
+                end
+              end
+              if not ((context.remembered(m, "turnSize") ~= 0) or ((limit - at) == 0)) then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            local room = 300000
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            v[70] = ((context.remembered(m, "turnSize") == 1) and 1 or 2)
+            if tree then show.value(m, tree, F[70], at, at, v[70]) end
+            if limit - at < 1 then return at, problems.short(F[71], at - start, 1, limit - at) end
+            v[71] = read.u8(data, at)
+            if tree then show.value(m, tree, F[71], at, at + 1, v[71]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[72], at - start, 1, limit - at) end
+            v[72] = read.u8(data, at)
+            if tree then show.value(m, tree, F[72], at, at + 1, v[72]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[73], at - start, 1, limit - at) end
+            v[73] = read.u8(data, at)
+            if tree then show.value(m, tree, F[73], at, at + 1, v[73]) end
+            at = at + 1
+            do
+              local count = (v[73] or 0)
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[89].label)
+              v[-89] = 0
+              while index < count do
+                room = room - 15
+                if room < 0 then return at, problems.at(F[89], at - start, "makes more than 300000 values") end
+                v[89] = nil
+                v[75] = nil
+                v[78] = nil
+                do
+                  v[89] = true
+                  local from, tree = at, tree and show.record(m, tree, F[89], at, limit, index)
+                  if limit - at < 2 then return at, problems.short(F[74], at - start, 2, limit - at) end
+                  if tree then show.value(m, tree, F[74], at, at + 2, read.i16(data, at)) end
+                  at = at + 2
+                  do
+                    local from, tree = at, tree and show.record(m, tree, F[88], at, limit)
+                    if limit - at < 1 then return at, problems.short(F[75], at - start, 1, limit - at) end
+                    v[75] = read.u8(data, at)
+                    if tree then show.value(m, tree, F[75], at, at + 1, v[75]) end
+                    at = at + 1
+                    if ((number.band((v[75] or 0), 1) % 4294967296) ~= 0) then
+                      if limit - at < 1 then return at, problems.short(F[76], at - start, 1, limit - at) end
+                      if tree then show.value(m, tree, F[76], at, at + 1, read.i8(data, at)) end
+                      at = at + 1
+                    end
+                    if ((number.band((v[75] or 0), 2) % 4294967296) ~= 0) then
+                      if limit - at < 1 then return at, problems.short(F[77], at - start, 1, limit - at) end
+                      if tree then show.value(m, tree, F[77], at, at + 1, read.i8(data, at)) end
+                      at = at + 1
+                    end
+                    if ((v[70] or 0) == 1) then
+                      if ((number.band((v[75] or 0), 4) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return at, problems.short(F[78], at - start, 1, limit - at) end
+                        v[78] = read.i8(data, at)
+                        if tree then show.value(m, tree, F[78], at, at + 1, v[78]) end
+                        at = at + 1
+                      end
+                    elseif true then
+                      if ((number.band((v[75] or 0), 4) % 4294967296) ~= 0) then
+                        if limit - at < 2 then return at, problems.short(F[78], at - start, 2, limit - at) end
+                        v[78] = read.i16(data, at)
+                        if tree then show.value(m, tree, F[78], at, at + 2, v[78]) end
+                        at = at + 2
+                      end
+                    end
+                    if ((number.band((v[75] or 0), 4) % 4294967296) ~= 0) then
+                      if tree then show.value(m, tree, F[80], at, at, (((((v[78] or 0) * (((v[70] or 0) == 1) and 256 or 1)) + 0.0) * 360.0) / (65536 + 0.0))) end
+                    end
+                    if ((number.band((v[75] or 0), 8) % 4294967296) ~= 0) then
+                      if limit - at < 1 then return at, problems.short(F[81], at - start, 1, limit - at) end
+                      if tree then show.value(m, tree, F[81], at, at + 1, read.u8(data, at)) end
+                      at = at + 1
+                    end
+                    if ((number.band((v[75] or 0), 16) % 4294967296) ~= 0) then
+                      if limit - at < 1 then return at, problems.short(F[82], at - start, 1, limit - at) end
+                      if tree then show.value(m, tree, F[82], at, at + 1, read.u8(data, at)) end
+                      at = at + 1
+                    end
+                    if ((number.band((v[75] or 0), 32) % 4294967296) ~= 0) then
+                      if limit - at < 1 then return at, problems.short(F[83], at - start, 1, limit - at) end
+                      if tree then show.value(m, tree, F[83], at, at + 1, read.u8(data, at)) end
+                      at = at + 1
+                    end
+                    if ((number.band((v[75] or 0), 64) % 4294967296) ~= 0) then
+                      if limit - at < 1 then return at, problems.short(F[84], at - start, 1, limit - at) end
+                      if tree then show.value(m, tree, F[84], at, at + 1, read.u8(data, at)) end
+                      at = at + 1
+                    end
+                    if ((number.band((v[75] or 0), 64) % 4294967296) ~= 0) then
+                      if limit - at < 1 then return at, problems.short(F[85], at - start, 1, limit - at) end
+                      if tree then show.value(m, tree, F[85], at, at + 1, read.u8(data, at)) end
+                      at = at + 1
+                    end
+                    if ((number.band((v[75] or 0), 128) % 4294967296) ~= 0) then
+                      if limit - at < 1 then return at, problems.short(F[86], at - start, 1, limit - at) end
+                      if tree then show.value(m, tree, F[86], at, at + 1, read.u8(data, at)) end
+                      at = at + 1
+                    end
+                    if ((number.band((v[75] or 0), 128) % 4294967296) ~= 0) then
+                      if limit - at < 2 then return at, problems.short(F[87], at - start, 2, limit - at) end
+                      if tree then show.value(m, tree, F[87], at, at + 2, read.u16(data, at)) end
+                      at = at + 2
+                    end
+                    if tree then tree:set_len(at - from) end
+                  end
+                  if tree then tree:set_len(at - from) end
+                end
+                index = index + 1
+                v[-89] = index
+              end
+              if tree then show.count(tree, F[89], at - from, index) end
+            end
+            return at
+          end,
+          summary = {
+            { field = F[72], key = 72, label = "first=" },
+            { field = F[89], key = -89, label = " count=", is_spaced = true },
+            { field = F[71], key = 71, label = " ack=", is_spaced = true },
+          },
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+        },
+        {
+          name = "ClientTicsLowRes", sender = 0, is_inferred = true, is_volatile = true,
+          matches = function(m, data, start, stop)
+            if not (context.sender(m) == 0) then return false end
+            if not (context.remembered(m, "turnSize") == 0) then return false end
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 6) then return false end
+            do
+              local v, at, limit = {}, start, stop
+              local room = 300000
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                at = at + 1
+              end
+              v[90] = 1
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              v[93] = read.u8(data, at)
+              at = at + 1
+              do
+                local count = (v[93] or 0)
+                local from, index = at, 0
+                while index < count do
+                  room = room - 15
+                  if room < 0 then return false end
+                  v[95] = nil
+                  v[98] = nil
+                  do
+                    if limit - at < 2 then return nil end
+                    at = at + 2
+                    do
+                      if limit - at < 1 then return nil end
+                      v[95] = read.u8(data, at)
+                      at = at + 1
+                      if ((number.band((v[95] or 0), 1) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return nil end
+                        at = at + 1
+                      end
+                      if ((number.band((v[95] or 0), 2) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return nil end
+                        at = at + 1
+                      end
+                      if ((v[90] or 0) == 1) then
+                        if ((number.band((v[95] or 0), 4) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return nil end
+                          v[98] = read.i8(data, at)
+                          at = at + 1
+                        end
+                      elseif true then
+                        if ((number.band((v[95] or 0), 4) % 4294967296) ~= 0) then
+                          if limit - at < 2 then return nil end
+                          v[98] = read.i16(data, at)
+                          at = at + 2
+                        end
+                      end
+                      if ((number.band((v[95] or 0), 4) % 4294967296) ~= 0) then
+                      end
+                      if ((number.band((v[95] or 0), 8) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return nil end
+                        at = at + 1
+                      end
+                      if ((number.band((v[95] or 0), 16) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return nil end
+                        at = at + 1
+                      end
+                      if ((number.band((v[95] or 0), 32) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return nil end
+                        at = at + 1
+                      end
+                      if ((number.band((v[95] or 0), 64) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return nil end
+                        at = at + 1
+                      end
+                      if ((number.band((v[95] or 0), 64) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return nil end
+                        at = at + 1
+                      end
+                      if ((number.band((v[95] or 0), 128) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return nil end
+                        at = at + 1
+                      end
+                      if ((number.band((v[95] or 0), 128) % 4294967296) ~= 0) then
+                        if limit - at < 2 then return nil end
+                        at = at + 2
+                      end
+                    end
+                  end
+                  index = index + 1
+                end
+              end
+              if not ((limit - at) == 0) then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            local room = 300000
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            v[90] = 1
+            if tree then show.value(m, tree, F[90], at, at, v[90]) end
+            if limit - at < 1 then return at, problems.short(F[91], at - start, 1, limit - at) end
+            v[91] = read.u8(data, at)
+            if tree then show.value(m, tree, F[91], at, at + 1, v[91]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[92], at - start, 1, limit - at) end
+            v[92] = read.u8(data, at)
+            if tree then show.value(m, tree, F[92], at, at + 1, v[92]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[93], at - start, 1, limit - at) end
+            v[93] = read.u8(data, at)
+            if tree then show.value(m, tree, F[93], at, at + 1, v[93]) end
+            at = at + 1
+            do
+              local count = (v[93] or 0)
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[109].label)
+              v[-109] = 0
+              while index < count do
+                room = room - 15
+                if room < 0 then return at, problems.at(F[109], at - start, "makes more than 300000 values") end
+                v[109] = nil
+                v[95] = nil
+                v[98] = nil
+                do
+                  v[109] = true
+                  local from, tree = at, tree and show.record(m, tree, F[109], at, limit, index)
+                  if limit - at < 2 then return at, problems.short(F[94], at - start, 2, limit - at) end
+                  if tree then show.value(m, tree, F[94], at, at + 2, read.i16(data, at)) end
+                  at = at + 2
+                  do
+                    local from, tree = at, tree and show.record(m, tree, F[108], at, limit)
+                    if limit - at < 1 then return at, problems.short(F[95], at - start, 1, limit - at) end
+                    v[95] = read.u8(data, at)
+                    if tree then show.value(m, tree, F[95], at, at + 1, v[95]) end
+                    at = at + 1
+                    if ((number.band((v[95] or 0), 1) % 4294967296) ~= 0) then
+                      if limit - at < 1 then return at, problems.short(F[96], at - start, 1, limit - at) end
+                      if tree then show.value(m, tree, F[96], at, at + 1, read.i8(data, at)) end
+                      at = at + 1
+                    end
+                    if ((number.band((v[95] or 0), 2) % 4294967296) ~= 0) then
+                      if limit - at < 1 then return at, problems.short(F[97], at - start, 1, limit - at) end
+                      if tree then show.value(m, tree, F[97], at, at + 1, read.i8(data, at)) end
+                      at = at + 1
+                    end
+                    if ((v[90] or 0) == 1) then
+                      if ((number.band((v[95] or 0), 4) % 4294967296) ~= 0) then
+                        if limit - at < 1 then return at, problems.short(F[98], at - start, 1, limit - at) end
+                        v[98] = read.i8(data, at)
+                        if tree then show.value(m, tree, F[98], at, at + 1, v[98]) end
+                        at = at + 1
+                      end
+                    elseif true then
+                      if ((number.band((v[95] or 0), 4) % 4294967296) ~= 0) then
+                        if limit - at < 2 then return at, problems.short(F[98], at - start, 2, limit - at) end
+                        v[98] = read.i16(data, at)
+                        if tree then show.value(m, tree, F[98], at, at + 2, v[98]) end
+                        at = at + 2
+                      end
+                    end
+                    if ((number.band((v[95] or 0), 4) % 4294967296) ~= 0) then
+                      if tree then show.value(m, tree, F[100], at, at, (((((v[98] or 0) * (((v[90] or 0) == 1) and 256 or 1)) + 0.0) * 360.0) / (65536 + 0.0))) end
+                    end
+                    if ((number.band((v[95] or 0), 8) % 4294967296) ~= 0) then
+                      if limit - at < 1 then return at, problems.short(F[101], at - start, 1, limit - at) end
+                      if tree then show.value(m, tree, F[101], at, at + 1, read.u8(data, at)) end
+                      at = at + 1
+                    end
+                    if ((number.band((v[95] or 0), 16) % 4294967296) ~= 0) then
+                      if limit - at < 1 then return at, problems.short(F[102], at - start, 1, limit - at) end
+                      if tree then show.value(m, tree, F[102], at, at + 1, read.u8(data, at)) end
+                      at = at + 1
+                    end
+                    if ((number.band((v[95] or 0), 32) % 4294967296) ~= 0) then
+                      if limit - at < 1 then return at, problems.short(F[103], at - start, 1, limit - at) end
+                      if tree then show.value(m, tree, F[103], at, at + 1, read.u8(data, at)) end
+                      at = at + 1
+                    end
+                    if ((number.band((v[95] or 0), 64) % 4294967296) ~= 0) then
+                      if limit - at < 1 then return at, problems.short(F[104], at - start, 1, limit - at) end
+                      if tree then show.value(m, tree, F[104], at, at + 1, read.u8(data, at)) end
+                      at = at + 1
+                    end
+                    if ((number.band((v[95] or 0), 64) % 4294967296) ~= 0) then
+                      if limit - at < 1 then return at, problems.short(F[105], at - start, 1, limit - at) end
+                      if tree then show.value(m, tree, F[105], at, at + 1, read.u8(data, at)) end
+                      at = at + 1
+                    end
+                    if ((number.band((v[95] or 0), 128) % 4294967296) ~= 0) then
+                      if limit - at < 1 then return at, problems.short(F[106], at - start, 1, limit - at) end
+                      if tree then show.value(m, tree, F[106], at, at + 1, read.u8(data, at)) end
+                      at = at + 1
+                    end
+                    if ((number.band((v[95] or 0), 128) % 4294967296) ~= 0) then
+                      if limit - at < 2 then return at, problems.short(F[107], at - start, 2, limit - at) end
+                      if tree then show.value(m, tree, F[107], at, at + 2, read.u16(data, at)) end
+                      at = at + 2
+                    end
+                    if tree then tree:set_len(at - from) end
+                  end
+                  if tree then tree:set_len(at - from) end
+                end
+                index = index + 1
+                v[-109] = index
+              end
+              if tree then show.count(tree, F[109], at - from, index) end
+            end
+            return at
+          end,
+          summary = {
+            { field = F[92], key = 92, label = "first=" },
+            { field = F[109], key = -109, label = " count=", is_spaced = true },
+            { field = F[91], key = 91, label = " ack=", is_spaced = true },
+          },
+          remembers = { { name = "turnSize", value = function(m, data, start, stop) return 1 end } },
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+        },
+        {
+          name = "ServerTics", sender = 1, is_volatile = true,
+          matches = function(m, data, start, stop)
+            if not (context.sender(m) == 1) then return false end
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 6) then return false end
+            do
+              local v, at, limit = {}, start, stop
+              local room = 300000
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                at = at + 1
+              end
+              v[110] = ((context.remembered(m, "turnSize") == 1) and 1 or 2)
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              v[112] = read.u8(data, at)
+              at = at + 1
+              do
+                local count = (v[112] or 0)
+                local from, index = at, 0
+                while index < count do
+                  room = room - 16
+                  if room < 0 then return false end
+                  v[114] = nil
+                  v[115] = nil
+                  v[118] = nil
+                  do
+                    if limit - at < 2 then return nil end
+                    at = at + 2
+                    if limit - at < 1 then return nil end
+                    v[114] = read.u8(data, at)
+                    at = at + 1
+                    do
+                      local count = wide.bit_count(wide.from_number((v[114] or 0)))
+                      local from, index = at, 0
+                      while index < count do
+                        room = room - 13
+                        if room < 0 then return false end
+                        v[115] = nil
+                        v[118] = nil
+                        do
+                          if limit - at < 1 then return nil end
+                          v[115] = read.u8(data, at)
+                          at = at + 1
+                          if ((number.band((v[115] or 0), 1) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return nil end
+                            at = at + 1
+                          end
+                          if ((number.band((v[115] or 0), 2) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return nil end
+                            at = at + 1
+                          end
+                          if ((v[110] or 0) == 1) then
+                            if ((number.band((v[115] or 0), 4) % 4294967296) ~= 0) then
+                              if limit - at < 1 then return nil end
+                              v[118] = read.i8(data, at)
+                              at = at + 1
+                            end
+                          elseif true then
+                            if ((number.band((v[115] or 0), 4) % 4294967296) ~= 0) then
+                              if limit - at < 2 then return nil end
+                              v[118] = read.i16(data, at)
+                              at = at + 2
+                            end
+                          end
+                          if ((number.band((v[115] or 0), 4) % 4294967296) ~= 0) then
+                          end
+                          if ((number.band((v[115] or 0), 8) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return nil end
+                            at = at + 1
+                          end
+                          if ((number.band((v[115] or 0), 16) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return nil end
+                            at = at + 1
+                          end
+                          if ((number.band((v[115] or 0), 32) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return nil end
+                            at = at + 1
+                          end
+                          if ((number.band((v[115] or 0), 64) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return nil end
+                            at = at + 1
+                          end
+                          if ((number.band((v[115] or 0), 64) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return nil end
+                            at = at + 1
+                          end
+                          if ((number.band((v[115] or 0), 128) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return nil end
+                            at = at + 1
+                          end
+                          if ((number.band((v[115] or 0), 128) % 4294967296) ~= 0) then
+                            if limit - at < 2 then return nil end
+                            at = at + 2
+                          end
+                        end
+                        index = index + 1
+                      end
+                    end
+                  end
+                  index = index + 1
+                end
+              end
+              if not ((context.remembered(m, "turnSize") ~= 0) or ((limit - at) == 0)) then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            local room = 300000
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            v[110] = ((context.remembered(m, "turnSize") == 1) and 1 or 2)
+            if tree then show.value(m, tree, F[110], at, at, v[110]) end
+            if limit - at < 1 then return at, problems.short(F[111], at - start, 1, limit - at) end
+            v[111] = read.u8(data, at)
+            if tree then show.value(m, tree, F[111], at, at + 1, v[111]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[112], at - start, 1, limit - at) end
+            v[112] = read.u8(data, at)
+            if tree then show.value(m, tree, F[112], at, at + 1, v[112]) end
+            at = at + 1
+            do
+              local count = (v[112] or 0)
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[129].label)
+              v[-129] = 0
+              while index < count do
+                room = room - 16
+                if room < 0 then return at, problems.at(F[129], at - start, "makes more than 300000 values") end
+                v[129] = nil
+                v[114] = nil
+                v[115] = nil
+                v[118] = nil
+                do
+                  v[129] = true
+                  local from, tree = at, tree and show.record(m, tree, F[129], at, limit, index)
+                  if limit - at < 2 then return at, problems.short(F[113], at - start, 2, limit - at) end
+                  if tree then show.value(m, tree, F[113], at, at + 2, read.i16(data, at)) end
+                  at = at + 2
+                  if limit - at < 1 then return at, problems.short(F[114], at - start, 1, limit - at) end
+                  v[114] = read.u8(data, at)
+                  if tree then show.value(m, tree, F[114], at, at + 1, v[114]) end
+                  at = at + 1
+                  do
+                    local count = wide.bit_count(wide.from_number((v[114] or 0)))
+                    local from, index = at, 0
+                    local tree = tree and tree:add(m.tvb(at, limit - at), F[128].label)
+                    while index < count do
+                      room = room - 13
+                      if room < 0 then return at, problems.at(F[128], at - start, "makes more than 300000 values") end
+                      v[115] = nil
+                      v[118] = nil
+                      do
+                        local from, tree = at, tree and show.record(m, tree, F[128], at, limit, index)
+                        if limit - at < 1 then return at, problems.short(F[115], at - start, 1, limit - at) end
+                        v[115] = read.u8(data, at)
+                        if tree then show.value(m, tree, F[115], at, at + 1, v[115]) end
+                        at = at + 1
+                        if ((number.band((v[115] or 0), 1) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return at, problems.short(F[116], at - start, 1, limit - at) end
+                          if tree then show.value(m, tree, F[116], at, at + 1, read.i8(data, at)) end
+                          at = at + 1
+                        end
+                        if ((number.band((v[115] or 0), 2) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return at, problems.short(F[117], at - start, 1, limit - at) end
+                          if tree then show.value(m, tree, F[117], at, at + 1, read.i8(data, at)) end
+                          at = at + 1
+                        end
+                        if ((v[110] or 0) == 1) then
+                          if ((number.band((v[115] or 0), 4) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return at, problems.short(F[118], at - start, 1, limit - at) end
+                            v[118] = read.i8(data, at)
+                            if tree then show.value(m, tree, F[118], at, at + 1, v[118]) end
+                            at = at + 1
+                          end
+                        elseif true then
+                          if ((number.band((v[115] or 0), 4) % 4294967296) ~= 0) then
+                            if limit - at < 2 then return at, problems.short(F[118], at - start, 2, limit - at) end
+                            v[118] = read.i16(data, at)
+                            if tree then show.value(m, tree, F[118], at, at + 2, v[118]) end
+                            at = at + 2
+                          end
+                        end
+                        if ((number.band((v[115] or 0), 4) % 4294967296) ~= 0) then
+                          if tree then show.value(m, tree, F[120], at, at, (((((v[118] or 0) * (((v[110] or 0) == 1) and 256 or 1)) + 0.0) * 360.0) / (65536 + 0.0))) end
+                        end
+                        if ((number.band((v[115] or 0), 8) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return at, problems.short(F[121], at - start, 1, limit - at) end
+                          if tree then show.value(m, tree, F[121], at, at + 1, read.u8(data, at)) end
+                          at = at + 1
+                        end
+                        if ((number.band((v[115] or 0), 16) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return at, problems.short(F[122], at - start, 1, limit - at) end
+                          if tree then show.value(m, tree, F[122], at, at + 1, read.u8(data, at)) end
+                          at = at + 1
+                        end
+                        if ((number.band((v[115] or 0), 32) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return at, problems.short(F[123], at - start, 1, limit - at) end
+                          if tree then show.value(m, tree, F[123], at, at + 1, read.u8(data, at)) end
+                          at = at + 1
+                        end
+                        if ((number.band((v[115] or 0), 64) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return at, problems.short(F[124], at - start, 1, limit - at) end
+                          if tree then show.value(m, tree, F[124], at, at + 1, read.u8(data, at)) end
+                          at = at + 1
+                        end
+                        if ((number.band((v[115] or 0), 64) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return at, problems.short(F[125], at - start, 1, limit - at) end
+                          if tree then show.value(m, tree, F[125], at, at + 1, read.u8(data, at)) end
+                          at = at + 1
+                        end
+                        if ((number.band((v[115] or 0), 128) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return at, problems.short(F[126], at - start, 1, limit - at) end
+                          if tree then show.value(m, tree, F[126], at, at + 1, read.u8(data, at)) end
+                          at = at + 1
+                        end
+                        if ((number.band((v[115] or 0), 128) % 4294967296) ~= 0) then
+                          if limit - at < 2 then return at, problems.short(F[127], at - start, 2, limit - at) end
+                          if tree then show.value(m, tree, F[127], at, at + 2, read.u16(data, at)) end
+                          at = at + 2
+                        end
+                        if tree then tree:set_len(at - from) end
+                      end
+                      index = index + 1
+                    end
+                    if tree then show.count(tree, F[128], at - from, index) end
+                  end
+                  if tree then tree:set_len(at - from) end
+                end
+                index = index + 1
+                v[-129] = index
+              end
+              if tree then show.count(tree, F[129], at - from, index) end
+            end
+            return at
+          end,
+          summary = {
+            { field = F[111], key = 111, label = "first=" },
+            { field = F[129], key = -129, label = " count=", is_spaced = true },
+          },
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+        },
+        {
+          name = "ServerTicsLowRes", sender = 1, is_inferred = true, is_volatile = true,
+          matches = function(m, data, start, stop)
+            if not (context.sender(m) == 1) then return false end
+            if not (context.remembered(m, "turnSize") == 0) then return false end
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 6) then return false end
+            do
+              local v, at, limit = {}, start, stop
+              local room = 300000
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                at = at + 1
+              end
+              v[130] = 1
+              if limit - at < 1 then return nil end
+              at = at + 1
+              if limit - at < 1 then return nil end
+              v[132] = read.u8(data, at)
+              at = at + 1
+              do
+                local count = (v[132] or 0)
+                local from, index = at, 0
+                while index < count do
+                  room = room - 16
+                  if room < 0 then return false end
+                  v[134] = nil
+                  v[135] = nil
+                  v[138] = nil
+                  do
+                    if limit - at < 2 then return nil end
+                    at = at + 2
+                    if limit - at < 1 then return nil end
+                    v[134] = read.u8(data, at)
+                    at = at + 1
+                    do
+                      local count = wide.bit_count(wide.from_number((v[134] or 0)))
+                      local from, index = at, 0
+                      while index < count do
+                        room = room - 13
+                        if room < 0 then return false end
+                        v[135] = nil
+                        v[138] = nil
+                        do
+                          if limit - at < 1 then return nil end
+                          v[135] = read.u8(data, at)
+                          at = at + 1
+                          if ((number.band((v[135] or 0), 1) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return nil end
+                            at = at + 1
+                          end
+                          if ((number.band((v[135] or 0), 2) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return nil end
+                            at = at + 1
+                          end
+                          if ((v[130] or 0) == 1) then
+                            if ((number.band((v[135] or 0), 4) % 4294967296) ~= 0) then
+                              if limit - at < 1 then return nil end
+                              v[138] = read.i8(data, at)
+                              at = at + 1
+                            end
+                          elseif true then
+                            if ((number.band((v[135] or 0), 4) % 4294967296) ~= 0) then
+                              if limit - at < 2 then return nil end
+                              v[138] = read.i16(data, at)
+                              at = at + 2
+                            end
+                          end
+                          if ((number.band((v[135] or 0), 4) % 4294967296) ~= 0) then
+                          end
+                          if ((number.band((v[135] or 0), 8) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return nil end
+                            at = at + 1
+                          end
+                          if ((number.band((v[135] or 0), 16) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return nil end
+                            at = at + 1
+                          end
+                          if ((number.band((v[135] or 0), 32) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return nil end
+                            at = at + 1
+                          end
+                          if ((number.band((v[135] or 0), 64) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return nil end
+                            at = at + 1
+                          end
+                          if ((number.band((v[135] or 0), 64) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return nil end
+                            at = at + 1
+                          end
+                          if ((number.band((v[135] or 0), 128) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return nil end
+                            at = at + 1
+                          end
+                          if ((number.band((v[135] or 0), 128) % 4294967296) ~= 0) then
+                            if limit - at < 2 then return nil end
+                            at = at + 2
+                          end
+                        end
+                        index = index + 1
+                      end
+                    end
+                  end
+                  index = index + 1
+                end
+              end
+              if not ((limit - at) == 0) then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            local room = 300000
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            v[130] = 1
+            if tree then show.value(m, tree, F[130], at, at, v[130]) end
+            if limit - at < 1 then return at, problems.short(F[131], at - start, 1, limit - at) end
+            v[131] = read.u8(data, at)
+            if tree then show.value(m, tree, F[131], at, at + 1, v[131]) end
+            at = at + 1
+            if limit - at < 1 then return at, problems.short(F[132], at - start, 1, limit - at) end
+            v[132] = read.u8(data, at)
+            if tree then show.value(m, tree, F[132], at, at + 1, v[132]) end
+            at = at + 1
+            do
+              local count = (v[132] or 0)
+              local from, index = at, 0
+              local tree = tree and tree:add(m.tvb(at, limit - at), F[149].label)
+              v[-149] = 0
+              while index < count do
+                room = room - 16
+                if room < 0 then return at, problems.at(F[149], at - start, "makes more than 300000 values") end
+                v[149] = nil
+                v[134] = nil
+                v[135] = nil
+                v[138] = nil
+                do
+                  v[149] = true
+                  local from, tree = at, tree and show.record(m, tree, F[149], at, limit, index)
+                  if limit - at < 2 then return at, problems.short(F[133], at - start, 2, limit - at) end
+                  if tree then show.value(m, tree, F[133], at, at + 2, read.i16(data, at)) end
+                  at = at + 2
+                  if limit - at < 1 then return at, problems.short(F[134], at - start, 1, limit - at) end
+                  v[134] = read.u8(data, at)
+                  if tree then show.value(m, tree, F[134], at, at + 1, v[134]) end
+                  at = at + 1
+                  do
+                    local count = wide.bit_count(wide.from_number((v[134] or 0)))
+                    local from, index = at, 0
+                    local tree = tree and tree:add(m.tvb(at, limit - at), F[148].label)
+                    while index < count do
+                      room = room - 13
+                      if room < 0 then return at, problems.at(F[148], at - start, "makes more than 300000 values") end
+                      v[135] = nil
+                      v[138] = nil
+                      do
+                        local from, tree = at, tree and show.record(m, tree, F[148], at, limit, index)
+                        if limit - at < 1 then return at, problems.short(F[135], at - start, 1, limit - at) end
+                        v[135] = read.u8(data, at)
+                        if tree then show.value(m, tree, F[135], at, at + 1, v[135]) end
+                        at = at + 1
+                        if ((number.band((v[135] or 0), 1) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return at, problems.short(F[136], at - start, 1, limit - at) end
+                          if tree then show.value(m, tree, F[136], at, at + 1, read.i8(data, at)) end
+                          at = at + 1
+                        end
+                        if ((number.band((v[135] or 0), 2) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return at, problems.short(F[137], at - start, 1, limit - at) end
+                          if tree then show.value(m, tree, F[137], at, at + 1, read.i8(data, at)) end
+                          at = at + 1
+                        end
+                        if ((v[130] or 0) == 1) then
+                          if ((number.band((v[135] or 0), 4) % 4294967296) ~= 0) then
+                            if limit - at < 1 then return at, problems.short(F[138], at - start, 1, limit - at) end
+                            v[138] = read.i8(data, at)
+                            if tree then show.value(m, tree, F[138], at, at + 1, v[138]) end
+                            at = at + 1
+                          end
+                        elseif true then
+                          if ((number.band((v[135] or 0), 4) % 4294967296) ~= 0) then
+                            if limit - at < 2 then return at, problems.short(F[138], at - start, 2, limit - at) end
+                            v[138] = read.i16(data, at)
+                            if tree then show.value(m, tree, F[138], at, at + 2, v[138]) end
+                            at = at + 2
+                          end
+                        end
+                        if ((number.band((v[135] or 0), 4) % 4294967296) ~= 0) then
+                          if tree then show.value(m, tree, F[140], at, at, (((((v[138] or 0) * (((v[130] or 0) == 1) and 256 or 1)) + 0.0) * 360.0) / (65536 + 0.0))) end
+                        end
+                        if ((number.band((v[135] or 0), 8) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return at, problems.short(F[141], at - start, 1, limit - at) end
+                          if tree then show.value(m, tree, F[141], at, at + 1, read.u8(data, at)) end
+                          at = at + 1
+                        end
+                        if ((number.band((v[135] or 0), 16) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return at, problems.short(F[142], at - start, 1, limit - at) end
+                          if tree then show.value(m, tree, F[142], at, at + 1, read.u8(data, at)) end
+                          at = at + 1
+                        end
+                        if ((number.band((v[135] or 0), 32) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return at, problems.short(F[143], at - start, 1, limit - at) end
+                          if tree then show.value(m, tree, F[143], at, at + 1, read.u8(data, at)) end
+                          at = at + 1
+                        end
+                        if ((number.band((v[135] or 0), 64) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return at, problems.short(F[144], at - start, 1, limit - at) end
+                          if tree then show.value(m, tree, F[144], at, at + 1, read.u8(data, at)) end
+                          at = at + 1
+                        end
+                        if ((number.band((v[135] or 0), 64) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return at, problems.short(F[145], at - start, 1, limit - at) end
+                          if tree then show.value(m, tree, F[145], at, at + 1, read.u8(data, at)) end
+                          at = at + 1
+                        end
+                        if ((number.band((v[135] or 0), 128) % 4294967296) ~= 0) then
+                          if limit - at < 1 then return at, problems.short(F[146], at - start, 1, limit - at) end
+                          if tree then show.value(m, tree, F[146], at, at + 1, read.u8(data, at)) end
+                          at = at + 1
+                        end
+                        if ((number.band((v[135] or 0), 128) % 4294967296) ~= 0) then
+                          if limit - at < 2 then return at, problems.short(F[147], at - start, 2, limit - at) end
+                          if tree then show.value(m, tree, F[147], at, at + 2, read.u16(data, at)) end
+                          at = at + 2
+                        end
+                        if tree then tree:set_len(at - from) end
+                      end
+                      index = index + 1
+                    end
+                    if tree then show.count(tree, F[148], at - from, index) end
+                  end
+                  if tree then tree:set_len(at - from) end
+                end
+                index = index + 1
+                v[-149] = index
+              end
+              if tree then show.count(tree, F[149], at - from, index) end
+            end
+            return at
+          end,
+          summary = {
+            { field = F[131], key = 131, label = "first=" },
+            { field = F[149], key = -149, label = " count=", is_spaced = true },
+          },
+          remembers = { { name = "turnSize", value = function(m, data, start, stop) return 1 end } },
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+        },
+        {
+          name = "TicsAck", is_volatile = true,
+          matches = function(m, data, start, stop)
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 7) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            if limit - at < 1 then return at, problems.short(F[150], at - start, 1, limit - at) end
+            v[150] = read.u8(data, at)
+            if tree then show.value(m, tree, F[150], at, at + 1, v[150]) end
+            at = at + 1
+            return at
+          end,
+          summary = { { field = F[150], key = 150, label = "ack=" } },
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+        },
+        {
+          name = "Disconnect",
+          matches = function(m, data, start, stop)
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 8) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            return at
+          end,
+          summary = {},
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+          handshake = "close",
+        },
+        {
+          name = "DisconnectAck",
+          matches = function(m, data, start, stop)
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 9) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            return at
+          end,
+          summary = {},
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+        },
+        {
+          name = "ReliableAck", is_volatile = true,
+          matches = function(m, data, start, stop)
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 10) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            if limit - at < 1 then return at, problems.short(F[151], at - start, 1, limit - at) end
+            v[151] = read.u8(data, at)
+            if tree then show.value(m, tree, F[151], at, at + 1, v[151]) end
+            at = at + 1
+            return at
+          end,
+          summary = { { field = F[151], key = 151, label = "next=" } },
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+          ack = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                at = at + 1
+              end
+              if limit - at < 1 then return nil end
+              v[151] = read.u8(data, at)
+              at = at + 1
+              return (v[151] or 0)
+            end,
+          },
+        },
+        {
+          name = "Resend",
+          matches = function(m, data, start, stop)
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 11) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            if limit - at < 4 then return at, problems.short(F[152], at - start, 4, limit - at) end
+            v[152] = read.u32(data, at)
+            if tree then show.value(m, tree, F[152], at, at + 4, v[152]) end
+            at = at + 4
+            if limit - at < 1 then return at, problems.short(F[153], at - start, 1, limit - at) end
+            v[153] = read.u8(data, at)
+            if tree then show.value(m, tree, F[153], at, at + 1, v[153]) end
+            at = at + 1
+            return at
+          end,
+          summary = {
+            { field = F[152], key = 152, label = "resendFrom=" },
+            { field = F[153], key = 153, label = " count=", is_spaced = true },
+          },
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+        },
+        {
+          name = "ConsoleMessage", sender = 1,
+          matches = function(m, data, start, stop)
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 12) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            do
+              local found = read.find(data, at, limit, "\000", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or found then
+                v[154] = text.decode(data:sub(at + 1, last), text.charsets.utf8, false)
+                if tree then show.value(m, tree, F[154], at, after, v[154]) end
+              end
+              if not found then return at, problems.at(F[154], at - start, "has no terminator") end
+              at = after
+            end
+            return at
+          end,
+          summary = { { field = F[154], key = 154 } },
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+        },
+        {
+          name = "ClientLaunch", sender = 0,
+          matches = function(m, data, start, stop)
+            if not (context.sender(m) == 0) then return false end
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 15) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            return at
+          end,
+          summary = {},
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+        },
+        {
+          name = "ServerLaunch", sender = 1,
+          matches = function(m, data, start, stop)
+            if not (context.sender(m) == 1) then return false end
+            if stop - start < 2 then return nil end
+            if not ((number.band(read.u16(data, start), 32767) % 4294967296) == 15) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            if limit - at < 1 then return at, problems.short(F[155], at - start, 1, limit - at) end
+            v[155] = read.u8(data, at)
+            if tree then show.value(m, tree, F[155], at, at + 1, v[155]) end
+            at = at + 1
+            return at
+          end,
+          summary = { { field = F[155], key = 155, label = "playerCount=" } },
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+        },
+        {
+          name = "Unknown", is_unknown = true,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 2 then return at, problems.short(F[1], at - start, 2, limit - at) end
+            v[1] = read.u16(data, at)
+            v[2] = read.part(v[1], 15, 1)
+            v[3] = read.part(v[1], 0, 15)
+            if tree then
+              local whole = show.value(m, tree, F[1], at, at + 2, v[1])
+              show.value(m, whole, F[2], at, at + 2, read.part(v[1], 15, 1))
+              show.value(m, whole, F[3], at, at + 2, read.part(v[1], 0, 15))
+            end
+            at = at + 2
+            if ((v[2] or 0) ~= 0) then
+              if limit - at < 1 then return at, problems.short(F[4], at - start, 1, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 1, read.u8(data, at)) end
+              at = at + 1
+            end
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[156] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[156], at, last, v[156]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[156], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[3], key = 3, label = "type=" },
+            { field = F[156], key = 156, label = " body=", is_spaced = true },
+          },
+          sequence = {
+            number = function(m, data, start, stop)
+              local v, at, limit = {}, start, stop
+              if limit - at < 2 then return nil end
+              v[1] = read.u16(data, at)
+              v[2] = read.part(v[1], 15, 1)
+              at = at + 2
+              if ((v[2] or 0) ~= 0) then
+                if limit - at < 1 then return nil end
+                v[4] = read.u8(data, at)
+                at = at + 1
+              end
+              return (v[4] or 0)
+            end,
+            when = function(m, data, start, stop)
+              if stop - start < 2 then return nil end
+              return ((number.band(number.shift_right(read.u16(data, start), 15), 1) % 4294967296) ~= 0)
+            end,
+          },
+        },
+      },
+      transfers = {},
+    }
+  end)(),
+  (function()
+    local F = {
+      [1] = { path = "command", label = "command", type = "string" },
+      [2] = { path = "slot", label = "slot", type = "int64" },
+      [3] = { path = "slot", label = "slot", type = "int64" },
+      [5] = { path = "slot", label = "slot", type = "int64" },
+      [6] = { path = "slot", label = "slot", type = "int64" },
+      [8] = { path = "slot", label = "slot", type = "int64" },
+      [10] = { path = "slot", label = "slot", type = "int64" },
+      [14] = { path = "slot", label = "slot", type = "int64" },
+      [16] = { path = "slot", label = "slot", type = "int64" },
+      [4] = { path = "name", label = "name", type = "string" },
+      [7] = { path = "name", label = "name", type = "string" },
+      [9] = { path = "text", label = "text", type = "string" },
+      [11] = { path = "text", label = "text", type = "string" },
+      [12] = { path = "scores", label = "scores", type = "string" },
+      [13] = { path = "action", label = "action", type = "int64", names = { [0] = "stop", [1] = "start" } },
+      [15] = { path = "settings", label = "settings", type = "string" },
+      [17] = {
+        path = "cells", label = "cells", type = "string",
+        doc = "A character from `!` to `/` picks a block; column and row pairs follow, counted from `3`.",
+      },
+      [18] = { path = "arguments", label = "arguments", type = "string" },
+    }
+    return {
+      name = "tetrinet", wireshark_name = "tetrinet", alternate_name = "podwire_tetrinet", title = "TetriNET",
+      on = { tcp = { 31457 } },
+      preferences = { tcp = { name = "tcp_ports", label = "TCP ports" } },
+      has_one_way_messages = true, is_plain = true, probe_size = 8, max_size = 1048576, distinctive = 3, fields = F,
+      header_size = 0, least_size = 1, terminator = "\255", has_tail = true, trailer_size = 0,
+      is_valid = function(m, data, start, stop) return true end,
+      messages = {
+        {
+          name = "PlayerNum", sender = 1, weight = 3,
+          matches = function(m, data, start, stop)
+            if stop - start < 1 then return nil end
+            if not (read.u8(data, start) == 112) then return false end
+            if stop - start < 2 then return nil end
+            if not (read.u8(data, start + 1) == 108) then return false end
+            if stop - start < 3 then return nil end
+            if not (read.u8(data, start + 2) == 97) then return false end
+            if stop - start < 4 then return nil end
+            if not (read.u8(data, start + 3) == 121) then return false end
+            if stop - start < 5 then return nil end
+            if not (read.u8(data, start + 4) == 101) then return false end
+            if stop - start < 6 then return nil end
+            if not (read.u8(data, start + 5) == 114) then return false end
+            if stop - start < 7 then return nil end
+            if not (read.u8(data, start + 6) == 110) then return false end
+            if stop - start < 8 then return nil end
+            if not (read.u8(data, start + 7) == 117) then return false end
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+              do
+                local found = read.find(data, at, limit, " ", 1)
+                local last, after = found or limit, found and found + 1 or limit
+                if last > at or last == at then
+                  v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                end
+                at = after
+              end
+              if not ((v[1] or "") == "playernum") then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                if tree then show.value(m, tree, F[1], at, after, text.decode(data:sub(at + 1, last), text.charsets.latin1, false)) end
+              end
+              at = after
+            end
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              local value = last > at and read.decimal(data:sub(at + 1, last))
+              if value then
+                v[2] = value
+                if tree then show.value(m, tree, F[2], at, after, v[2]) end
+              end
+              if not value then return at, problems.at(F[2], at - start, "is not a number") end
+              at = after
+            end
+            return at
+          end,
+          summary = { { field = F[2], key = 2, label = "slot=" } },
+        },
+        {
+          name = "PlayerJoin", sender = 1, weight = 3,
+          matches = function(m, data, start, stop)
+            if stop - start < 1 then return nil end
+            if not (read.u8(data, start) == 112) then return false end
+            if stop - start < 2 then return nil end
+            if not (read.u8(data, start + 1) == 108) then return false end
+            if stop - start < 3 then return nil end
+            if not (read.u8(data, start + 2) == 97) then return false end
+            if stop - start < 4 then return nil end
+            if not (read.u8(data, start + 3) == 121) then return false end
+            if stop - start < 5 then return nil end
+            if not (read.u8(data, start + 4) == 101) then return false end
+            if stop - start < 6 then return nil end
+            if not (read.u8(data, start + 5) == 114) then return false end
+            if stop - start < 7 then return nil end
+            if not (read.u8(data, start + 6) == 106) then return false end
+            if stop - start < 8 then return nil end
+            if not (read.u8(data, start + 7) == 111) then return false end
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+              do
+                local found = read.find(data, at, limit, " ", 1)
+                local last, after = found or limit, found and found + 1 or limit
+                if last > at or last == at then
+                  v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                end
+                at = after
+              end
+              if not ((v[1] or "") == "playerjoin") then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                if tree then show.value(m, tree, F[1], at, after, text.decode(data:sub(at + 1, last), text.charsets.latin1, false)) end
+              end
+              at = after
+            end
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              local value = last > at and read.decimal(data:sub(at + 1, last))
+              if value then
+                v[3] = value
+                if tree then show.value(m, tree, F[3], at, after, v[3]) end
+              end
+              if not value then return at, problems.at(F[3], at - start, "is not a number") end
+              at = after
+            end
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[4] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                if tree then show.value(m, tree, F[4], at, after, v[4]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[4], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[3], key = 3, label = "slot=" },
+            { field = F[4], key = 4, label = " name=", is_spaced = true },
+          },
+        },
+        {
+          name = "PlayerLeave", sender = 1, weight = 3,
+          matches = function(m, data, start, stop)
+            if stop - start < 1 then return nil end
+            if not (read.u8(data, start) == 112) then return false end
+            if stop - start < 2 then return nil end
+            if not (read.u8(data, start + 1) == 108) then return false end
+            if stop - start < 3 then return nil end
+            if not (read.u8(data, start + 2) == 97) then return false end
+            if stop - start < 4 then return nil end
+            if not (read.u8(data, start + 3) == 121) then return false end
+            if stop - start < 5 then return nil end
+            if not (read.u8(data, start + 4) == 101) then return false end
+            if stop - start < 6 then return nil end
+            if not (read.u8(data, start + 5) == 114) then return false end
+            if stop - start < 7 then return nil end
+            if not (read.u8(data, start + 6) == 108) then return false end
+            if stop - start < 8 then return nil end
+            if not (read.u8(data, start + 7) == 101) then return false end
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+              do
+                local found = read.find(data, at, limit, " ", 1)
+                local last, after = found or limit, found and found + 1 or limit
+                if last > at or last == at then
+                  v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                end
+                at = after
+              end
+              if not ((v[1] or "") == "playerleave") then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                if tree then show.value(m, tree, F[1], at, after, text.decode(data:sub(at + 1, last), text.charsets.latin1, false)) end
+              end
+              at = after
+            end
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              local value = last > at and read.decimal(data:sub(at + 1, last))
+              if value then
+                v[5] = value
+                if tree then show.value(m, tree, F[5], at, after, v[5]) end
+              end
+              if not value then return at, problems.at(F[5], at - start, "is not a number") end
+              at = after
+            end
+            return at
+          end,
+          summary = { { field = F[5], key = 5, label = "slot=" } },
+        },
+        {
+          name = "Team", weight = 3,
+          matches = function(m, data, start, stop)
+            if stop - start < 1 then return nil end
+            if not (read.u8(data, start) == 116) then return false end
+            if stop - start < 2 then return nil end
+            if not (read.u8(data, start + 1) == 101) then return false end
+            if stop - start < 3 then return nil end
+            if not (read.u8(data, start + 2) == 97) then return false end
+            if stop - start < 4 then return nil end
+            if not (read.u8(data, start + 3) == 109) then return false end
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+              do
+                local found = read.find(data, at, limit, " ", 1)
+                local last, after = found or limit, found and found + 1 or limit
+                if last > at or last == at then
+                  v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                end
+                at = after
+              end
+              if not ((v[1] or "") == "team") then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                if tree then show.value(m, tree, F[1], at, after, text.decode(data:sub(at + 1, last), text.charsets.latin1, false)) end
+              end
+              at = after
+            end
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              local value = last > at and read.decimal(data:sub(at + 1, last))
+              if value then
+                v[6] = value
+                if tree then show.value(m, tree, F[6], at, after, v[6]) end
+              end
+              if not value then return at, problems.at(F[6], at - start, "is not a number") end
+              at = after
+            end
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[7] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                if tree then show.value(m, tree, F[7], at, after, v[7]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[7], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[6], key = 6, label = "slot=" },
+            { field = F[7], key = 7, label = " name=", is_spaced = true },
+          },
+        },
+        {
+          name = "Pline", weight = 3,
+          matches = function(m, data, start, stop)
+            if stop - start < 1 then return nil end
+            if not (read.u8(data, start) == 112) then return false end
+            if stop - start < 2 then return nil end
+            if not (read.u8(data, start + 1) == 108) then return false end
+            if stop - start < 3 then return nil end
+            if not (read.u8(data, start + 2) == 105) then return false end
+            if stop - start < 4 then return nil end
+            if not (read.u8(data, start + 3) == 110) then return false end
+            if stop - start < 5 then return nil end
+            if not (read.u8(data, start + 4) == 101) then return false end
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+              do
+                local found = read.find(data, at, limit, " ", 1)
+                local last, after = found or limit, found and found + 1 or limit
+                if last > at or last == at then
+                  v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                end
+                at = after
+              end
+              if not ((v[1] or "") == "pline") then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                if tree then show.value(m, tree, F[1], at, after, text.decode(data:sub(at + 1, last), text.charsets.latin1, false)) end
+              end
+              at = after
+            end
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              local value = last > at and read.decimal(data:sub(at + 1, last))
+              if value then
+                v[8] = value
+                if tree then show.value(m, tree, F[8], at, after, v[8]) end
+              end
+              if not value then return at, problems.at(F[8], at - start, "is not a number") end
+              at = after
+            end
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[9] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                if tree then show.value(m, tree, F[9], at, after, v[9]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[9], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = { { text = "slot " }, { field = F[8], key = 8 }, { text = ": " }, { field = F[9], key = 9 } },
+        },
+        {
+          name = "PlineAct", weight = 3,
+          matches = function(m, data, start, stop)
+            if stop - start < 1 then return nil end
+            if not (read.u8(data, start) == 112) then return false end
+            if stop - start < 2 then return nil end
+            if not (read.u8(data, start + 1) == 108) then return false end
+            if stop - start < 3 then return nil end
+            if not (read.u8(data, start + 2) == 105) then return false end
+            if stop - start < 4 then return nil end
+            if not (read.u8(data, start + 3) == 110) then return false end
+            if stop - start < 5 then return nil end
+            if not (read.u8(data, start + 4) == 101) then return false end
+            if stop - start < 6 then return nil end
+            if not (read.u8(data, start + 5) == 97) then return false end
+            if stop - start < 7 then return nil end
+            if not (read.u8(data, start + 6) == 99) then return false end
+            if stop - start < 8 then return nil end
+            if not (read.u8(data, start + 7) == 116) then return false end
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+              do
+                local found = read.find(data, at, limit, " ", 1)
+                local last, after = found or limit, found and found + 1 or limit
+                if last > at or last == at then
+                  v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                end
+                at = after
+              end
+              if not ((v[1] or "") == "plineact") then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                if tree then show.value(m, tree, F[1], at, after, text.decode(data:sub(at + 1, last), text.charsets.latin1, false)) end
+              end
+              at = after
+            end
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              local value = last > at and read.decimal(data:sub(at + 1, last))
+              if value then
+                v[10] = value
+                if tree then show.value(m, tree, F[10], at, after, v[10]) end
+              end
+              if not value then return at, problems.at(F[10], at - start, "is not a number") end
+              at = after
+            end
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[11] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                if tree then show.value(m, tree, F[11], at, after, v[11]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[11], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = { { text = "slot " }, { field = F[10], key = 10 }, { text = ": " }, { field = F[11], key = 11 } },
+        },
+        {
+          name = "WinList", sender = 1, weight = 3,
+          matches = function(m, data, start, stop)
+            if stop - start < 1 then return nil end
+            if not (read.u8(data, start) == 119) then return false end
+            if stop - start < 2 then return nil end
+            if not (read.u8(data, start + 1) == 105) then return false end
+            if stop - start < 3 then return nil end
+            if not (read.u8(data, start + 2) == 110) then return false end
+            if stop - start < 4 then return nil end
+            if not (read.u8(data, start + 3) == 108) then return false end
+            if stop - start < 5 then return nil end
+            if not (read.u8(data, start + 4) == 105) then return false end
+            if stop - start < 6 then return nil end
+            if not (read.u8(data, start + 5) == 115) then return false end
+            if stop - start < 7 then return nil end
+            if not (read.u8(data, start + 6) == 116) then return false end
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+              do
+                local found = read.find(data, at, limit, " ", 1)
+                local last, after = found or limit, found and found + 1 or limit
+                if last > at or last == at then
+                  v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                end
+                at = after
+              end
+              if not ((v[1] or "") == "winlist") then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                if tree then show.value(m, tree, F[1], at, after, text.decode(data:sub(at + 1, last), text.charsets.latin1, false)) end
+              end
+              at = after
+            end
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[12] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                if tree then show.value(m, tree, F[12], at, after, v[12]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[12], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = { { field = F[12], key = 12, label = "scores=" } },
+        },
+        {
+          name = "StartGame", sender = 0, weight = 3,
+          matches = function(m, data, start, stop)
+            if stop - start < 1 then return nil end
+            if not (read.u8(data, start) == 115) then return false end
+            if stop - start < 2 then return nil end
+            if not (read.u8(data, start + 1) == 116) then return false end
+            if stop - start < 3 then return nil end
+            if not (read.u8(data, start + 2) == 97) then return false end
+            if stop - start < 4 then return nil end
+            if not (read.u8(data, start + 3) == 114) then return false end
+            if stop - start < 5 then return nil end
+            if not (read.u8(data, start + 4) == 116) then return false end
+            if stop - start < 6 then return nil end
+            if not (read.u8(data, start + 5) == 103) then return false end
+            if stop - start < 7 then return nil end
+            if not (read.u8(data, start + 6) == 97) then return false end
+            if stop - start < 8 then return nil end
+            if not (read.u8(data, start + 7) == 109) then return false end
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+              do
+                local found = read.find(data, at, limit, " ", 1)
+                local last, after = found or limit, found and found + 1 or limit
+                if last > at or last == at then
+                  v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                end
+                at = after
+              end
+              if not ((v[1] or "") == "startgame") then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                if tree then show.value(m, tree, F[1], at, after, text.decode(data:sub(at + 1, last), text.charsets.latin1, false)) end
+              end
+              at = after
+            end
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              local value = last > at and read.decimal(data:sub(at + 1, last))
+              if value then
+                v[13] = value
+                if tree then show.value(m, tree, F[13], at, after, v[13]) end
+              end
+              if not value then return at, problems.at(F[13], at - start, "is not a number") end
+              at = after
+            end
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              local value = last > at and read.decimal(data:sub(at + 1, last))
+              if value then
+                v[14] = value
+                if tree then show.value(m, tree, F[14], at, after, v[14]) end
+              end
+              if not value then return at, problems.at(F[14], at - start, "is not a number") end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[13], key = 13, label = "action=" },
+            { field = F[14], key = 14, label = " slot=", is_spaced = true },
+          },
+        },
+        {
+          name = "NewGame", sender = 1, weight = 3,
+          matches = function(m, data, start, stop)
+            if stop - start < 1 then return nil end
+            if not (read.u8(data, start) == 110) then return false end
+            if stop - start < 2 then return nil end
+            if not (read.u8(data, start + 1) == 101) then return false end
+            if stop - start < 3 then return nil end
+            if not (read.u8(data, start + 2) == 119) then return false end
+            if stop - start < 4 then return nil end
+            if not (read.u8(data, start + 3) == 103) then return false end
+            if stop - start < 5 then return nil end
+            if not (read.u8(data, start + 4) == 97) then return false end
+            if stop - start < 6 then return nil end
+            if not (read.u8(data, start + 5) == 109) then return false end
+            if stop - start < 7 then return nil end
+            if not (read.u8(data, start + 6) == 101) then return false end
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+              do
+                local found = read.find(data, at, limit, " ", 1)
+                local last, after = found or limit, found and found + 1 or limit
+                if last > at or last == at then
+                  v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                end
+                at = after
+              end
+              if not ((v[1] or "") == "newgame") then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                if tree then show.value(m, tree, F[1], at, after, text.decode(data:sub(at + 1, last), text.charsets.latin1, false)) end
+              end
+              at = after
+            end
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[15] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                if tree then show.value(m, tree, F[15], at, after, v[15]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[15], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = { { field = F[15], key = 15, label = "settings=" } },
+        },
+        {
+          name = "Field", weight = 1,
+          matches = function(m, data, start, stop)
+            if stop - start < 1 then return nil end
+            if not (read.u8(data, start) == 102) then return false end
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+              do
+                local found = read.find(data, at, limit, " ", 1)
+                local last, after = found or limit, found and found + 1 or limit
+                if last > at or last == at then
+                  v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                end
+                at = after
+              end
+              if not ((v[1] or "") == "f") then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                if tree then show.value(m, tree, F[1], at, after, text.decode(data:sub(at + 1, last), text.charsets.latin1, false)) end
+              end
+              at = after
+            end
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              local value = last > at and read.decimal(data:sub(at + 1, last))
+              if value then
+                v[16] = value
+                if tree then show.value(m, tree, F[16], at, after, v[16]) end
+              end
+              if not value then return at, problems.at(F[16], at - start, "is not a number") end
+              at = after
+            end
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[17] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                if tree then show.value(m, tree, F[17], at, after, v[17]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[17], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[16], key = 16, label = "slot=" },
+            { field = F[17], key = 17, label = " cells=", is_spaced = true },
+          },
+        },
+        {
+          name = "Login", sender = 0, weight = 1,
+          matches = function(m, data, start, stop)
+            if not (context.sender(m) == 0) then return false end
+            do
+              local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+              do
+                local found = read.find(data, at, limit, " ", 1)
+                local last, after = found or limit, found and found + 1 or limit
+                if last > at or last == at then
+                  v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                end
+                at = after
+              end
+              if not (((text.length(v[1] or "") >= 36) and (number.remainder(text.length(v[1] or ""), 2) == 0)) and ((stop - start) == (text.length(v[1] or "") + 1))) then return false end
+            end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                if tree then show.value(m, tree, F[1], at, after, v[1]) end
+              end
+              at = after
+            end
+            return at
+          end,
+          summary = { { text = "scrambled " }, { field = F[1], key = 1 } },
+        },
+        {
+          name = "Unknown", is_unknown = true, weight = 0,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                if tree then show.value(m, tree, F[1], at, after, v[1]) end
+              end
+              at = after
+            end
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[18] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+                if tree then show.value(m, tree, F[18], at, after, v[18]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[18], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[1], key = 1, label = "command=" },
+            { field = F[18], key = 18, label = " arguments=", is_spaced = true },
+          },
+        },
+      },
+      transfers = {},
+    }
+  end)(),
+  (function()
+    local F = {
+      [1] = { path = "packetType", label = "packetType", type = "uint8" },
+      [5] = { path = "destination", label = "destination", type = "none" },
+      [2] = { path = "destination.network", label = "network", type = "uint32" },
+      [3] = { path = "destination.node", label = "node", type = "ether" },
+      [4] = { path = "destination.socket", label = "socket", type = "uint16", hex_digits = 4 },
+      [9] = { path = "source", label = "source", type = "none" },
+      [6] = { path = "source.network", label = "network", type = "uint32" },
+      [7] = { path = "source.node", label = "node", type = "ether" },
+      [8] = { path = "source.socket", label = "socket", type = "uint16", hex_digits = 4 },
+      [10] = { path = "size", label = "size", type = "uint16", doc = "Of the payload." },
+      [11] = { path = "body", label = "body", type = "bytes" },
+      [12] = { path = "payload", label = "payload", type = "bytes" },
+    }
+    return {
+      name = "ipxwrapper", wireshark_name = "ipxwrapper", alternate_name = "podwire_ipxwrapper", title = "IPXWrapper",
+      on = { udp = { 54792 } },
+      preferences = { udp = { name = "udp_ports", label = "UDP ports" } },
+      detect = true, is_sought = true,
+      has_signature = modules.fit.any_of({
+        function(m, data, start, stop)
+          if stop - start < 27 then return nil end
+          local read1 = read.u16(data, start + 25)
+          local read2 = read.u32(data, start + 1)
+          local read3 = read.u8(data, start)
+          if not ((((((((((read1 + 27) == (stop - start)) and (read1 > 0)) and ((read2 == read.u32(data, start + 13)) or (read2 == 0))) and ((number.band((number.within(17, stop - start - 1) and read.u8(data, start + 17) or 0), 1) % 4294967296) == 0)) and ((number.within(19, stop - start - 4) and read.u32(data, start + 19) or 0) > 255)) and ((number.within(7, stop - start - 4) and read.u32(data, start + 7) or 0) > 255)) and (read.u16(data, start + 11) ~= 0)) and (read.u16(data, start + 23) ~= 0)) and (((read3 <= 5) or (read3 == 17)) or (read3 == 20))) then return false end
+          return true
+        end,
+      }),
+      addressing = {
+        source = {
+          node = 17, node_size = 6, socket = function(m, data, start, stop) return read.u16(data, start + 23) end,
+        },
+        destination = {
+          node = 5, node_size = 6, socket = function(m, data, start, stop) return read.u16(data, start + 11) end,
+        },
+        sockets = {},
+      },
+      fields = F, header_size = 27, least_size = 27,
+      length = function(m, data, start, stop)
+        if stop - start < 27 then return nil end
+        return (read.u16(data, start + 25) + 27)
+      end,
+      trailer_size = 0,
+      is_valid = function(m, data, start, stop)
+        if stop - start < 27 then return nil end
+        return true
+      end,
+      is_typical = function(m, data, start, stop)
+        if stop - start < 23 then return nil end
+        if not (read.bits(data, (start + 17) * 8, 48, false) ~= 0) then return false end
+        return true
+      end,
+      messages = {
+        {
+          name = "Control",
+          matches = function(m, data, start, stop)
+            if stop - start < 25 then return nil end
+            if not (read.u16(data, start + 23) == 0) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 1 then return at, problems.short(F[1], at - start, 1, limit - at) end
+            v[1] = read.u8(data, at)
+            if tree then show.value(m, tree, F[1], at, at + 1, v[1]) end
+            at = at + 1
+            do
+              local from, tree = at, tree and show.record(m, tree, F[5], at, limit)
+              if limit - at < 4 then return at, problems.short(F[2], at - start, 4, limit - at) end
+              if tree then show.value(m, tree, F[2], at, at + 4, read.u32(data, at)) end
+              at = at + 4
+              if limit - at < 6 then return at, problems.short(F[3], at - start, 6, limit - at) end
+              if tree then show.value(m, tree, F[3], at, at + 6, read.bits(data, at * 8, 48, false)) end
+              at = at + 6
+              if limit - at < 2 then return at, problems.short(F[4], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[4], at, at + 2, read.u16(data, at)) end
+              at = at + 2
+              if tree then tree:set_len(at - from) end
+            end
+            do
+              local from, tree = at, tree and show.record(m, tree, F[9], at, limit)
+              if limit - at < 4 then return at, problems.short(F[6], at - start, 4, limit - at) end
+              if tree then show.value(m, tree, F[6], at, at + 4, read.u32(data, at)) end
+              at = at + 4
+              if limit - at < 6 then return at, problems.short(F[7], at - start, 6, limit - at) end
+              if tree then show.value(m, tree, F[7], at, at + 6, read.bits(data, at * 8, 48, false)) end
+              at = at + 6
+              if limit - at < 2 then return at, problems.short(F[8], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[8], at, at + 2, read.u16(data, at)) end
+              at = at + 2
+              if tree then tree:set_len(at - from) end
+            end
+            if limit - at < 2 then return at, problems.short(F[10], at - start, 2, limit - at) end
+            if tree then show.value(m, tree, F[10], at, at + 2, read.u16(data, at)) end
+            at = at + 2
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[11] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[11], at, last, v[11]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[11], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[1], key = 1, label = "type=" },
+            { field = F[11], key = 11, label = " body=", is_spaced = true },
+          },
+        },
+        {
+          name = "Packet", is_unknown = true,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 1 then return at, problems.short(F[1], at - start, 1, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 1, read.u8(data, at)) end
+            at = at + 1
+            do
+              v[5] = true
+              local from, tree = at, tree and show.record(m, tree, F[5], at, limit)
+              if limit - at < 4 then return at, problems.short(F[2], at - start, 4, limit - at) end
+              if tree then show.value(m, tree, F[2], at, at + 4, read.u32(data, at)) end
+              at = at + 4
+              if limit - at < 6 then return at, problems.short(F[3], at - start, 6, limit - at) end
+              if tree then show.value(m, tree, F[3], at, at + 6, read.bits(data, at * 8, 48, false)) end
+              at = at + 6
+              if limit - at < 2 then return at, problems.short(F[4], at - start, 2, limit - at) end
+              v[4] = read.u16(data, at)
+              if tree then show.value(m, tree, F[4], at, at + 2, v[4]) end
+              at = at + 2
+              if tree then tree:set_len(at - from) end
+            end
+            do
+              local from, tree = at, tree and show.record(m, tree, F[9], at, limit)
+              if limit - at < 4 then return at, problems.short(F[6], at - start, 4, limit - at) end
+              if tree then show.value(m, tree, F[6], at, at + 4, read.u32(data, at)) end
+              at = at + 4
+              if limit - at < 6 then return at, problems.short(F[7], at - start, 6, limit - at) end
+              if tree then show.value(m, tree, F[7], at, at + 6, read.bits(data, at * 8, 48, false)) end
+              at = at + 6
+              if limit - at < 2 then return at, problems.short(F[8], at - start, 2, limit - at) end
+              if tree then show.value(m, tree, F[8], at, at + 2, read.u16(data, at)) end
+              at = at + 2
+              if tree then tree:set_len(at - from) end
+            end
+            if limit - at < 2 then return at, problems.short(F[10], at - start, 2, limit - at) end
+            v[10] = read.u16(data, at)
+            if tree then show.value(m, tree, F[10], at, at + 2, v[10]) end
+            at = at + 2
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[12] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[12], at, last, v[12]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[12], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { field = F[4], key = 4, label = "socket=" },
+            { field = F[10], key = 10, label = " size=", is_spaced = true },
+            { field = F[12], key = 12, label = " payload=", is_spaced = true },
+          },
+          carried = {},
+          payload = {
+            start = function(m, data, start, stop) return 27 end,
+            size = function(m, data, start, stop) return ((stop - start) - 27) end, takes_rest = true, table = "ipx",
+            keys = {
+              function(m, data, start, stop)
+                if stop - start < 13 then return nil end
+                return read.u16(data, start + 11)
+              end,
+              function(m, data, start, stop)
+                if stop - start < 25 then return nil end
+                return read.u16(data, start + 23)
+              end,
             },
           },
         },
-        summary = {
-          "tick=",
-          { "tick" },
-          " hp=",
-          { "players.hp" },
-          " score=",
-          { "players.score" },
-          " creatures=",
-          { "creatureCount" },
-          " shots=",
-          { "shotCount" },
+      },
+      transfers = {},
+    }
+  end)(),
+  (function()
+    local F = {
+      [1] = { path = "frame", label = "frame", type = "bytes" },
+      [3] = { path = "frame", label = "frame", type = "bytes" },
+      [2] = { path = "secret", label = "secret", type = "bytes", doc = "The SHA3-256 of a shared secret." },
+      [4] = { path = "body", label = "body", type = "bytes" },
+    }
+    return {
+      name = "box86", wireshark_name = "box86", alternate_name = "podwire_box86", title = "86Box switch",
+      on = { udp = { 8086 } },
+      preferences = { udp = { name = "udp_ports", label = "UDP ports" } },
+      detect = true, fields = F, header_size = 0, least_size = 1, trailer_size = 0,
+      is_valid = function(m, data, start, stop) return true end,
+      messages = {
+        {
+          name = "Frame", is_distinctive = true,
+          matches = function(m, data, start, stop)
+            if not ((number.band((number.within(6, stop - start - 1) and read.u8(data, start + 6) or 0), 1) % 4294967296) == 0) then return false end
+            if not ((((((((number.within(12, stop - start - 2) and read.u16(data, start + 12) or 0) == 2048) and (number.shift_right((number.within(14, stop - start - 1) and read.u8(data, start + 14) or 0), 4) == 4)) or (((number.within(12, stop - start - 2) and read.u16(data, start + 12) or 0) == 2054) and ((number.within(14, stop - start - 2) and read.u16(data, start + 14) or 0) == 1))) or (((number.within(12, stop - start - 2) and read.u16(data, start + 12) or 0) == 34525) and (number.shift_right((number.within(14, stop - start - 1) and read.u8(data, start + 14) or 0), 4) == 6))) or (((number.within(12, stop - start - 2) and read.u16(data, start + 12) or 0) == 33079) and ((number.within(16, stop - start - 2) and read.u16(data, start + 16) or 0) <= ((stop - start) - 14)))) or ((number.within(12, stop - start - 2) and read.u16(data, start + 12) or 0) == 33024)) or (((number.within(12, stop - start - 2) and read.u16(data, start + 12) or 0) >= 3) and (((number.within(12, stop - start - 2) and read.u16(data, start + 12) or 0) == ((stop - start) - 14)) or (((number.within(12, stop - start - 2) and read.u16(data, start + 12) or 0) < ((stop - start) - 14)) and (((stop - start) - 14) == 46))))) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[1] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[1], at, last, v[1]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[1], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = { { field = F[1], key = 1, label = "frame=" } },
+          carried = {},
+          payload = {
+            start = function(m, data, start, stop) return 0 end,
+            size = function(m, data, start, stop) return (stop - start) end, takes_rest = true, table = "box86",
+            keys = {},
+            as = "ethernet",
+          },
+        },
+        {
+          name = "FrameWithSecret", is_distinctive = true,
+          matches = function(m, data, start, stop)
+            if not ((number.band((number.within(38, stop - start - 1) and read.u8(data, start + 38) or 0), 1) % 4294967296) == 0) then return false end
+            if not ((((((((number.within(44, stop - start - 2) and read.u16(data, start + 44) or 0) == 2048) and (number.shift_right((number.within(46, stop - start - 1) and read.u8(data, start + 46) or 0), 4) == 4)) or (((number.within(44, stop - start - 2) and read.u16(data, start + 44) or 0) == 2054) and ((number.within(46, stop - start - 2) and read.u16(data, start + 46) or 0) == 1))) or (((number.within(44, stop - start - 2) and read.u16(data, start + 44) or 0) == 34525) and (number.shift_right((number.within(46, stop - start - 1) and read.u8(data, start + 46) or 0), 4) == 6))) or (((number.within(44, stop - start - 2) and read.u16(data, start + 44) or 0) == 33079) and ((number.within(48, stop - start - 2) and read.u16(data, start + 48) or 0) <= ((stop - start) - 46)))) or ((number.within(44, stop - start - 2) and read.u16(data, start + 44) or 0) == 33024)) or (((number.within(44, stop - start - 2) and read.u16(data, start + 44) or 0) >= 3) and (((number.within(44, stop - start - 2) and read.u16(data, start + 44) or 0) == ((stop - start) - 46)) or (((number.within(44, stop - start - 2) and read.u16(data, start + 44) or 0) < ((stop - start) - 46)) and (((stop - start) - 46) == 46))))) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            do
+              local size = 32
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[2], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[2], at - start, size, limit - at) end
+              at = after
+            end
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[3] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[3], at, last, v[3]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[3], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = { { field = F[3], key = 3, label = "frame=" } },
+          carried = {},
+          payload = {
+            start = function(m, data, start, stop) return 32 end,
+            size = function(m, data, start, stop) return ((stop - start) - 32) end, takes_rest = true, table = "box86",
+            keys = {},
+            as = "ethernet",
+          },
+        },
+        {
+          name = "Unknown", is_unknown = true,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                v[4] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[4], at, last, v[4]) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[4], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = { { field = F[4], key = 4, label = "body=" } },
         },
       },
-      {
-        name = "Unknown", is_unknown = true, problem = "thor has no such type",
-        body = { { name = "body", type = "bytes", offset = 1, shown_as = "bytes", size = "rest" } },
-        summary = { "type=", { "type" }, " body=", { "body" } },
-      },
-    },
-    transfers = {
-      {
-        name = "map", message = "Map", offset = "offset", unit = 1, length = "length", data = "tiles", size = 6144,
-        max_size = 16777216,
-      },
-    },
-  },
+      transfers = {},
+    }
+  end)(),
 })

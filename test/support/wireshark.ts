@@ -1,13 +1,17 @@
 import { spawnSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
-import { scratch } from "./cli.js";
+import type { Frame } from "../../src/capture/frame.js";
+import { grouped } from "../../src/schema/grouped.js";
+import { pcapngFile } from "./files.js";
 import { hasProgram } from "./programs.js";
 
 /** A frame's Info column, and the values of the fields that were asked for. */
 export interface Dissected {
+  number: number;
   info: string;
   values: Record<string, string[]>;
 }
@@ -22,7 +26,7 @@ export type Wireshark = (
 export const hasTshark = hasProgram("tshark");
 
 export function tsharkOutput(plugin: string, capture: Uint8Array, words: string[]) {
-  const home = scratch();
+  const home = mkdtempSync(join(tmpdir(), "podwire-wireshark-"));
   writeFileSync(join(home, "podwire.lua"), plugin);
   writeFileSync(join(home, "capture"), capture);
   const options = {
@@ -32,6 +36,7 @@ export function tsharkOutput(plugin: string, capture: Uint8Array, words: string[
     maxBuffer: 1 << 30,
   } as const;
   const done = spawnSync("tshark", ["-nr", "capture", "-X", "lua_script:podwire.lua", ...words], options);
+  rmSync(home, { recursive: true });
   return { stdout: done.stdout, stderr: done.stderr.replace(/^(Running as user|.* cut short ).*\n/gm, "") };
 }
 
@@ -47,9 +52,9 @@ function tshark(...passes: string[]): Wireshark {
     const names = [...fields, "_ws.lua.error", "_ws.col.Info"].flatMap((name) => ["-e", name]);
     const settings = Object.entries(preferences).flatMap(([name, value]) => ["-o", `${name}:${value}`]);
     const rows = JSON.parse(runTshark(plugin, capture, [...passes, ...settings, "-T", "json", ...names]));
-    return rows.map(({ _source: { layers } }: { _source: { layers: Dissected["values"] } }) => {
-      expect(layers["_ws.lua.error"]).toBeUndefined();
-      return { info: (layers["_ws.col.Info"] ?? layers["_ws.col.info"])?.[0] ?? "", values: layers };
+    return rows.map(({ _source: { layers } }: { _source: { layers: Dissected["values"] } }, index: number) => {
+      if (layers["_ws.lua.error"]) throw new Error(`frame ${index + 1}: a Lua error`);
+      return { number: index + 1, info: (layers["_ws.col.Info"] ?? layers["_ws.col.info"])?.[0] ?? "", values: layers };
     });
   };
 }
@@ -77,8 +82,12 @@ async function loadWiregasm(plugin: string) {
   return library;
 }
 
+const ESCAPES = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
+
 function unquote(literal: string) {
-  return literal.startsWith('"') ? literal.slice(1, -1).replace(/\\(.)/g, "$1") : literal;
+  const character = (_: string, code: string) =>
+    code.length > 1 ? String.fromCharCode(Number.parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? code);
+  return literal.startsWith('"') ? literal.slice(1, -1).replace(/\\(x..|.)/g, character) : literal;
 }
 
 /** Wireshark 4.4 with Lua 5.4. Loading is the first pass, and reading each frame is a revisit. */
@@ -92,16 +101,17 @@ const wiregasm: Wireshark = async (plugin, capture, fields, preferences = {}) =>
   library.FS.writeFile("/capture", capture);
   const session = new library.DissectSession("/capture");
   session.load();
+  const wanted = new Set(fields);
   const frames = items(session.getFrames("", 0, 0).frames).map(({ number, columns }) => {
     const values: Dissected["values"] = {};
     const visit = ({ filter, label, tree }: Untyped) => {
-      expect(label.startsWith("Lua Error") && label).toBe(false);
+      if (label.startsWith("Lua Error")) throw new Error(`frame ${number}: ${label}`);
       const [, name, literal = ""] = /^(\S*)(?: == (.*))?$/s.exec(filter) ?? [];
-      if (fields.includes(name)) values[name] = [...(values[name] ?? []), unquote(literal)];
+      if (wanted.has(name)) values[name] = [...(values[name] ?? []), unquote(literal)];
       items(tree).forEach(visit);
     };
     items(session.getFrame(number).tree).forEach(visit);
-    return { info: items(columns).at(-1), values };
+    return { number, info: items(columns).at(-1), values };
   });
   session.delete();
   return frames;
@@ -111,6 +121,51 @@ if (!hasTshark) console.warn("tshark was not found, so the plugin is tested only
 
 export const WIRESHARKS: [name: string, dissect: Wireshark][] = [["Wiregasm", wiregasm]];
 if (hasTshark) WIRESHARKS.push(["tshark in one pass", tshark()], ["tshark in two passes", tshark("-2")]);
+
+/** Where a link type has its EtherType, and its IP header. */
+const LAYOUTS = new Map([
+  [1, [12, 14]],
+  [113, [14, 16]],
+  [276, [0, 20]],
+]);
+
+/** Adds to one half of each IPv4 address what it takes from the other, which leaves every checksum as it is. */
+function moved({ bytes, start, capturedLength, linkType }: Frame, shift: number) {
+  const copy = Buffer.from(bytes.subarray(start, start + capturedLength));
+  const [typeAt, ipAt] = LAYOUTS.get(linkType) ?? [];
+  if (copy.length < ipAt + 20 || copy.readUint16BE(typeAt) !== 0x0800) return copy;
+  for (const at of [ipAt + 12, ipAt + 16]) {
+    copy.writeUint16BE((copy.readUint16BE(at) + shift) % 0xffff, at);
+    copy.writeUint16BE((copy.readUint16BE(at + 2) + 0xffff - shift) % 0xffff, at + 2);
+  }
+  return copy;
+}
+
+/**
+ * Dissects many captures in one run for each link type, since Wireshark is slow to start. Each gets IP addresses of its
+ * own, or Wireshark would take its segments for resends of another's.
+ */
+export async function dissectEach(
+  captures: readonly Frame[][],
+  dissect: (capture: Uint8Array) => Promise<Dissected[]>,
+): Promise<Dissected[][]> {
+  const results = captures.map((): Dissected[] => []);
+  // Wireshark stops reading at a length that is out of its bounds.
+  const all = captures
+    .flatMap((frames, index) => frames.map((frame) => ({ frame, index })))
+    .filter(({ frame }) => LAYOUTS.has(frame.linkType) && frame.wireLength < 2 ** 31);
+  for (const [linkType, group] of grouped(all, ({ frame }) => frame.linkType)) {
+    const frames = group.map(({ frame, index }) => ({
+      bytes: moved(frame, index),
+      wireLength: frame.wireLength,
+      ...frame.time,
+    }));
+    const shown = await dissect(pcapngFile(frames, { linkType }));
+    expect(shown).toHaveLength(frames.length);
+    for (const [n, { index }] of group.entries()) results[index].push(shown[n]);
+  }
+  return results;
+}
 
 export const column = (frames: Dissected[], name: string) => frames.flatMap(({ values }) => values[name] ?? []);
 export const framesWith = (frames: Dissected[], name: string) =>

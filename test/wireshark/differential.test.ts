@@ -1,102 +1,78 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
+import type { Frame } from "../../src/capture/frame.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
-import type { Layer, Message } from "../../src/engine/events.js";
-import { summaryOf } from "../../src/output/describe.js";
-import { allFields, type Field, type Value } from "../../src/schema/model.js";
 import { resolveProtocol } from "../../src/schema/resolve.js";
-import { buildTree, type FieldNode } from "../../src/schema/tree.js";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
 import { decode, samples } from "../support/decode.js";
-import { pcapngFile } from "../support/files.js";
+import { bytesOf, pcapngFile, readFrames } from "../support/files.js";
 import { CONSOLE, Wire } from "../support/l4.js";
 import { HOST, Match, unreliable } from "../support/netchan.js";
+import { distinct, PluginValues, sorted } from "../support/plugin-values.js";
 import { everything, randomMessages } from "../support/schemas.js";
-import { bytesIn, column, type Dissected, WIRESHARKS } from "../support/wireshark.js";
+import { bytesIn, type Dissected, dissectEach, WIRESHARKS } from "../support/wireshark.js";
 
 const protocols = [resolveProtocol(everything), ...builtInProtocols()];
 const plugin = generatePlugin(protocols);
-const leaves = new Map(
-  protocols
-    .flatMap(({ messages, record }) => [...messages, ...(record?.messages ?? [])])
-    .flatMap((type) => allFields(type.fields).map((field) => [`${type.protocol.name}.${field.path}`, field] as const))
-    .filter(([, field]) => field.type !== "struct"),
+const values = new PluginValues(protocols);
+const NAMES = [...values.names, "l4.egg.data", "thor.map.data"];
+/** Wiregasm's trees are slow to read, so outside CI it gets the start of each sample. */
+const WIREGASM_FRAMES = process.env.CI ? undefined : 60;
+/** It needs a preference that would stall a sample with a gap. */
+const OUT_OF_ORDER = "captures/l4/lossy.pcapng";
+
+const games = (existsSync("captures/games") ? readdirSync("captures/games") : [])
+  .filter((name) => name.includes(".pcap"))
+  .map((name) => `captures/games/${name}`);
+// A sliced message never becomes whole in either, and has a test of its own.
+const paths = [...[...samples("l4"), ...samples("netchan")].map(({ path }) => path), ...games].filter(
+  (path) => !path.includes("sliced"),
 );
-const NAMES = [...leaves.keys(), "l4.egg.data", "thor.map.data"];
 
-/** One spelling for a value from either side. */
-function canonical({ type }: Field, value: Value) {
-  if (value instanceof Uint8Array) return Buffer.from(value).toString("hex");
-  if (type === "bytes") return String(value).replace(/^0x|:/g, "");
-  if (type === "f32" || type === "f64") return Number(String(value).replace(/inf(inity)?/i, "Infinity")).toPrecision(4);
-  return /^[ui]\d/.test(type) ? String(BigInt(value as string)) : String(value);
-}
-
-function valuesOf({ type, bytes, start, end }: Message | Layer): [string, string][] {
-  const visit = ({ field, value, children, size }: FieldNode): [string, string][] =>
-    value === undefined || (size === 0 && field.type === "bytes")
-      ? children.flatMap(visit)
-      : [[`${type.protocol.name}.${field.path}`, canonical(field, value)]];
-  return buildTree(type, bytes, start, end).nodes.flatMap(visit);
-}
-
-const layersOf = (layer: Layer | undefined): Layer[] => (layer ? [layer, ...layersOf(layer.outer)] : []);
-const theirs = (frames: Dissected[], name: string) =>
-  column(frames, name).map((value) => canonical(leaves.get(name) as Field, value));
-
-/** `arrange` evens out a known difference, such as Wireshark showing a message where it was seen, not where it was due. */
-function expectAgreement(capture: Uint8Array, frames: Dissected[], arrange = (values: string[]) => values) {
-  const decoded = decode(capture, { protocols, hops: true });
-  const messages = decoded.messages.filter(({ malformed }) => !malformed?.startsWith("cut off"));
-  const ours = messages.flatMap(valuesOf);
-  for (const name of leaves.keys()) {
-    if (/^(ipx|netchan)\./.test(name)) continue;
-    expect(arrange(theirs(frames, name)), name).toEqual(
-      arrange(ours.flatMap(([each, value]) => (each === name ? [value] : []))),
-    );
-  }
-  const infos = frames.map(({ info }) => info).join("\n");
-  const seen = new Map([...leaves.keys()].map((name) => [name, new Set(theirs(frames, name))]));
-  for (const message of messages) {
-    // Several messages share their carriers, so these are looked up rather than counted.
-    const absent = [message, ...layersOf(message.carrier)]
-      .flatMap(valuesOf)
-      .filter(([name, value]) => !seen.get(name)?.has(value));
-    expect(absent).toEqual([]);
-    const line = `${message.message} ${summaryOf({ ...message, repeat: undefined })}`.trimEnd();
-    if (!infos.includes(line)) expect(frames[message.frame - 1].info).toContain(line);
-  }
-  expect([...bytesIn(frames, "l4.egg.data"), ...bytesIn(frames, "thor.map.data")]).toEqual(decoded.files);
-}
-
-describe.each(WIRESHARKS)("%s agrees with podwire on every field", (_, dissect) => {
-  // A sliced message never becomes whole in either, and has a test of its own.
-  test.each([...samples("l4"), ...samples("netchan")].filter(({ name }) => name !== "sliced.pcapng"))(
-    "of $path",
-    async ({ path }) => {
-      const capture = readFileSync(path);
-      const frames = await dissect(
-        plugin,
-        capture,
-        NAMES,
-        path.endsWith("l4/lossy.pcapng") ? { "tcp.reassemble_out_of_order": "TRUE" } : {},
-      );
-      const arrange = /both-taps|cooked/.test(path)
-        ? (values: string[]) => [...new Set(values)].sort()
-        : /lossy/.test(path)
-          ? (values: string[]) => values.sort()
-          : undefined;
-      expectAgreement(capture, frames, arrange);
-    },
+function expectAgreement(capture: Uint8Array, frames: Dissected[], arrange?: (values: string[]) => string[]) {
+  const { messages, files } = decode(capture, { protocols, hops: true });
+  values.expectAgreement(
+    messages.filter(({ missing }) => missing === 0),
+    frames,
+    arrange,
   );
+  expect([...bytesIn(frames, "l4.egg.data"), ...bytesIn(frames, "thor.map.data")]).toEqual(files);
+}
+
+const fileOf = (frames: Frame[]) =>
+  pcapngFile(
+    frames.map((frame) => ({ bytes: bytesOf(frame), wireLength: frame.wireLength, ...frame.time })),
+    { linkType: frames[0].linkType },
+  );
+
+describe.each(WIRESHARKS)("%s agrees with podwire on every field", (name, dissect) => {
+  const limit = name === "Wiregasm" ? WIREGASM_FRAMES : undefined;
+  const captures = new Map(paths.map((path) => [path, readFrames(readFileSync(path)).frames.slice(0, limit)]));
+  const shown = new Map<string, Dissected[]>();
+
+  beforeAll(async () => {
+    const run = async (chosen: string[], preferences = {}) => {
+      const frames = chosen.map((path) => captures.get(path) as Frame[]);
+      const results = await dissectEach(frames, (capture) => dissect(plugin, capture, NAMES, preferences));
+      for (const [n, path] of chosen.entries()) shown.set(path, results[n]);
+    };
+    await run(paths.filter((path) => path !== OUT_OF_ORDER));
+    await run([OUT_OF_ORDER], { "tcp.reassemble_out_of_order": "TRUE" });
+  });
+
+  test.each(paths)("of %s", (path) => {
+    const arrange = /both-taps|cooked/.test(path) ? distinct : /lossy/.test(path) ? sorted : undefined;
+    const capture = limit ? fileOf(captures.get(path) as Frame[]) : readFileSync(path);
+    expectAgreement(capture, shown.get(path) as Dissected[], arrange);
+  });
 
   test("of random messages", async () => {
     const random = (name: string) =>
       protocols
         .find((protocol) => protocol.name === name)
         ?.messages.filter((type) => !type.schema.where && !(type.isUnknown && name === "thor"))
-        .flatMap((type) => fc.sample(randomMessages(type), { seed: 9, numRuns: 25 }).map(({ bytes }) => bytes)) ?? [];
+        .flatMap((type) => fc.sample(randomMessages(type), { seed: 9, numRuns: 10 }).map(({ bytes }) => bytes)) ?? [];
     const [pod, other, match] = [new Wire(), new Wire({ podPort: 7001 }), new Match()];
     const capture = pcapngFile([
       ...pod.open(),

@@ -1,11 +1,14 @@
 import { existsSync } from "node:fs";
+import { clashesOf, takenNames } from "../../../wireshark-lua-gen/clashes.js";
 import { PluginError } from "../../../wireshark-lua-gen/errors.js";
-import { generatePlugin } from "../../../wireshark-lua-gen/generate.js";
+import { chosenProtocols, generatePlugin } from "../../../wireshark-lua-gen/generate.js";
 import { install, installPath, uninstall } from "../../../wireshark-lua-gen/install.js";
+import { BUILT_IN_SCHEMAS } from "../../dissectors/protocols.js";
+import type { Protocol } from "../../schema/model.js";
 import { defineCommand } from "../command.js";
 import { Output, outputOption } from "../output.js";
 import { protocolOptions, protocolsOf } from "../protocols.js";
-import { explained, UsageError } from "../status.js";
+import { explained, tell, UsageError } from "../status.js";
 
 const AS_ROOT =
   "Wireshark 4.2 and later ignore plugins when run as root. Install it as the user who runs Wireshark, without sudo.\n";
@@ -22,6 +25,14 @@ function installation(plugin: string, path: string): string {
 function removal(path: string): string {
   if (!existsSync(path)) return `Nothing is installed at ${path}\n`;
   return `Removed ${path}\n${keptAs(uninstall(path))}Restart Wireshark.\n`;
+}
+
+/** The shipped protocols keep their names, so Wireshark is asked only about a user's. */
+function tellClashes(protocols: readonly Protocol[]): void {
+  const changed = protocols.filter(({ schema }) => !BUILT_IN_SCHEMAS.includes(schema));
+  const isNew = ({ name }: Protocol): boolean => BUILT_IN_SCHEMAS.every((schema) => schema.name !== name);
+  const taken = changed.some(isNew) ? takenNames() : new Set<string>();
+  for (const line of clashesOf(changed, taken)) tell(line);
 }
 
 export default defineCommand({
@@ -52,11 +63,14 @@ export default defineCommand({
     const protocols = await protocolsOf(argv);
     const output = new Output(argv.output);
     const path = installPath();
-    const plugin = (): string =>
-      generatePlugin(
+    const plugin = (): string => {
+      const chosen = chosenProtocols(
         protocols,
         argv.protocol?.flatMap((names) => names.split(",")),
       );
+      tellClashes(chosen);
+      return generatePlugin(chosen);
+    };
     try {
       if (argv.uninstall) output.writer.text(removal(path));
       else if (argv.install) output.writer.text(installation(plugin(), path));

@@ -1,5 +1,3 @@
-import { PluginError } from "../../../wireshark-lua-gen/errors.js";
-import { generatePlugin } from "../../../wireshark-lua-gen/generate.js";
 import { BUILT_IN_SCHEMAS } from "../../dissectors/protocols.js";
 import { counted } from "../../engine/events.js";
 import { schemaFileText } from "../../schema/file.js";
@@ -8,7 +6,7 @@ import { jsonSchemaText } from "../../schema/json-schema.js";
 import { defineCommand } from "../command.js";
 import { Output, outputOption } from "../output.js";
 import { protocolsOf, schemaOption } from "../protocols.js";
-import { EXIT, raiseStatus, tell, UsageError } from "../status.js";
+import { UsageError } from "../status.js";
 
 const HEADING = "For reference. To add to a protocol, write only the additions under its name.";
 
@@ -62,14 +60,6 @@ const check = defineCommand({
     const files = [...(argv.schema ?? []), ...(argv.files ?? [])];
     if (files.length === 0) throw new UsageError("name a schema file");
     const protocols = await protocolsOf({ schema: files });
-    try {
-      generatePlugin(protocols);
-    } catch (error) {
-      if (!(error instanceof PluginError)) throw error;
-      tell(`${files.join(", ")}: podwire can decode with this, but Wireshark cannot: ${error.message}`);
-      raiseStatus(EXIT.notWhole);
-      return;
-    }
     const changed = protocols.filter(({ schema }) => !BUILT_IN_SCHEMAS.includes(schema));
     new Output().finish(
       `No mistakes. ${changed.map(({ name, schema }) => `${name} has ${counted(schema.messages.length, "message")}.`).join(" ")}\n`,
