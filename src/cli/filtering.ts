@@ -1,7 +1,8 @@
 import { FilterError } from "../analysis/filter/errors.js";
-import { FieldCatalogue, type FilterField } from "../analysis/filter/fields.js";
+import { FieldCatalogue } from "../analysis/filter/fields.js";
 import { compileFilter, type Filter } from "../analysis/filter/filter.js";
 import { patternEngineFor } from "../analysis/filter/patterns.js";
+import type { FilterField } from "../analysis/filter/values.js";
 import type { CaptureDecoder } from "../engine/capture-decoder.js";
 import { FrameLog } from "../engine/frame-log.js";
 import type { Protocol } from "../schema/model.js";

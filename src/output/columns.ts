@@ -1,6 +1,5 @@
-import type { FilterField } from "../analysis/filter/fields.js";
 import { SECOND } from "../analysis/filter/times.js";
-import { listOf, type Scalar } from "../analysis/filter/values.js";
+import { type FilterField, listOf, type Scalar } from "../analysis/filter/values.js";
 import type { CaptureEvent } from "../engine/events.js";
 import { printable } from "../schema/text.js";
 import type { ByteWriter } from "./byte-writer.js";
@@ -17,14 +16,14 @@ function secondsOf(nanos: bigint): number {
     : Number(nanos / SECOND) + Number(nanos % SECOND) / 1e9;
 }
 
-function cellsOf({ kind, read }: FilterField, event: CaptureEvent): Cell[] {
+function cellsOf({ kind, read, readColumn = read }: FilterField, event: CaptureEvent): Cell[] {
   const cell = (value: Scalar): Cell => {
     if (kind === "presence") return 1;
     if (kind === "time") return String(event.time);
     if (kind === "seconds") return secondsOf(value as bigint);
     return value instanceof Uint8Array || Number.isFinite(value) ? (value as Cell) : String(value);
   };
-  return listOf(read(event)).map(cell);
+  return listOf(readColumn(event)).map(cell);
 }
 
 const areBytes = (cells: readonly Cell[]): cells is Uint8Array[] => cells[0] instanceof Uint8Array;

@@ -2,10 +2,14 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
+import { FieldCatalogue } from "../../src/analysis/filter/fields.js";
+import { listOf } from "../../src/analysis/filter/values.js";
+import { namedFields } from "../../src/analysis/filter/wireshark-names.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
 import { scratch } from "../support/cli.js";
-import { matchingFrames } from "../support/filter.js";
+import { decode } from "../support/decode.js";
+import { matchingFrames, NAMESAKES } from "../support/filter.js";
 import { hasTshark, runTshark } from "../support/wireshark.js";
 
 /** Each filter's frames, from one run of tshark; undefined for a filter that it refuses. */
@@ -25,6 +29,25 @@ function expectSameAnswers(capture: Uint8Array, filters: string[], options = {})
     Object.fromEntries(filters.map((filter, n) => [filter, all[n]?.filter((frame) => single.has(frame)).join(" ")]));
   expect(single.size).toBeGreaterThan(0);
   expect(answers(ours)).toEqual(answers(tsharkFrames(capture, filters, options.protocols)));
+}
+
+/** For every field that the capture's messages have: whether it is there, and whether it has one of its values. */
+function filtersOnEveryField(capture: Uint8Array, protocols = builtInProtocols()) {
+  const { messages } = decode(capture, { protocols });
+  const catalogue = new FieldCatalogue(protocols, { start: () => null });
+  const literalOf = (value: unknown, kind: string) => {
+    if (value instanceof Uint8Array) return `"${Buffer.from(value).toString("hex").replace(/../g, "\\x$&")}"`;
+    return kind === "text" ? JSON.stringify(value) : String(value);
+  };
+  return protocols.flatMap((protocol) =>
+    ["message", ...namedFields(protocol).map(({ name }) => name)].flatMap((path) => {
+      const name = `${protocol.name}.${path}`;
+      const { read, kind } = catalogue.get(name);
+      const values = messages.flatMap((message) => listOf(read(message)));
+      if (values.length === 0) return [];
+      return kind === "presence" ? [name] : [name, `${name} == ${literalOf(values[values.length >> 1], kind)}`];
+    }),
+  );
 }
 
 const lines = (text: string) => text.trim().split(/\s*\n\s*/);
@@ -132,6 +155,8 @@ const THOR_FILTERS = lines(`
   ipx.length < udp.length
   ipx.src.socket == 0x6000
   ipx.node == ff:ff:ff:ff:ff:ff
+  ipx.socket == 2
+  ipx.src.net == 1
   udp.stream == 1
 `);
 
@@ -169,6 +194,19 @@ describe.skipIf(!hasTshark)("tshark gives the same answers", () => {
     ["netchan/two-players-relay", THOR_FILTERS],
   ])("on the messages of %s", (name, filters) => {
     expectSameAnswers(readFileSync(`captures/${name}.pcapng`), filters);
+  });
+
+  test("on names that messages share, 64-bit masks, padded text and a protocol whose name is taken", () => {
+    const { capture, protocols, filters } = NAMESAKES;
+    const spelled = [...Object.keys(filters), ...filtersOnEveryField(capture, protocols)].map((filter) =>
+      filter.replace(/\bquake\b/g, "podwire_quake"),
+    );
+    expectSameAnswers(capture, spelled, { protocols });
+  });
+
+  test.each(["netchan/two-players-relay.pcapng"])("on every field of %s", (name) => {
+    const capture = readFileSync(`captures/${name}`);
+    expectSameAnswers(capture, [...filtersOnEveryField(capture), "eth.addr == ff:ff:ff:ff:ff:ff"]);
   });
 
   test.each(["l4/relaunch", "l4/cooked", "l4/sliced", "netchan/tunnel-dialects"])("on the frames of %s", (name) => {

@@ -5,7 +5,7 @@ import { compileFilter } from "../../src/analysis/filter/filter.js";
 import { tokenize } from "../../src/analysis/filter/tokens.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { pcapngFile } from "../support/files.js";
-import { matchingFrames } from "../support/filter.js";
+import { matchingFrames, NAMESAKES } from "../support/filter.js";
 import { CONSOLE, eggChunks, l4Message, makeEgg, query, Wire } from "../support/l4.js";
 import { udpFrame } from "../support/packets.js";
 
@@ -29,6 +29,30 @@ test("a string's bytes are its UTF-8, apart from hex and octal escapes", () => {
   expect([...(tokenize(String.raw`"é\u00e9\xe9\351\0\v"`)[0].bytes ?? [])]).toEqual([
     195, 169, 195, 169, 233, 233, 0, 11,
   ]);
+});
+
+describe("a user's protocol", () => {
+  const { capture, protocols, filters } = NAMESAKES;
+
+  test.each(Object.entries(filters))("%s, in either spelling", (filter, frames) => {
+    const spellings = [filter, filter.replaceAll("quake", "podwire_quake")];
+    expect(matchingFrames(capture, spellings, { protocols })).toEqual([frames, frames]);
+  });
+
+  test.each([
+    ['quake.value contains "a"', "it is called quake.value_text"],
+    ['quake.value == "ab"', "it is called quake.value_text"],
+    ["quake.value_text == 5", "it is called quake.value"],
+  ])("%s is refused with the field's other name", (filter, advice) => {
+    expect(() => matching(capture, filter, { protocols })).toThrow(advice);
+  });
+});
+
+test("an IPX socket is that of the header, in a registration too", () => {
+  const capture = readFileSync("captures/netchan/two-players-client.pcapng");
+  const [bySocket, byName] = matchingFrames(capture, ["ipx.socket == 2", 'ipx.message matches "^(Registration|Ping)"']);
+  expect(bySocket).toEqual(byName);
+  expect(bySocket.slice(0, 2)).toEqual([4, 5]);
 });
 
 describe("matches", () => {

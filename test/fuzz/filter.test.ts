@@ -1,6 +1,7 @@
 import { RE2JS } from "re2js";
 import { expect, test } from "vitest";
-import { FieldCatalogue, FilterError } from "../../src/analysis/filter/fields.js";
+import { FilterError } from "../../src/analysis/filter/errors.js";
+import { FieldCatalogue } from "../../src/analysis/filter/fields.js";
 import { compileFilter } from "../../src/analysis/filter/filter.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { FrameLog } from "../../src/engine/frame-log.js";

@@ -1,6 +1,6 @@
-import { NO_CONTEXT } from "../../schema/model.js";
 import { buildTree, fieldsOf } from "../../schema/tree.js";
-import { Kind, type Profile } from "./profile.js";
+import { type Compared, Kind } from "./kind.js";
+import type { Profile } from "./profile.js";
 
 export interface Difference {
   readonly kind: "difference";
@@ -18,6 +18,10 @@ export interface Difference {
   readonly readAs?: boolean;
 }
 
+function areSame<Value>(a: ReadonlySet<Value>, b: ReadonlySet<Value>): boolean {
+  return a.size === b.size && [...a].every((value) => b.has(value));
+}
+
 const about = ({ type, role, name }: Kind): Pick<Difference, "kind" | "protocol" | "role" | "message"> => ({
   kind: "difference",
   protocol: type.protocol.name,
@@ -26,27 +30,18 @@ const about = ({ type, role, name }: Kind): Pick<Difference, "kind" | "protocol"
 });
 
 function fieldDifferences(first: Kind, second: Kind, readAs?: boolean): Difference[] {
+  const sorted = (values: ReadonlySet<Compared>): Compared[] => [...values].sort((x, y) => (x < y ? -1 : 1));
   return [...first.values].flatMap(([field, a]) => {
-    const b = second.values.get(field) as Set<string>;
-    const isSame = a.size === b.size && [...a].every((value) => b.has(value));
-    // An unknown body may hold clocks and counters, so only a constant one says anything.
-    const isOpaque = first.type.isUnknown && field === first.type.body[0].name && (a.size > 1 || b.size > 1);
-    if (isSame || isOpaque || (first.isTooVaried(field) && second.isTooVaried(field))) return [];
-    const isNumeric =
-      first.type.fields.some(({ path, shape }) => path === field && ["integer", "bigint", "float"].includes(shape)) ||
-      field.includes(".");
-    const shown = (values: Set<string>): (number | string)[] =>
-      [...values]
-        .map((value) => (isNumeric && String(Number(value)) === value ? Number(value) : value))
-        .sort((x, y) => (x < y ? -1 : 1));
-    return [{ ...about(first), field, first: shown(a), second: shown(b), readAs }];
+    const b = second.values.get(field) as Set<Compared>;
+    const tooVaried = [first, second].filter((kind) => kind.isTooVaried(field)).length;
+    if (areSame(a, b) || tooVaried >= (first.isOpaque(field) ? 1 : 2)) return [];
+    return [{ ...about(first), field, first: sorted(a), second: sorted(b), readAs }];
   });
 }
 
-function reread(unknown: Kind, { type, name }: Kind): Kind {
-  const kind = new Kind(unknown.role, type, name, unknown.frame);
-  for (const bytes of unknown.examples)
-    kind.add(fieldsOf(buildTree({ type, bytes, start: 0, end: bytes.length, context: NO_CONTEXT, missing: 0 }).nodes));
+function reread({ role, frame, store, examples }: Kind, { type, name }: Kind): Kind {
+  const kind = new Kind(role, type, name, frame, { digest: store.digest, charge: () => undefined });
+  for (const example of examples) kind.add(fieldsOf(buildTree({ ...example, type }).nodes));
   return kind;
 }
 
@@ -55,13 +50,12 @@ function lookalike(known: Kind, candidates: ReadonlySet<Kind>): Kind | undefined
   const { type, role } = known;
   const ids = Object.entries(type.schema.match ?? {});
   const isAnswer = type.protocol.messages.some(({ schema }) => schema.response === type.name);
-  const sharedIds = ({ values }: Kind): number =>
-    ids.filter(([name, value]) => values.get(name)?.has(String(value))).length;
+  const sharedIds = ({ values }: Kind): number => ids.filter(([name, value]) => values.get(name)?.has(value)).length;
   const fitting = [...candidates].filter(
     (each) =>
       each.type.isUnknown && each.type.protocol === type.protocol && each.role === role && each.examples.length > 0,
   );
-  const hasItsSize = (each: Kind): boolean => each.examples[0].length === type.size;
+  const hasItsSize = ({ examples: [{ end, missing }] }: Kind): boolean => end + missing === type.size;
   return fitting
     .filter(
       (each) =>
@@ -101,13 +95,7 @@ export function compareProfiles(first: Profile, second: Profile): Difference[] {
     );
     // A file made anew for each session, such as a random map, is marked volatile.
     const isVolatile = chunk?.type.body.some(({ shape, schema }) => shape === "bytes" && schema.volatile);
-    if (
-      !chunk ||
-      !others ||
-      isVolatile ||
-      (digests.size === others.size && [...digests].every((digest) => others.has(digest)))
-    )
-      continue;
+    if (!chunk || !others || isVolatile || areSame(digests, others)) continue;
     const short = (all: Set<string>): string[] => [...all].map((digest) => digest.slice(0, 12));
     differences.push({ ...about(chunk), field: `${name} (SHA-256)`, first: short(digests), second: short(others) });
   }

@@ -119,7 +119,7 @@ export function containment(left: Operand, operator: Token, right: Side, quantif
     requireSameKind(source, searchable(right), operator);
     return pairwise(source, searchable(right), contains, quantifier);
   }
-  const wanted = source.kind === "text" ? textOf(right) : bytesOf(right, source);
+  const wanted = source.kind === "text" ? textOf(right, source) : bytesOf(right, source);
   return quantified(source, (value) => contains(value, wanted as never), quantifier);
 }
 

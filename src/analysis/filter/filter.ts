@@ -110,6 +110,16 @@ class Parser {
     const isReversed = !this.isAtOperand() && this.isRelation(this.tokens[this.at + 1]) && this.isAtOperand(2);
     if (isReversed) return this.reversedComparison(quantifier);
     const left = this.operand();
+    try {
+      return this.testOf(left, quantifier);
+    } catch (error) {
+      if (!(error instanceof FilterError && left.namesakes?.length)) throw error;
+      const advice = `where the field has another type, it is called ${left.namesakes.join(" or ")}`;
+      throw new FilterError(`${error.message}; ${advice}`, error.position);
+    }
+  }
+
+  private testOf(left: Operand, quantifier: Quantifier | undefined): Filter {
     const { context } = this.catalogue;
     const operator = this.next;
     const relation = RELATIONS.get(operator.text);

@@ -43,7 +43,8 @@ export function bytesOf(token: Token, { isOneByte }: Operand): Uint8Array {
   return hexPairs(hex.replace(/\b[\da-f]\b/gi, "0$&"));
 }
 
-export function textOf(token: Token): string {
+export function textOf(token: Token, { namesakes = [] }: Operand): string {
+  if (token.kind === "word" && namesakes.length > 0) refuse(token, "text in double quotes");
   // It may be a field of Wireshark's that podwire lacks, which must not pass for text.
   if (token.kind === "word" && DOTTED_NAME.test(token.text)) refuse(token, "a field; write text in double quotes");
   return token.text;
@@ -64,6 +65,6 @@ export function orderOf(token: Token, operand: Operand): Order {
     const bytes = bytesOf(token, operand);
     return (value: Uint8Array) => compareBytes(value, bytes);
   }
-  const literal = operand.kind === "text" ? textOf(token) : numberOf(token, operand.labels);
+  const literal = operand.kind === "text" ? textOf(token, operand) : numberOf(token, operand.labels);
   return (value: typeof literal) => compareScalars(value, literal);
 }

@@ -92,6 +92,13 @@ export function masked(operand: Operand, token: Token): Operand {
   return { ...derived(operand, "number", and), labels: operand.labels, isTrue: Boolean };
 }
 
+function lengthOf(operand: Operand, position: number): Operand {
+  if (operand.lacksLength) throw new FilterError(operand.lacksLength, position);
+  return derived(sequenceOf(operand, "len()", position), "number", (value: string | Uint8Array) =>
+    typeof value === "string" ? [...value].length : value.length,
+  );
+}
+
 function recased(name: string, letters: RegExp, convert: (text: string) => string): FilterFunction {
   return (operand, position) => {
     if (operand.kind !== "text") throw new FilterError(`${name}() works on text`, position);
@@ -102,13 +109,7 @@ function recased(name: string, letters: RegExp, convert: (text: string) => strin
 type FilterFunction = (argument: Operand, position: number) => Operand;
 
 export const FUNCTIONS: ReadonlyMap<string, FilterFunction> = new Map<string, FilterFunction>([
-  [
-    "len",
-    (operand, position) =>
-      derived(sequenceOf(operand, "len()", position), "number", (value: string | Uint8Array) =>
-        typeof value === "string" ? [...value].length : value.length,
-      ),
-  ],
+  ["len", lengthOf],
   ["count", ({ read }) => ({ kind: "number", read: (event) => listOf(read(event)).length })],
   // As in Wireshark, only ASCII letters change.
   ["upper", recased("upper", /[a-z]+/g, (text) => text.toUpperCase())],

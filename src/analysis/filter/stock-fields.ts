@@ -1,11 +1,14 @@
 // The fields of Wireshark's own dissectors that podwire has too: frame, eth, ip, ipv6, tcp and udp.
 import type { CaptureEvent, Flow } from "../../engine/events.js";
 import type { FrameDetail, FrameFacts } from "../../engine/frame-log.js";
+import { plans } from "../../engine/layers/plan.js";
+import { formatMac } from "../../net/address.js";
 import { ACK, FIN, PSH, RST, SYN } from "../../net/packet.js";
 import { nanosOf, type TimeContext } from "./times.js";
-import { type Kind, type Operand, PRESENT, type Scalar, type Values } from "./values.js";
+import { type FieldEntry, type Kind, type Operand, PRESENT, type Scalar, type Values } from "./values.js";
 
 const UDP_HEADER_LENGTH = 8;
+const MAC_SIZE = 6;
 const TCP_FLAGS = { fin: FIN, syn: SYN, reset: RST, push: PSH, ack: ACK };
 
 export type FactsReader = (event: CaptureEvent) => FrameFacts | undefined;
@@ -17,9 +20,7 @@ export interface StockContext extends TimeContext {
   readonly hasFrameEvents: boolean;
 }
 
-/** Makes a field, when it is first asked for. */
-export type FieldEntry = readonly [name: string, make: () => Operand];
-
+type Macs = NonNullable<FrameFacts["macs"]>;
 type Ends = Pick<Flow, "src" | "dst">;
 
 /** The TCP or UDP ends: of the tunnel packet, for a message that came through one. */
@@ -30,7 +31,7 @@ function ipFlow(event: CaptureEvent): Flow | undefined {
 }
 
 /** A source, a destination, and a name for either. */
-export function endFields<Source>(
+function endFields<Source>(
   names: readonly string[],
   kind: Kind,
   sourceOf: (name: string) => (event: CaptureEvent) => Source | undefined,
@@ -87,20 +88,30 @@ function frameFields(context: StockContext): FieldEntry[] {
   ];
 }
 
+/** The addresses of the frame, and of any that a carrier holds as its payload. */
+function macsIn(event: CaptureEvent, facts: FrameFacts | undefined): Macs[] {
+  const inner: Macs[] = [];
+  for (let layer = event.kind === "message" ? event.carrier : undefined; layer; layer = layer.outer) {
+    if (layer.type.payload?.as !== "ethernet") continue;
+    const at = layer.start + (plans.get(layer.type).payload?.start(layer) ?? 0);
+    inner.unshift({ dst: formatMac(layer.bytes, at), src: formatMac(layer.bytes, at + MAC_SIZE) });
+  }
+  return facts?.macs ? [facts.macs, ...inner] : inner;
+}
+
 function ethernetFields(context: StockContext): FieldEntry[] {
-  const macsOf = (name: string) => {
-    const factsOf = context.facts("link", name);
-    return (event: CaptureEvent): FrameFacts["macs"] => factsOf(event)?.macs;
+  const field = (name: string, kind: Kind, pick: (macs: Macs) => Scalar[]): FieldEntry => {
+    const make = (): Operand => {
+      const factsOf = context.facts("link", name);
+      return { kind, read: (event) => macsIn(event, factsOf(event)).flatMap(pick) };
+    };
+    return [name, make];
   };
   return [
-    factField(context, "eth", "presence", "link", ({ macs }) => macs),
-    ...endFields(
-      ["eth.src", "eth.dst", "eth.addr"],
-      "address",
-      macsOf,
-      ({ src }) => src,
-      ({ dst }) => dst,
-    ),
+    field("eth", "presence", () => [PRESENT]),
+    field("eth.src", "address", ({ src }) => [src]),
+    field("eth.dst", "address", ({ dst }) => [dst]),
+    field("eth.addr", "address", ({ src, dst }) => [dst, src]),
   ];
 }
 

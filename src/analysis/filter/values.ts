@@ -28,9 +28,23 @@ export interface Operand {
   readonly isTrue?: (value: never) => boolean;
   /** It is a slice of one byte, which can be read as a number too. */
   readonly isOneByte?: boolean;
+  /** Fields that have its name in the schema, but another kind of value, and so another name in a filter. */
+  readonly namesakes?: readonly string[];
+  /** Why `len` is refused, where Wireshark would give another length. */
+  readonly lacksLength?: string;
   /** The bytes that a protocol's name stands for in a search, a slice or `len`. */
   readonly content?: () => Operand;
 }
+
+export interface FilterField extends Operand {
+  /** It is read from a transfer, not from a message. */
+  readonly isOfFile?: boolean;
+  /** What -e shows, if not `read`: its namesakes' values too. */
+  readonly readColumn?: Operand["read"];
+}
+
+/** A field is made when it is first asked for. */
+export type FieldEntry = readonly [name: string, make: () => FilterField];
 
 export const PRESENT = 1;
 

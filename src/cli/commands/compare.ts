@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import { compareProfiles } from "../../analysis/compare/compare.js";
-import { Profile } from "../../analysis/compare/profile.js";
+import { Profile, TooVariedError } from "../../analysis/compare/profile.js";
 import { Audience } from "../../analysis/observer.js";
+import { selected } from "../../analysis/selection.js";
 import { differencesText } from "../../output/differences-text.js";
 import { sha256 } from "../../output/digest.js";
 import { jsonLines } from "../../output/json-fields.js";
@@ -9,7 +10,8 @@ import { cutFileTeller, readCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
 import { Output, reportOptions } from "../output.js";
 import { protocolOptions, protocolsOf } from "../protocols.js";
-import { EXIT, raiseStatus, tell } from "../status.js";
+import { selectionOf, selectionOptions } from "../selection.js";
+import { EXIT, raiseStatus, tell, UsageError } from "../status.js";
 
 export default defineCommand({
   command: "compare <first> <second>",
@@ -18,7 +20,7 @@ export default defineCommand({
     yargs
       .positional("first", { type: "string", demandOption: true })
       .positional("second", { type: "string", demandOption: true })
-      .options({ ...reportOptions, ...protocolOptions })
+      .options({ ...selectionOptions, ...reportOptions, ...protocolOptions })
       .example("$0 compare real-pod.pcapng stand-in.pcapng", "See why a console rejects a stand-in"),
 
   async handler(argv): Promise<void> {
@@ -26,11 +28,18 @@ export default defineCommand({
     const protocols = await protocolsOf(argv);
     const profileOf = async (path: string): Promise<Profile> => {
       const profile = new Profile(sha256);
-      await readCaptures(
-        { captures: [path] },
-        { onEvent: new Audience([profile, cutFileTeller]).onEvent, protocols, output },
-      );
-      if (profile.kinds.size === 0) tell(`${path} holds no messages; podwire check may say why`);
+      const selection = await selectionOf(argv, protocols);
+      const onEvent = selected(selection, new Audience([profile, cutFileTeller]).onEvent);
+      try {
+        await readCaptures({ captures: [path] }, { onEvent, onStart: selection.onStart, protocols, output });
+      } catch (error) {
+        if (!(error instanceof TooVariedError)) throw error;
+        throw new UsageError(
+          `${path}: ${error.message}; choose fewer with -Y, or describe the unknown ones in a schema`,
+        );
+      }
+      if (profile.kinds.size === 0)
+        tell(`${path} holds no ${selection.filter ? "messages that match" : "messages; podwire check may say why"}`);
       return profile;
     };
     const differences = compareProfiles(await profileOf(argv.first), await profileOf(argv.second));
