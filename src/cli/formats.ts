@@ -1,3 +1,4 @@
+import type { Roster } from "../analysis/roster.js";
 import type { CaptureEvent } from "../engine/events.js";
 import { Columns } from "../output/columns.js";
 import { Csv } from "../output/csv.js";
@@ -48,6 +49,7 @@ export async function openFormat(
   argv: FormatArguments,
   output: Output,
   { columns, asksForFiles = false, start }: Partial<CommandSelection> = {},
+  roster?: Roster,
 ): Promise<Format> {
   const { format = "text", tree, hex, hops, frames } = argv;
   if (columns) return new Columns(output.writer, format, columns, asksForFiles);
@@ -55,7 +57,7 @@ export async function openFormat(
   if (format === "csv") return new Csv(output.writer);
   const timeline = new Timeline(output.writer, {
     paint: await output.paint(argv.color),
-    roster: await loadRoster(argv.roster),
+    roster: roster ?? (await loadRoster(argv.roster)),
     times: timeColumn(argv.timeFormat ?? "u", start),
     showsTree: tree,
     showsHex: hex,

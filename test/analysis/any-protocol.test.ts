@@ -1,10 +1,12 @@
 // The general rules, on a game that podwire knows only from a user's schema.
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { BUILT_IN_SCHEMAS } from "../../src/dissectors/protocols.js";
 import { parseSchemaFile } from "../../src/schema/file.js";
 import { applySchemaFile } from "../../src/schema/merge.js";
 import { resolveProtocol } from "../../src/schema/resolve.js";
-import { alarms, check, every, type Timed, timed } from "../support/check.js";
+import { alarms, check, every, summarise, type Timed, timed } from "../support/check.js";
+import { samples } from "../support/decode.js";
 import { concat, u16, udpFrame } from "../support/packets.js";
 
 const SCHEMA = `
@@ -20,6 +22,10 @@ protocols:
       - { name: Position, match: { type: 3 }, fields: [{ name: x, type: u16 }] }
       - { name: Heartbeat, match: { type: 4 } }
       - { name: Move, match: { type: 5 }, fields: [{ name: turn, type: u16 }, { name: junk, type: u16, volatile: true }] }
+      - { name: Again, match: { type: 7 }, asksResend: true, fields: [{ name: turn, type: u16 }] }
+      - name: Score
+        match: { type: 8 }
+        fields: [{ name: points, type: u8 }, { name: sum, type: u8, checksum: { algorithm: sum } }]
       - { name: Echo, match: { type: 6 }, response: Echo }
 `;
 const protocols = applySchemaFile(BUILT_IN_SCHEMAS, parseSchemaFile(SCHEMA, "duel.yaml")).map(resolveProtocol);
@@ -154,5 +160,39 @@ describe("a direction that the schema does not fit", () => {
 
   test("takes more than a few unknown messages", () => {
     expect(entriesOf(...exchange((n) => (n % 5 ? position(n) : [99, 1, 2])))).toEqual([]);
+  });
+});
+
+test("a peer that is asked for one resend over and over has hung; asking for one after another is only loss", () => {
+  const hello: Timed = [0, toClient(HEARTBEAT)];
+  const asks = (turnOf: (n: number) => number) => every(0.5, 1, 20, (n) => toServer(concat([7], u16(turnOf(n)))));
+  expect(alarmsOf(hello, ...asks(() => 9))).toEqual(["peer-silent", "resend-storm"]);
+  expect(alarmsOf(hello, ...asks((n) => n >> 2), ...every(2, 1, 20, (n) => toClient(move(n))))).toEqual([]);
+});
+
+test("a wrong checksum is its own finding, however many are wrong", () => {
+  const scores = (isDamaged: (n: number) => boolean) =>
+    entriesOf(...every(1, 0, 10, (n) => toServer([8, n, 8 + n + Number(isDamaged(n))])));
+  expect(scores(() => false)).toEqual([]);
+  expect(scores((n) => n === 4)).toMatchObject([{ code: "bad-checksum", severity: "warning", frames: [5] }]);
+  expect(scores(() => true)).toMatchObject([{ code: "bad-checksum", count: 10 }]);
+});
+
+describe("renamed copies of netchan and Thor", () => {
+  const copies = BUILT_IN_SCHEMAS.filter(({ name }) => name === "netchan" || name === "thor");
+  const text = JSON.stringify({ version: 1, protocols: copies })
+    .replaceAll('"netchan"', '"wire"')
+    .replaceAll('"thor"', '"odin"');
+  const renamed = applySchemaFile(
+    BUILT_IN_SCHEMAS.filter((schema) => !copies.includes(schema)),
+    parseSchemaFile(text, "copies.json"),
+  ).map(resolveProtocol);
+  /** These know a game by name. */
+  const OWN_CODES = ["slow-tick", "ipx-socket-swapped"];
+
+  test.each(samples("netchan"))("get the general findings of $name", ({ path }) => {
+    const capture = readFileSync(path);
+    expect(summarise(capture, renamed).messages.filter(({ protocol }) => /netchan|thor/.test(protocol))).toEqual([]);
+    expect(alarms(capture, renamed)).toEqual(alarms(capture).filter((code) => !OWN_CODES.includes(code)));
   });
 });

@@ -26,6 +26,29 @@ describe("netchan", () => {
     );
   });
 
+  test("resends to a host that has gone are a fault", () => {
+    const resends = times(12, () => match.data(CLIENT, 0, reliable(0, chat("anyone?"))));
+    expect(alarms(paced(0.5, match.open(), ...resends))).toEqual(["reliable-stalled"]);
+  });
+
+  test("messages that get through among many resends each are a storm", () => {
+    const sentEach = (copies: number) =>
+      times(30, (n) => [
+        ...times(copies, () => match.data(HOST, 0, reliable(n, chat("x")))),
+        match.data(CLIENT, n + 1),
+      ]).flat();
+    expect(alarms(paced(0.03, match.open(), ...sentEach(10)))).toEqual(["resend-storm"]);
+    expect(alarms(paced(0.03, match.open(), ...sentEach(3)))).toEqual([]);
+  });
+
+  test("two ends at the same high pace are no flood", () => {
+    const tick = (n: number) => [
+      ...match.data(CLIENT, 0, unreliable(input())),
+      ...match.data(HOST, 0, unreliable(gameState(n))),
+    ];
+    expect(alarms(paced(1 / 128, match.open(), ...times(400, tick)))).toEqual([]);
+  });
+
   test("lost States are not a slow tick, and bulk chat is not a flood", () => {
     expect(
       alarms(paced(0.5, match.open(), ...times(20, (n) => match.data(HOST, 0, unreliable(gameState(3 * n)))))),

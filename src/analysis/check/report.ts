@@ -4,6 +4,7 @@ import type { Endpoint } from "../../net/address.js";
 import { type Coverage, NOTHING_READ } from "../coverage/coverage.js";
 import type { Observer } from "../observer.js";
 import type { Roster } from "../roster.js";
+import { Servers } from "./servers.js";
 
 const MAX_FRAMES_LISTED = 20;
 /** Past this many subjects, a code's findings share one more entry. */
@@ -52,6 +53,7 @@ export class Places {
 export class Report {
   /** Set when the capture has ended. */
   coverage: Coverage = NOTHING_READ;
+  readonly servers = new Servers();
   private readonly byCode = new Map<string, Map<string, Entry>>();
   private readonly replacing = new Map<Entry, readonly string[]>();
 

@@ -4,6 +4,8 @@ import type { Report, Rule } from "./report.js";
 import { connectionRefused, connectionUnanswered } from "./rules/connection-failed.js";
 import { connectionStalled } from "./rules/connection-stalled.js";
 import { decoderFindings, incompleteTransfers, malformedMessages, slicedFrames } from "./rules/decoding.js";
+import { handshakeUnanswered } from "./rules/handshake.js";
+import { needlessResends } from "./rules/needless-resends.js";
 import { packetFlood } from "./rules/packet-flood.js";
 import { reliableStalled } from "./rules/reliable-stalled.js";
 import { unansweredRequests } from "./rules/requests.js";
@@ -21,7 +23,9 @@ const GENERAL_RULES: readonly Rule[] = [
   connectionRefused,
   connectionUnanswered,
   connectionStalled,
+  handshakeUnanswered,
   reliableStalled,
+  needlessResends,
   packetFlood,
   unansweredRequests,
   silence,
@@ -32,5 +36,5 @@ const GENERAL_RULES: readonly Rule[] = [
 /** Observers that add what they find to the report. */
 export function checkers(report: Report, games: readonly GameAnalysis[]): Observer[] {
   const ownRules = games.flatMap(({ rules = [] }) => rules);
-  return [...GENERAL_RULES, ...ownRules, unreadTraffic].map((rule) => rule(report));
+  return [report.servers, ...[...GENERAL_RULES, ...ownRules, unreadTraffic].map((rule) => rule(report))];
 }

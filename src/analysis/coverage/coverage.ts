@@ -3,7 +3,6 @@ import type { CaptureFacts } from "../../engine/capture-decoder.js";
 import type { Flow, Message } from "../../engine/events.js";
 import type { UndecodedConversation } from "../../engine/undecoded.js";
 import { isUnreadLink } from "../../net/link-names.js";
-import { codecOf } from "../../schema/codec.js";
 import type { MessageType } from "../../schema/model.js";
 import { BoundedMap } from "../bounded-map.js";
 import { conversationKey, type MessageHandler, type Observer } from "../observer.js";
@@ -16,13 +15,20 @@ export interface UnreadConversation extends Omit<UndecodedConversation, "transpo
   readonly transport: Flow["transport"];
 }
 
+export interface ProtocolCount {
+  readonly name: string;
+  messages: number;
+  /** Of those: the ones of no type in the schema, and the ones that carry a payload that no protocol took. */
+  unknown: number;
+  unreadPayloads: number;
+}
+
 export type FrameCount = readonly [what: string, frames: number];
 
 /** What was read of a capture, and what was not. */
 export interface Coverage {
   readonly frames: number;
-  /** `unknown` counts those of the messages that are of no type in the schema. */
-  readonly protocols: readonly { readonly name: string; readonly messages: number; readonly unknown: number }[];
+  readonly protocols: readonly Readonly<ProtocolCount>[];
   /** The busiest first. */
   readonly conversations: readonly UnreadConversation[];
   /** The frames of conversations that were too many to list. */
@@ -41,13 +47,17 @@ export const NOTHING_READ: Coverage = {
   otherTraffic: [],
 };
 
-/** Whether such a message is only a carrier's header around a payload that no protocol took. */
-export function isUnclaimedPayload({ isUnknown, protocol }: MessageType): boolean {
-  return isUnknown && protocol.schema.addressing !== undefined;
+/** Whether a message of this type, where it is shown, is a carrier around a payload that no protocol took. */
+function holdsUnreadPayload({ payload }: MessageType): boolean {
+  return payload !== undefined && payload.as !== "items";
+}
+
+function isJoined(type: MessageType): boolean {
+  return type.protocol.types.some(({ fragments }) => fragments?.whole === type);
 }
 
 export class CoverageMeter implements Observer {
-  private readonly protocols = new Map<string, { name: string; messages: number; unknown: number }>();
+  private readonly protocols = new Map<string, ProtocolCount>();
   private readonly carried = new BoundedMap((flow: Flow, first: Message) => ({
     transport: flow.transport,
     client: first.flow.src,
@@ -59,13 +69,18 @@ export class CoverageMeter implements Observer {
   private carriedFrames = 0;
 
   messages(type: MessageType): MessageHandler {
-    if (isUnclaimedPayload(type)) return (message) => this.countCarried(message);
+    const isCarrier = holdsUnreadPayload(type);
+    // A carrier with addresses of its own has conversations, as UDP has.
+    if (isCarrier && type.protocol.schema.addressing) return (message) => this.countCarried(message);
     const { name } = type.protocol;
-    const tally = this.protocols.get(name) ?? { name, messages: 0, unknown: 0 };
+    const tally = this.protocols.get(name) ?? { name, messages: 0, unknown: 0, unreadPayloads: 0 };
     this.protocols.set(name, tally);
-    const unknown = type.isUnknown ? 1 : 0;
+    const unknown = type.isUnknown && !isCarrier ? 1 : 0;
+    // What fragments are joined into has been counted piece by piece.
+    const unreadPayloads = isCarrier && !isJoined(type) ? 1 : 0;
     return ({ inferred }) => {
       tally.messages++;
+      tally.unreadPayloads += unreadPayloads;
       if (!inferred) tally.unknown += unknown;
     };
   }
@@ -86,7 +101,7 @@ export class CoverageMeter implements Observer {
   private countCarried(message: Message): void {
     const conversation = this.carried.obtain(conversationKey(message.flow), message);
     conversation.frames++;
-    conversation.payloadBytes += message.end - message.start - codecOf(message.type.protocol).headerSize;
+    conversation.payloadBytes += message.end - message.start - message.type.protocol.headerSize;
     this.carriedFrames++;
   }
 }

@@ -80,7 +80,13 @@ export function dropsText(dropped: number): string {
 /** A sentence for each kind of traffic that was left out; none if all was read. */
 export function unreadTexts(coverage: Coverage, roster: Roster): string[] {
   const undecoded = undecodedText(coverage, roster);
-  return [...coverage.unreadLinks.map(unreadLinkText), ...(undecoded ? [undecoded] : [])];
+  const payloads = coverage.protocols
+    .filter(({ unreadPayloads }) => unreadPayloads > 0)
+    .map(
+      ({ name, unreadPayloads }) =>
+        `${counted(unreadPayloads, "payload")} inside ${name} ${were(unreadPayloads)} not decoded`,
+    );
+  return [...coverage.unreadLinks.map(unreadLinkText), ...(undecoded ? [undecoded] : []), ...payloads];
 }
 
 /** "18 messages of l4 (2 unknown) in 55 frames" */

@@ -50,12 +50,13 @@ export default defineCommand({
     const protocols = await protocolsOf(argv);
     const selection = await selectionOf(argv, protocols);
     const { filter, columns } = selection;
-    const format = await openFormat(argv, output, selection);
+    const roster = await loadRoster(argv.roster);
+    const format = await openFormat(argv, output, selection, roster);
     const meter = new CoverageMeter();
-    const unknowns = new Audience([meter]);
+    const carriers = new Audience([meter]);
     const onEvent = (event: CaptureEvent): void => {
       if (filter === undefined || filter(event)) format.write(event);
-      if (event.kind === "message" && event.type.isUnknown) unknowns.onEvent(event);
+      if (event.kind === "message" && event.type.payload) carriers.onEvent(event);
       if (event.kind === "transfer" && !event.complete) raiseStatus(EXIT.notWhole);
       if (event.kind !== "finding" || event.severity === "note") return;
       raiseStatus(EXIT.notWhole);
@@ -75,7 +76,7 @@ export default defineCommand({
     format.finish?.();
     output.finish();
     if (!decoder.hasEvents && !argv.frames && !process.exitCode) tell(noProtocolsText(decoder));
-    const unread = unreadTexts(meter.coverageOf(decoder), await loadRoster(argv.roster));
+    const unread = unreadTexts(meter.coverageOf(decoder), roster);
     if (decoder.dropped > 0 && !argv.interface) tell(dropsText(decoder.dropped));
     for (const text of unread) tell(text);
   },

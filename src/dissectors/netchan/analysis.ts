@@ -1,4 +1,4 @@
 import type { GameAnalysis } from "../../analysis/game-analysis.js";
-import { socketSwapped, synUnanswered } from "./rules/handshake.js";
+import { socketSwapped } from "./rules/socket-swapped.js";
 
-export const netchanAnalysis: GameAnalysis = { rules: [socketSwapped, synUnanswered] };
+export const netchanAnalysis: GameAnalysis = { rules: [socketSwapped] };

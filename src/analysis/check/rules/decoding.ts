@@ -35,15 +35,18 @@ export const slicedFrames: Rule = (report) => {
 
 export const malformedMessages: Rule = (report) => ({
   messages: () => (message) => {
-    const { malformed, flow } = message;
+    const { malformed, hasBadChecksum, flow } = message;
     if (malformed === undefined || message.missing > 0) return;
+    const look = `podwire decode -V -x -Y "frame.number == ${message.frame}"`;
     report.add(message, {
-      code: "message-malformed",
+      code: hasBadChecksum ? "bad-checksum" : "message-malformed",
       severity: "warning",
       about: flow.src,
       subject: `${flow.src.host} ${message.protocol} ${message.message}`,
-      text: `${report.roster.describe(flow.src)} sent a malformed ${message.protocol} ${message.message}: ${malformed}`,
-      hint: `Look at its bytes: podwire decode -V -x -Y "frame.number == ${message.frame}"`,
+      text: `${report.roster.describe(flow.src)} sent a ${hasBadChecksum ? "damaged" : "malformed"} ${message.protocol} ${message.message}: ${malformed}`,
+      hint: hasBadChecksum
+        ? `If all are wrong, the sender or the schema computes it differently; if a few, they were damaged. See ${look}`
+        : `Look at its bytes: ${look}`,
     });
   },
 });

@@ -1,39 +1,54 @@
+import { type Moment, momentOf } from "../../../capture/frame.js";
 import { counted } from "../../../engine/events.js";
 import type { LinkView } from "../../../engine/layers/datagram.js";
 import { BoundedMap } from "../../bounded-map.js";
-import { Places, type Rule } from "../report.js";
+import type { Rule } from "../report.js";
 
 /** About two seconds of backing off. */
 const MIN_RESENDS = 4;
 const MIN_HEARD = 3;
 
+const NOT_TAKEN =
+  "The receiver is not taking reliable messages. Check that its game drains the receive queue every frame, and that packets of full size reach it.";
+const OUTCOMES = {
+  repaired: { severity: "note", words: "before it got through", hint: "This is normal on a link that loses packets." },
+  ignored: { severity: "error", words: "though the receiver kept sending", hint: NOT_TAKEN },
+  quit: { severity: "note", words: "to a peer that had fallen silent", hint: "This is normal when a player quits." },
+  gone: {
+    severity: "warning",
+    words: "to a peer that had fallen silent",
+    hint: "The receiver has crashed, hung or lost the network.",
+  },
+} as const;
+
+/** A numbered message that is resent again and again, and not acknowledged. */
 export const reliableStalled: Rule = (report) => {
-  const stalls = new BoundedMap((_: LinkView) => ({ places: new Places(), resends: 0, stuckAt: 0 }));
+  const stalls = new BoundedMap((_: LinkView, first: Moment) => ({ first: momentOf(first), resends: 0, stuckAt: 0 }));
+
+  const outcomeOf = ({ protocol, flow, stuckResends, heardWhileStuck }: LinkView): keyof typeof OUTCOMES => {
+    if (stuckResends < MIN_RESENDS) return "repaired";
+    if (heardWhileStuck >= MIN_HEARD) return "ignored";
+    return protocol.schema.quitsSilently && !report.servers.isSender(flow.reverse) ? "quit" : "gone";
+  };
+
   return {
     link(link, moment): void {
       if (link.stuckResends < MIN_RESENDS) return;
-      const stall = stalls.obtain(link);
-      if (link.stuckResends !== stall.resends) stall.places.add(moment);
+      const stall = stalls.obtain(link, moment);
       stall.resends = link.stuckResends;
       stall.stuckAt = link.stuckAt;
     },
     finish(): void {
-      for (const [{ flow, stuckResends, heardWhileStuck }, { places, resends, stuckAt }] of stalls) {
-        const wasRepaired = stuckResends < MIN_RESENDS;
-        const hasLeft = !wasRepaired && heardWhileStuck < MIN_HEARD;
-        const outcome = wasRepaired
-          ? "before it got through"
-          : hasLeft
-            ? "to a peer that had fallen silent"
-            : "though the receiver kept sending";
-        report.add(new Places().add(places.first), {
+      for (const [link, { first, resends, stuckAt }] of stalls) {
+        const { src, dst } = link.flow;
+        const { severity, words, hint } = OUTCOMES[outcomeOf(link)];
+        report.add(first, {
           code: "reliable-stalled",
-          severity: wasRepaired || hasLeft ? "note" : "error",
-          about: flow.dst,
-          text: `the ack of ${flow.dst.text} stuck at ${stuckAt}: ${flow.src.text} resent that message ${counted(resends, "time")} ${outcome}`,
-          hint: hasLeft
-            ? "This is normal when a player quits."
-            : "The receiver is not taking reliable messages. Check that its game drains the receive queue every frame, and that packets of full size reach it.",
+          severity,
+          about: dst,
+          replaces: ["resend-storm"],
+          text: `the ack of ${report.roster.describe(dst)} stuck at ${stuckAt}: ${report.roster.describe(src)} resent that message ${counted(resends, "time")} ${words}`,
+          hint,
         });
       }
     },

@@ -157,7 +157,7 @@ export const unansweredRequests: Rule = (report) => {
   return {
     messages(type): MessageHandler | undefined {
       const asked = type.schema.response ? byType.obtain(type) : undefined;
-      const answered = type.protocol.messages
+      const answered = type.protocol.types
         .filter(({ schema }) => schema.response === type.name)
         .map((request) => byType.obtain(request));
       if (!asked && answered.length === 0) return undefined;

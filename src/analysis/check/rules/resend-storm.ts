@@ -56,7 +56,8 @@ class Series {
       code: "resend-storm",
       severity: "warning",
       about: flow.dst,
-      subject: `${flow.src.text} ${flow.dst.text}`,
+      // When one player hangs, all the others ask for the same thing.
+      subject: `${type.id} ${this.starts.at(-1)?.content}`,
       text: `${sender} sent ${receiver} the same ${type.name} ${counted(run.count, "time")} in ${seconds} s`,
       hint: `It waits for something that does not come. See what it sends: podwire decode -Y "frame.number == ${run.first.frame}"`,
     });
@@ -65,14 +66,12 @@ class Series {
   private isStorm(run: Places): boolean {
     const { starts } = this;
     if (run.count < MIN_REQUESTS || lasted(run.first, run.last, MIN_SECONDS) === false) return false;
-    if (asksResend(this.type)) return true;
+    if (this.type.schema.asksResend) return true;
     if (run.count < MIN_REPEATS || new Set(starts.map(({ content }) => content)).size <= EARLIER_COMPARED) return false;
     const earlierPause = secondsBetween(starts[0], run.first) / EARLIER_COMPARED;
     return earlierPause > (MIN_SPEEDUP * secondsBetween(run.first, run.last)) / run.count;
   }
 }
-
-export const asksResend = (type: MessageType): boolean => "asksResend" in type.schema;
 
 /** A hash of the values that are not `volatile`. */
 function contentOf(fields: readonly Field[], values: Fields): number {
@@ -93,8 +92,9 @@ export const resendStorm: Rule = (report) => {
   const all = new BoundedMap((_: number, { type, flow }: Message) => new Series(type, flow, report));
   return {
     messages(type): MessageHandler | undefined {
-      // The repeats of a request with a response are judged by its answers.
-      if (!asksResend(type) && (type.schema.routine || type.schema.response || type.isUnknown)) return undefined;
+      const { asksResend, routine, response } = type.schema;
+      // Other rules judge requests by their answers, and numbered messages by their acknowledgements.
+      if (!asksResend && (routine || response || type.isUnknown || type.payload)) return undefined;
       return (message) => {
         const { flow, malformed } = message;
         if (flow.transport !== "tcp" && !malformed)

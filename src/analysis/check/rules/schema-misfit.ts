@@ -1,9 +1,9 @@
 import { type Moment, momentOf } from "../../../capture/frame.js";
 import { counted, type Flow } from "../../../engine/events.js";
+import { unclaimedBytes } from "../../../engine/message.js";
 import type { Protocol } from "../../../schema/model.js";
 import { SlotCache } from "../../../schema/slot-cache.js";
 import { BoundedMap } from "../../bounded-map.js";
-import { isUnclaimedPayload } from "../../coverage/coverage.js";
 import type { MessageHandler } from "../../observer.js";
 import type { Report, Rule } from "../report.js";
 
@@ -21,12 +21,12 @@ interface Fit {
   first: Moment | undefined;
 }
 
-function tell(report: Report, { name, schema }: Protocol, { src, dst }: Flow, fit: Fit): void {
+function tell(report: Report, { name, own }: Protocol, { src, dst }: Flow, fit: Fit): void {
   const { messages, bytes, unknown, malformed, overlong, unexplainedBytes, first } = fit;
   const isMostly = 2 * (unknown + malformed) > messages || 2 * unexplainedBytes > bytes;
   if (!first || messages < MIN_MESSAGES || !isMostly) return;
   // A schema that says how to show unknown messages, or has no messages yet, does not claim to be complete.
-  const isUnfinished = (schema.unknown && !schema.unknown.malformed) || schema.messages.length === 0;
+  const isUnfinished = (own.unknown && !own.unknown.malformed) || own.messages.length === 0;
   const kinds = Object.entries({ unknown, malformed, "longer than their fields": overlong })
     .filter(([, count]) => count > 0)
     .map(([kind, count]) => `${count} ${count === 1 ? "is" : "are"} ${kind}`);
@@ -42,7 +42,7 @@ function tell(report: Report, { name, schema }: Protocol, { src, dst }: Flow, fi
 
 /** A direction that is mostly unknown, malformed or unclaimed, of which the other rules can say little. */
 export const schemaMisfit: Rule = (report) => {
-  const protocols = new BoundedMap((_: string, protocol: Protocol) => {
+  const protocols = new BoundedMap((_: Protocol) => {
     const fits = new BoundedMap(
       (_: Flow): Fit => ({
         messages: 0,
@@ -54,16 +54,18 @@ export const schemaMisfit: Rule = (report) => {
         first: undefined,
       }),
     );
-    return { protocol, fits, fitOf: new SlotCache((flow: Flow) => fits.obtain(flow)) };
+    return { fits, fitOf: new SlotCache((flow: Flow) => fits.obtain(flow)) };
   });
   return {
     messages(type): MessageHandler | undefined {
-      if (isUnclaimedPayload(type)) return undefined;
-      const { fitOf } = protocols.obtain(type.protocol.name, type.protocol);
+      // The bytes in a carrier are not for its schema to explain.
+      if (type.payload && type.isUnknown) return undefined;
+      const { fitOf } = protocols.obtain(type.protocol);
       return (message) => {
         // What a snap length cut off is no fault of the schema.
         if (message.missing > 0) return;
-        const { start, claimedEnd, end, malformed } = message;
+        const { start, claimedEnd, end } = message;
+        const malformed = message.malformed !== undefined && !message.hasBadChecksum;
         const fit = fitOf.get(message.flow);
         fit.messages++;
         fit.bytes += end - start;
@@ -71,13 +73,12 @@ export const schemaMisfit: Rule = (report) => {
         else if (type.isUnknown) fit.unknown++;
         else if (claimedEnd < end) fit.overlong++;
         else return;
-        fit.unexplainedBytes += end - (malformed || type.isUnknown ? start : claimedEnd);
+        fit.unexplainedBytes += malformed || type.isUnknown ? end - start : unclaimedBytes(message).length;
         fit.first ??= momentOf(message);
       };
     },
     finish(): void {
-      for (const { protocol, fits } of protocols.values())
-        for (const [flow, fit] of fits) tell(report, protocol, flow, fit);
+      for (const [protocol, { fits }] of protocols) for (const [flow, fit] of fits) tell(report, protocol, flow, fit);
     },
   };
 };

@@ -1,11 +1,10 @@
 import type { Moment } from "../../../capture/frame.js";
-import { counted, type Flow } from "../../../engine/events.js";
+import { counted, type Flow, type Layer } from "../../../engine/events.js";
 import type { MessageType } from "../../../schema/model.js";
 import { SlotCache } from "../../../schema/slot-cache.js";
 import { BoundedMap } from "../../bounded-map.js";
 import { type MessageHandler, secondsBetween } from "../../observer.js";
 import type { Rule } from "../report.js";
-import { asksResend } from "./resend-storm.js";
 
 /** A shorter silence is a hiccup. */
 export const MIN_SILENCE_SECONDS = 4;
@@ -27,9 +26,9 @@ type Prompting = "unprompted" | "response" | "asksResend";
 class Voice {
   readonly peer: Voice;
   readonly last: { frame: number; time: Moment["time"] } = { frame: 0, time: null };
-  /** It may leave without a word. */
+  /** Its protocol lets a client leave without a word. */
   mayQuit = false;
-  isServer = false;
+  hasSaidGoodbye = false;
   /** What it has sent since the peer last sent anything. */
   unansweredCount = 0;
   unansweredSeconds = 0;
@@ -74,8 +73,8 @@ class Voice {
 }
 
 function promptingOf(type: MessageType): Prompting {
-  if (asksResend(type)) return "asksResend";
-  return type.protocol.messages.some(({ schema }) => schema.response === type.name) ? "response" : "unprompted";
+  if (type.schema.asksResend) return "asksResend";
+  return type.protocol.types.some(({ schema }) => schema.response === type.name) ? "response" : "unprompted";
 }
 
 /** An end that used to send steadily, or is asked for resends, and says nothing while its peer goes on. */
@@ -107,18 +106,22 @@ export const silence: Rule = (report) => {
     });
   };
 
-  const tellIfGone = (voice: Voice): void => {
-    if (!voice.isMissed) return;
-    const { flow, last, peer, mayQuit, isServer } = voice;
-    const hasQuit = mayQuit && !isServer;
+  /** `latest` is the last that its sender sent to anyone. */
+  const tellGone = (voice: Voice, latest: Moment): void => {
+    const { flow, last, peer, mayQuit } = voice;
+    const isAlive = secondsBetween(last, latest) >= MIN_SILENCE_SECONDS;
+    const hasQuit = mayQuit && !report.servers.isSender(flow);
+    const did = isAlive ? `went on talking to others but not to ${roster.describe(flow.dst)}` : "fell silent";
     report.add(last, {
       code: "peer-silent",
       severity: hasQuit ? "note" : "warning",
       about: flow.src,
-      text: `${roster.describe(flow.src)} fell silent, ${meanwhile(voice)} over ${secondsBetween(last, peer.last).toFixed(0)} s`,
+      text: `${roster.describe(flow.src)} ${did}, ${meanwhile(voice)} over ${secondsBetween(last, peer.last).toFixed(0)} s`,
       hint: hasQuit
-        ? "This is normal when a player quits: the protocol has no goodbye."
-        : "Its game has crashed, hung or lost the network. Look at its last messages, and at its screen.",
+        ? "This is normal when a player quits, since a client may leave without a word."
+        : isAlive
+          ? "It has dropped that peer, or is itself waiting for another."
+          : "Its game has crashed, hung or lost the network. Look at its last messages, and at its screen.",
     });
   };
 
@@ -136,15 +139,24 @@ export const silence: Rule = (report) => {
       const mayQuit = type.protocol.schema.quitsSilently === true;
       return (message) => {
         const voice = voiceOf.get(message.flow);
-        voice.mayQuit ||= mayQuit || message.carrier?.outer?.type.protocol.schema.quitsSilently === true;
+        voice.mayQuit ||= mayQuit || quitsSilently(message.carrier);
         hear(voice, message, prompting);
       };
     },
     connection({ flow, state }): void {
-      if (state === "opened") voiceOf.get(flow.reverse).isServer = true;
+      if (state === "closed" || state === "reset") voiceOf.get(flow).hasSaidGoodbye = true;
     },
     finish(): void {
-      for (const voice of conversations.values()) for (const each of [voice, voice.peer]) tellIfGone(each);
+      const voices = [...conversations.values()].flatMap((voice) => [voice, voice.peer]);
+      voices.sort((a, b) => a.last.frame - b.last.frame);
+      const latest = new Map(voices.map(({ flow, last }) => [flow.src.text, last]));
+      for (const voice of voices)
+        if (voice.isMissed && !voice.hasSaidGoodbye) tellGone(voice, latest.get(voice.flow.src.text) as Moment);
     },
   };
 };
+
+/** A game inherits it from the protocols that carry it. */
+function quitsSilently(layer: Layer | undefined): boolean {
+  return layer !== undefined && (layer.type.protocol.schema.quitsSilently === true || quitsSilently(layer.outer));
+}

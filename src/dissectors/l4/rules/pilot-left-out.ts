@@ -1,13 +1,14 @@
 import { BoundedMap } from "../../../analysis/bounded-map.js";
 import type { Rule } from "../../../analysis/check/report.js";
 import { hashOf } from "../../../analysis/hash.js";
-import { integers, isType } from "../../../analysis/known-messages.js";
+import { isType } from "../../../analysis/known-messages.js";
 import { type MessageHandler, secondsBetween } from "../../../analysis/observer.js";
 import { type Moment, momentOf } from "../../../capture/frame.js";
 import type { Flow, Transfer } from "../../../engine/events.js";
 import type { Endpoint } from "../../../net/address.js";
 import { SlotCache } from "../../../schema/slot-cache.js";
 import { readMission } from "../egg/mission.js";
+import { saysWaiting } from "./waiting.js";
 
 /** The console may send to one pod after another, so a pod must be polled for this long without its egg. */
 const MIN_WAIT_SECONDS = 10;
@@ -89,9 +90,8 @@ export const pilotLeftOut: Rule = (report) => {
   return {
     messages(type): MessageHandler | undefined {
       if (isType(type, "l4", "StateResponse")) {
-        const waiting = type.schema.usual?.applicationState;
-        return ({ flow, fields }) => {
-          polledBy.get(flow.reverse).isWaiting = integers(fields).applicationState === waiting;
+        return (message) => {
+          polledBy.get(message.flow.reverse).isWaiting = saysWaiting(message);
         };
       }
       if (!isType(type, "l4", "StateQuery")) return undefined;

@@ -1,9 +1,10 @@
 import { BoundedMap } from "../../../analysis/bounded-map.js";
 import type { Rule } from "../../../analysis/check/report.js";
-import { integers, isType } from "../../../analysis/known-messages.js";
+import { isType } from "../../../analysis/known-messages.js";
 import type { MessageHandler } from "../../../analysis/observer.js";
 import type { Connection, Flow } from "../../../engine/events.js";
 import { SlotCache } from "../../../schema/slot-cache.js";
+import { saysWaiting } from "./waiting.js";
 
 /** Only a pod that waits for a mission relaunches by itself, so in any other state a freeze is a fault even if it comes back. */
 export const podFrozen: Rule = (report) => {
@@ -12,9 +13,8 @@ export const podFrozen: Rule = (report) => {
   return {
     messages(type): MessageHandler | undefined {
       if (!isType(type, "l4", "StateResponse")) return undefined;
-      const waiting = type.schema.usual?.applicationState;
-      return ({ flow, fields }) => {
-        podAt.get(flow).isWaiting = integers(fields).applicationState === waiting;
+      return (message) => {
+        podAt.get(message.flow).isWaiting = saysWaiting(message);
       };
     },
     connection(event): void {

@@ -1,10 +1,11 @@
 import type { Rule } from "../../../analysis/check/report.js";
 import { findValues } from "../../../analysis/ini.js";
-import { integers, isType } from "../../../analysis/known-messages.js";
+import { isType } from "../../../analysis/known-messages.js";
 import { type MessageHandler, secondsBetween } from "../../../analysis/observer.js";
 import { type Moment, momentOf } from "../../../capture/frame.js";
 import { type Connection, counted, type Flow, type Transfer } from "../../../engine/events.js";
 import { MISSION } from "../egg/mission.js";
+import { saysWaiting } from "./waiting.js";
 
 /** How long a pod that has sent nothing since the egg may stay silent. */
 const MAX_SILENCE_SECONDS = 5;
@@ -71,15 +72,15 @@ export const podLostAfterEgg: Rule = (report) => {
   };
 
   const reply =
-    (waiting: number | undefined): MessageHandler =>
+    (hasState: boolean): MessageHandler =>
     (message) => {
       const pod = loading.size > 0 ? loading.get(message.flow.reverse) : undefined;
       if (!pod) return;
-      const isWaiting = waiting !== undefined && integers(message.fields).applicationState === waiting;
+      const isWaiting = hasState && saysWaiting(message);
       // The answer to an earlier poll may cross the egg, and says nothing of the loading.
       if (isWaiting && !pod.hasStarted && pod.unanswered === 0) return;
       pod.hasSpoken = true;
-      pod.hasStarted ||= waiting !== undefined && !isWaiting;
+      pod.hasStarted ||= hasState && !isWaiting;
       pod.unanswered = 0;
       // A pod that waits again has ended its mission, and may relaunch.
       if ((isWaiting && pod.hasStarted) || secondsBetween(pod.egg, message) >= pod.seconds)
@@ -93,7 +94,7 @@ export const podLostAfterEgg: Rule = (report) => {
     },
     messages(type): MessageHandler | undefined {
       if (type.protocol.name !== "l4") return undefined;
-      return isType(type, "l4", "StateQuery") ? poll : reply(type.defaults.applicationState as number | undefined);
+      return isType(type, "l4", "StateQuery") ? poll : reply(isType(type, "l4", "StateResponse"));
     },
     // What the pod said may be in a gap.
     finding({ flow, lostBytes }): void {
