@@ -119,9 +119,9 @@ describe("a match", () => {
   });
 
   test("has none if both emulators are paused", () => {
-    expect(alarms(timed(start(0), ...states(0, 5), ...inputs(0, 5), ...states(20, 25, 30), ...inputs(20, 25)))).toEqual(
-      [],
-    );
+    expect(
+      alarms(timed(start(0), ...states(0, 5), ...inputs(0, 5), ...states(20.4, 25, 30), ...inputs(20, 25))),
+    ).toEqual([]);
   });
 
   test("may lose a player without a word, but not its host", () => {

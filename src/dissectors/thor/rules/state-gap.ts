@@ -12,7 +12,8 @@ import { carriesOn, ticksBetween } from "../tick-meter.js";
 const MIN_RUNNING_HERTZ = 2;
 /** A longer pause between two States shows a crawling host, which has a finding of its own. */
 const MAX_USUAL_PAUSE_SECONDS = 1;
-const MIN_INPUTS = 3;
+/** With fewer, the client stood still as well, as when both emulators are paused. */
+const MIN_INPUTS_PER_SECOND = 2;
 
 /** What a host sends to one client. */
 interface Feed {
@@ -32,7 +33,7 @@ export const stateGap: Rule = (report) => {
 
   const judge = ({ src, dst }: Flow, { lastState, inputs }: Feed, pause: number, ticks: number): void => {
     const wasLost = ticks / pause >= MIN_RUNNING_HERTZ;
-    if (!wasLost && inputs < MIN_INPUTS) return;
+    if (!wasLost && inputs / pause < MIN_INPUTS_PER_SECOND) return;
     report.add(lastState, {
       code: "blackout",
       severity: "warning",
