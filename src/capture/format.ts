@@ -8,7 +8,7 @@ export const MAX_INTERFACES = 65_536;
 /** Files are read and unpacked in pieces of this size. */
 export const CHUNK_LENGTH = 256 * 1024;
 
-/** Where frames go. It outlives a file, so that numbers go on. */
+/** Where a file's frames go, and what is counted on the way. */
 export interface FrameSink {
   lastNumber: number;
   /** Packets that the capturing program says it dropped. */

@@ -42,7 +42,7 @@ export class OpenFile implements FileEnd {
     try {
       const { done, value } = await this.chunks.next();
       this.isEnded = done === true;
-      if (done) this.reader.endFile();
+      if (done) this.reader.end();
       else this.reader.write(value);
     } catch (error) {
       if (!(error instanceof CaptureError)) throw error;

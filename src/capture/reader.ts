@@ -3,45 +3,12 @@ import { cut } from "./errors.js";
 import type { Format, FrameSink } from "./format.js";
 import type { Frame } from "./frame.js";
 
-/** Turns chunks of pcap or pcapng files into frames. A frame points into its chunk, unless it straddled two. */
+/**
+ * Turns the chunks of one pcap or pcapng file into frames, wherever the chunks are split. A frame points into its chunk,
+ * unless it straddled two.
+ */
 export class CaptureReader {
   private readonly sink: FrameSink;
-  private file: FileReader;
-  private failed = false;
-
-  constructor(onFrame: (frame: Frame) => void) {
-    this.sink = { lastNumber: 0, dropped: 0, onFrame };
-    this.file = new FileReader(this.sink);
-  }
-
-  /** How many packets the files so far record as dropped by the program that captured them. */
-  get dropped(): number {
-    return this.sink.dropped;
-  }
-
-  /** Throws CaptureError, after delivering every frame before the fault. The rest of that file is then ignored. */
-  write(chunk: Uint8Array): void {
-    if (this.failed) return;
-    try {
-      // A Buffer would make every access to a frame's bytes polymorphic.
-      this.file.write(new Uint8Array(chunk.buffer, chunk.byteOffset, chunk.length));
-    } catch (error) {
-      this.failed = true;
-      throw error;
-    }
-  }
-
-  /** Gets ready for the next file, and throws CaptureError if this one was empty or cut. */
-  endFile(): void {
-    const { file, failed } = this;
-    this.file = new FileReader(this.sink);
-    this.failed = false;
-    if (!failed) file.end();
-  }
-}
-
-/** Hands a format whole records, wherever the chunks are split. */
-class FileReader {
   private format: Format | undefined = undefined;
   private received = 0;
   /** The file offset at which the format goes on; ahead of `received` while it skips. */
@@ -49,9 +16,19 @@ class FileReader {
   /** Room for what the format needs at `position`, while only a part of that has arrived. */
   private partial: Uint8Array | undefined = new Uint8Array(MAGIC_LENGTH);
 
-  constructor(private readonly sink: FrameSink) {}
+  constructor(onFrame: (frame: Frame) => void) {
+    this.sink = { lastNumber: 0, dropped: 0, onFrame };
+  }
 
-  write(chunk: Uint8Array): void {
+  /** How many packets the file records as dropped by the program that captured them. */
+  get dropped(): number {
+    return this.sink.dropped;
+  }
+
+  /** Throws a CaptureError, after giving every frame before the fault. The rest of the file is then of no use. */
+  write({ buffer, byteOffset, length }: Uint8Array): void {
+    // A Buffer would make every access to a frame's bytes polymorphic.
+    const chunk = new Uint8Array(buffer, byteOffset, length);
     const base = this.received;
     const end = base + chunk.length;
     while (this.partial) {
@@ -66,6 +43,7 @@ class FileReader {
     if (this.position < end) this.read(chunk, base);
   }
 
+  /** Throws a CaptureError if the file was empty or cut. */
   end(): void {
     const format = this.format ?? detectFormat(new Uint8Array(this.received), this.sink);
     if (this.position === this.received && format.openRecordOffset === undefined) return;

@@ -1,7 +1,5 @@
-import { CaptureError } from "../capture/errors.js";
 import { type Frame, type Moment, momentOf } from "../capture/frame.js";
 import type { FileEnd } from "../capture/open-file.js";
-import { CaptureReader } from "../capture/reader.js";
 import { PacketDecoder } from "../net/decoder.js";
 import { ETHER_TYPE_IPX } from "../net/link.js";
 import { type Arp, type Packet, type PacketHandler, RST } from "../net/packet.js";
@@ -80,7 +78,7 @@ export function trafficText({ traffic }: CaptureFacts): string {
   );
 }
 
-/** Turns the bytes of capture files into events. It keeps no reference to a chunk after `write` returns. */
+/** Turns frames into events. It keeps no reference to a frame's bytes after `frame` returns. */
 export class CaptureDecoder implements CaptureFacts {
   first: CaptureFacts["first"] = undefined;
   sliced: CaptureFacts["sliced"] = undefined;
@@ -103,7 +101,6 @@ export class CaptureDecoder implements CaptureFacts {
   private readonly packets: PacketDecoder;
   private readonly innerDecoders: { readonly packets: PacketDecoder; readonly unread: Map<string, number> }[] = [];
   private depth = 0;
-  private readonly reader = new CaptureReader((frame) => this.frame(frame));
   private readonly emitsFrames: boolean;
   private nextExpiry = 0;
   private lastTime: Moment["time"] = null;
@@ -153,29 +150,7 @@ export class CaptureDecoder implements CaptureFacts {
     return this.undecodedCounter.traffic;
   }
 
-  /** Throws a CaptureError, after which the file's other bytes are of no use. */
-  write(chunk: Uint8Array): void {
-    this.reader.write(chunk);
-  }
-
-  /**
-   * Ends a file; the next one carries on the same capture. A cut or damaged file becomes a finding, and for an
-   * unreadable one the error is returned. `failure` is the error, if any, that stopped the reading.
-   */
-  endFile(name: string, failure?: CaptureError): CaptureError | undefined {
-    let error = failure;
-    try {
-      this.reader.endFile();
-    } catch (cut) {
-      if (!(cut instanceof CaptureError)) throw cut;
-      error ??= cut;
-    }
-    const fault = error?.inFile(name);
-    this.fileEnd({ fault, dropped: this.reader.dropped - this.dropped });
-    return fault?.problem === "unreadable" ? fault : undefined;
-  }
-
-  /** Takes the end of a file that was read elsewhere. A cut or damaged one becomes a finding. */
+  /** Takes the end of one of the capture's files. A cut or damaged one becomes a finding. */
   fileEnd({ fault, dropped }: FileEnd): void {
     this.dropped += dropped;
     if (!fault || fault.problem === "unreadable") return;
@@ -200,7 +175,6 @@ export class CaptureDecoder implements CaptureFacts {
     this.order.releaseAll();
   }
 
-  /** Takes a frame that was read elsewhere. */
   frame(frame: Frame): void {
     this.clock.see(frame);
     this.frameLog?.add(frame);

@@ -90,7 +90,8 @@ export class Dumpcap {
         .trim();
       if (this.signal.aborted) this.remarks = remarks;
       // Its status is 0 even after an error in the middle of a capture.
-      else if (status !== 0 || remarks || size === 0) throw failure(remarks || (killedBy ?? `exit status ${status}`), size);
+      else if (status !== 0 || remarks || size === 0)
+        throw failure(remarks || (killedBy ?? `exit status ${status}`), size);
     } finally {
       kill();
     }

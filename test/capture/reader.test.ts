@@ -62,7 +62,7 @@ describe.each(Object.entries(FILES))("a %s file", (_, records) => {
           buffer.fill(0xee).set(chunk, 3);
           reader.write(buffer.subarray(3, 3 + chunk.length));
         }
-        reader.endFile();
+        reader.end();
         expect([seen, undefined]).toEqual(outcome(file));
       }),
       { seed: 2 },
@@ -109,19 +109,6 @@ describe("CaptureReader", () => {
   ])("names the cause for unreadable input %#", (bytes, cause) => {
     const { error } = readFrames(chunksOf(bytes, [1]));
     expect(error).toMatchObject({ problem: "unreadable", message: expect.stringContaining(cause) });
-  });
-
-  it("numbers frames across files, good or bad, and reports each fault once", () => {
-    const numbers: number[] = [];
-    const reader = new CaptureReader(({ frame }) => numbers.push(frame));
-    reader.write(pcapFile([packets[0], packets[0]]).subarray(0, -1));
-    expect(() => reader.endFile()).toThrow("cut short");
-    expect(() => reader.write(concat(pcapngFile([packets[0]]), new Uint8Array(12)))).toThrow("damaged");
-    reader.write(little.enhanced(packets[0]));
-    reader.endFile();
-    reader.write(pcapFile([packets[0]], { littleEndian: false }));
-    reader.endFile();
-    expect(numbers).toEqual([1, 2, 3]);
   });
 
   it("points into the chunk, as a plain Uint8Array", () => {

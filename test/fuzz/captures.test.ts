@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { CaptureError } from "../../src/capture/errors.js";
 import { BASE_ROSTER } from "../../src/dissectors/l4/roster.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { CaptureDecoder, type DecoderOptions } from "../../src/engine/capture-decoder.js";
@@ -10,7 +9,7 @@ import { sha256 } from "../../src/output/digest.js";
 import { JsonLines } from "../../src/output/json-lines.js";
 import { noPaint } from "../../src/output/paint.js";
 import { Timeline } from "../../src/output/timeline.js";
-import { chunksOf } from "../support/files.js";
+import { chunksOf, feedFile } from "../support/files.js";
 import { caseCount, forEachCase, mutantOf, specimens } from "./cases.js";
 import { LOSSES, seeded } from "./mutate.js";
 
@@ -20,15 +19,7 @@ const trueDigests = new Set(specimens.flatMap(({ digests }) => digests));
 
 function run(chunks: Uint8Array[], onEvent: (event: CaptureEvent) => void, options: DecoderOptions = {}): void {
   const decoder = new CaptureDecoder(onEvent, { protocols: builtInProtocols(), lendsBytes: true, ...options });
-  let failure: CaptureError | undefined;
-  try {
-    for (const chunk of chunks) decoder.write(chunk);
-  } catch (error) {
-    if (!(error instanceof CaptureError)) throw error;
-    failure = error;
-  }
-  decoder.endFile("fuzz", failure);
-  decoder.end();
+  feedFile(decoder, chunks);
 }
 
 function wholeDigests(file: Uint8Array): string[] {

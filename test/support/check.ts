@@ -4,7 +4,7 @@ import { BASE_ROSTER } from "../../src/dissectors/l4/roster.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { CaptureDecoder } from "../../src/engine/capture-decoder.js";
 import type { Protocol } from "../../src/schema/model.js";
-import { pcapngFile, START_SECONDS, type TestFrame } from "./files.js";
+import { feedFile, pcapngFile, START_SECONDS, type TestFrame } from "./files.js";
 
 type Capture = TestFrame[] | Uint8Array;
 
@@ -13,9 +13,7 @@ export function summarise(capture: Capture, protocols = builtInProtocols()) {
   const summariser = new Summariser(BASE_ROSTER, GAME_ANALYSES);
   const { onEvent, taps } = summariser.audience;
   const decoder = new CaptureDecoder(onEvent, { protocols }, taps);
-  decoder.write(Array.isArray(capture) ? pcapngFile(capture) : capture);
-  decoder.endFile("test");
-  decoder.end();
+  feedFile(decoder, Array.isArray(capture) ? pcapngFile(capture) : capture);
   return summariser.finish(decoder);
 }
 

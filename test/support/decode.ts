@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { CaptureDecoder, type DecoderOptions, type Taps } from "../../src/engine/capture-decoder.js";
 import type { CaptureEvent } from "../../src/engine/events.js";
-import { pcapngFile, type TestFrame } from "./files.js";
+import { feedFile, pcapngFile, type TestFrame } from "./files.js";
 
 export function ofKind<Kind extends CaptureEvent["kind"]>(events: CaptureEvent[], kind: Kind) {
   return events.filter((event): event is Extract<CaptureEvent, { kind: Kind }> => event.kind === kind);
@@ -20,11 +20,10 @@ export function decode(
     { protocols: builtInProtocols(), ...options },
     taps,
   );
-  decoder.write(
+  feedFile(
+    decoder,
     typeof capture === "string" ? readFileSync(capture) : Array.isArray(capture) ? pcapngFile(capture) : capture,
   );
-  decoder.endFile("test");
-  decoder.end();
   const [messages, transfers, findings] = [
     ofKind(events, "message"),
     ofKind(events, "transfer"),

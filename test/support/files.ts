@@ -1,6 +1,7 @@
 import type { CaptureError } from "../../src/capture/errors.js";
 import type { Frame } from "../../src/capture/frame.js";
 import { CaptureReader } from "../../src/capture/reader.js";
+import type { CaptureDecoder } from "../../src/engine/capture-decoder.js";
 import { concat, integer, u16, u32 } from "./packets.js";
 
 // Builders of capture files, and a way to read them back.
@@ -143,18 +144,29 @@ export function chunksOf(bytes: Uint8Array, sizes: number[]): Uint8Array[] {
   return chunks;
 }
 
+function readAll(reader: CaptureReader, chunks: Uint8Array | Uint8Array[]): CaptureError | undefined {
+  try {
+    for (const chunk of Array.isArray(chunks) ? chunks : [chunks]) reader.write(chunk);
+    reader.end();
+    return undefined;
+  } catch (error) {
+    if ((error as Error).name !== "CaptureError") throw error;
+    return error as CaptureError;
+  }
+}
+
 /** Reads the chunks of one file. */
 export function readFrames(chunks: Uint8Array | Uint8Array[]): { frames: Frame[]; error?: CaptureError } {
   const frames: Frame[] = [];
-  const reader = new CaptureReader((frame) => frames.push(frame));
-  try {
-    for (const chunk of Array.isArray(chunks) ? chunks : [chunks]) reader.write(chunk);
-    reader.endFile();
-    return { frames };
-  } catch (error) {
-    if ((error as Error).name !== "CaptureError") throw error;
-    return { frames, error: error as CaptureError };
-  }
+  return { frames, error: readAll(new CaptureReader((frame) => frames.push(frame)), chunks) };
+}
+
+/** Gives a decoder all of one file, and ends it. */
+export function feedFile(decoder: CaptureDecoder, file: Uint8Array | Uint8Array[]): void {
+  const reader = new CaptureReader((frame) => decoder.frame(frame));
+  const fault = readAll(reader, file)?.inFile("test");
+  decoder.fileEnd({ fault, dropped: reader.dropped });
+  decoder.end();
 }
 
 export function bytesOf({ bytes, start, capturedLength }: Frame): Uint8Array {

@@ -6,7 +6,7 @@ import { CaptureDecoder } from "../../src/engine/capture-decoder.js";
 import type { CaptureEvent } from "../../src/engine/events.js";
 import { FrameLog } from "../../src/engine/frame-log.js";
 import { resolveProtocol } from "../../src/schema/resolve.js";
-import { pcapngFile } from "./files.js";
+import { feedFile, pcapngFile } from "./files.js";
 import { concat, integer, udpFrame } from "./packets.js";
 
 /** Messages whose fields share names, in a protocol that shares its own with one of Wireshark's. */
@@ -113,8 +113,6 @@ export function matchingFrames(
   });
   const filters = texts.map((text) => compileFilter(text, catalogue));
   decoder.frameLog = frameLog;
-  decoder.write(capture);
-  decoder.endFile("capture");
-  decoder.end();
+  feedFile(decoder, capture);
   return found;
 }

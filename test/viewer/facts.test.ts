@@ -1,4 +1,5 @@
 // What the page is told of a capture. The browser tests check that it shows this.
+
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -11,6 +12,7 @@ import type { Replay } from "../../src/dissectors/thor/replay.js";
 import { CaptureDecoder } from "../../src/engine/capture-decoder.js";
 import { pageFactsOf } from "../../src/output/page-facts.js";
 import { decode } from "../support/decode.js";
+import { feedFile } from "../support/files.js";
 import { CONSOLE, POD, query, Wire } from "../support/l4.js";
 import { CLIENT, chat, gameState, HOST, input, Match, mapChunks, reliable, unreliable } from "../support/netchan.js";
 import { arpFrame } from "../support/packets.js";
@@ -19,8 +21,7 @@ import { at, captureOf, dataIn, isFromHostOf, report, sample, shifted, type Time
 function factsOf(frames: Timed[]) {
   const analysis = new PageAnalysis(BASE_ROSTER, GAME_ANALYSES, () => decoder.first?.time);
   const decoder = new CaptureDecoder(analysis.onEvent, { protocols: builtInProtocols() }, analysis.taps);
-  decoder.write(captureOf(frames));
-  decoder.end();
+  feedFile(decoder, captureOf(frames));
   return pageFactsOf(analysis, decoder);
 }
 
