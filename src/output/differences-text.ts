@@ -2,12 +2,19 @@ import type { Difference } from "../analysis/compare/compare.js";
 import { counted } from "../engine/events.js";
 import { printable } from "../schema/text.js";
 import type { Paint } from "./paint.js";
-import { tableLines } from "./table.js";
+import { shortened, tableLines } from "./table.js";
 
 const VALUES_SHOWN = 6;
+const WIDTH_AMONG_SEVERAL = 24;
 
 function valuesText(values: readonly (number | string)[] = []): string {
-  return values.slice(0, VALUES_SHOWN).join(", ") + (values.length > VALUES_SHOWN ? ", ..." : "");
+  const width = values.length > 1 ? WIDTH_AMONG_SEVERAL : undefined;
+  return (
+    values
+      .slice(0, VALUES_SHOWN)
+      .map((value) => shortened(String(value), width))
+      .join(", ") + (values.length > VALUES_SHOWN ? ", ..." : "")
+  );
 }
 
 export function differencesText(

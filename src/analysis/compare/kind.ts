@@ -20,17 +20,19 @@ export interface Store {
   charge(bytes: number): void;
 }
 
-/** The chains of fields that lead to each value worth comparing. A file's chunks are compared as the whole file. */
+/** The chains of fields that lead to each value worth comparing. */
 const comparedFields = memoize((type: MessageType): Field[][] => {
-  const chunkFields = type.protocol.transfers
+  const { transfers, schema } = type.protocol;
+  // A file's chunks are compared as the whole file, and sequence numbers only count messages.
+  const ignored = transfers
     .filter(({ chunk }) => chunk === type)
-    .flatMap(({ schema }) => [schema.offset, schema.length, schema.total, schema.data]);
+    .flatMap(({ schema }) => [schema.offset, schema.length, schema.total, schema.data])
+    .concat(schema.sequence?.number ?? []);
+  const isCompared = ({ path, schema, isHidden }: Field): boolean =>
+    !isHidden && !schema.volatile && !schema.checksum && !ignored.includes(path);
   const chains = (fields: readonly Field[]): Field[][] =>
     fields
-      .filter(
-        ({ name, schema, isHidden }) =>
-          !isHidden && !schema.volatile && !schema.checksum && !chunkFields.includes(name),
-      )
+      .filter(isCompared)
       .flatMap((field) =>
         field.shape === "record" ? chains(field.fields).map((chain) => [field, ...chain]) : [[field]],
       );

@@ -7,7 +7,7 @@ import type { MessageHandler, Observer } from "../observer.js";
 import { Kind, type Store } from "./kind.js";
 
 /** What is kept of one capture. */
-const MAX_KEPT = 12 << 20;
+const MAX_KEPT = 9 << 20;
 const EXAMPLE_COST = 300;
 const DIGEST_COST = 120;
 /** An unknown message that has the size of a known one is likely to be read as that, so more of those are kept. */

@@ -42,7 +42,9 @@ export default defineCommand({
         tell(`${path} holds no ${selection.filter ? "messages that match" : "messages; podwire check may say why"}`);
       return profile;
     };
-    const differences = compareProfiles(await profileOf(argv.first), await profileOf(argv.second));
+    const [first, second] = [await profileOf(argv.first), await profileOf(argv.second)];
+    if (first.kinds.size + second.kinds.size === 0) throw new UsageError("there is nothing to compare");
+    const differences = compareProfiles(first, second);
     if (differences.length) raiseStatus(EXIT.notWhole);
     const names: [string, string] =
       basename(argv.first) === basename(argv.second)
