@@ -5,6 +5,7 @@ import type { Span } from "./span.js";
 const [MIN_HISTORY, MAX_HISTORY] = [32 * 1024, 1 << 20];
 /** Ended streams whose history is kept, to tell late copies from a new connection with the same numbers. */
 const MAX_RETIRED = 24;
+const RETIRED_SIZE = 8 * 1024;
 const SMALL = 512;
 const LARGE = 128 * 1024;
 /** Up to here a loop is faster than making a subarray. */
@@ -20,6 +21,7 @@ export class StreamMemory {
 
   /** Clears the buffer of an ended stream, some time later. */
   retire(buffer: StreamBuffer): void {
+    buffer.keepOnlyFirst(RETIRED_SIZE);
     this.retired[this.nextRetired]?.clear();
     this.retired[this.nextRetired] = buffer;
     this.nextRetired = (this.nextRetired + 1) % MAX_RETIRED;
@@ -84,6 +86,15 @@ export class StreamBuffer {
   shrink(): void {
     if (this.start === this.end) this.clear();
     else if (this.start > 0) this.moveTo(this.memory.take(this.end - this.start), this.start);
+  }
+
+  /** Gives a large block back at once, while it is still in the processor's cache. Nothing can be appended after it. */
+  keepOnlyFirst(size: number): void {
+    if (this.bytes.length < LARGE) return;
+    const kept = Math.min(size, this.end);
+    this.offset = this.offsetAt(kept);
+    this.start = this.end = kept;
+    this.moveTo(this.memory.take(kept), 0);
   }
 
   clear(): void {
