@@ -1,4 +1,4 @@
--- Wireshark plugin written by podwire. Fingerprint: b364046566c149d9
+-- Wireshark plugin written by podwire. Fingerprint: 9e17727e8e709770
 -- To change it, change the schemas and run: podwire lua
 -- It works in Wireshark 4.0 and later. Put it in the folder that Help > About > Folders calls Personal Lua Plugins.
 --
@@ -8,7 +8,7 @@
 -- luacheck: read globals ProtoExpert ProtoField register_menu report_failure set_plugin_info Struct TextWindow UInt64
 
 -- A second copy, such as one given with -X beside an installed one, steps back.
-local fingerprint, loaded = "688b9595f4a14423", rawget(_G, "podwire_fingerprint")
+local fingerprint, loaded = "ba9520d079929b88", rawget(_G, "podwire_fingerprint")
 if loaded and loaded ~= fingerprint then
   report_failure("podwire: a plugin with other schemas is loaded already, so this one is not. Replace that with podwire lua --install, or remove it with --uninstall.")
 end
@@ -9453,6 +9453,143 @@ modules.plugin.register({
       name = "tetrinet", wireshark_name = "tetrinet", alternate_name = "podwire_tetrinet", title = "TetriNET",
       on = { tcp = { 31457 } },
       preferences = { tcp = { name = "tcp_ports", label = "TCP ports" } },
+      has_signature = modules.fit.any_of({
+        function(m, data, start, stop)
+          do
+            local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+              end
+              at = after
+            end
+            if not ((v[1] or "") == "playernum") then return false end
+          end
+          return true
+        end,
+        function(m, data, start, stop)
+          do
+            local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+              end
+              at = after
+            end
+            if not ((v[1] or "") == "playerjoin") then return false end
+          end
+          return true
+        end,
+        function(m, data, start, stop)
+          do
+            local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+              end
+              at = after
+            end
+            if not ((v[1] or "") == "playerleave") then return false end
+          end
+          return true
+        end,
+        function(m, data, start, stop)
+          do
+            local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+              end
+              at = after
+            end
+            if not ((v[1] or "") == "team") then return false end
+          end
+          return true
+        end,
+        function(m, data, start, stop)
+          do
+            local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+              end
+              at = after
+            end
+            if not ((v[1] or "") == "pline") then return false end
+          end
+          return true
+        end,
+        function(m, data, start, stop)
+          do
+            local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+              end
+              at = after
+            end
+            if not ((v[1] or "") == "plineact") then return false end
+          end
+          return true
+        end,
+        function(m, data, start, stop)
+          do
+            local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+              end
+              at = after
+            end
+            if not ((v[1] or "") == "winlist") then return false end
+          end
+          return true
+        end,
+        function(m, data, start, stop)
+          do
+            local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+              end
+              at = after
+            end
+            if not ((v[1] or "") == "startgame") then return false end
+          end
+          return true
+        end,
+        function(m, data, start, stop)
+          do
+            local v, at, limit = {}, start, read.body_end(data, start, stop, 0, "\255")
+            do
+              local found = read.find(data, at, limit, " ", 1)
+              local last, after = found or limit, found and found + 1 or limit
+              if last > at or last == at then
+                v[1] = text.decode(data:sub(at + 1, last), text.charsets.latin1, false)
+              end
+              at = after
+            end
+            if not ((v[1] or "") == "newgame") then return false end
+          end
+          return true
+        end,
+      }),
       has_one_way_messages = true, is_plain = true, probe_size = 8, max_size = 1048576, distinctive = 3, fields = F,
       header_size = 0, least_size = 1, terminator = "\255", has_tail = true, trailer_size = 0,
       is_valid = function(m, data, start, stop) return true end,

@@ -15,6 +15,7 @@ import { FrameOrder } from "./frame-order.js";
 import type { Datagram, DatagramTaps, Surroundings } from "./layers/datagram.js";
 import { frameOf } from "./layers/datagram.js";
 import { DatagramDissector } from "./layers/datagram-dissector.js";
+import type { Layers } from "./layers/layers.js";
 import { tcpDissector } from "./stream/tcp-dissector.js";
 import { AnswerInference } from "./transfers/answers.js";
 import { TransferTracker } from "./transfers/tracker.js";
@@ -121,9 +122,9 @@ export class CaptureDecoder implements CaptureFacts {
     const { protocols } = options;
     const assemble = (accept: (connection: TcpConnection) => void): TcpAssembler =>
       new TcpAssembler(new StreamContext(this.clock, this.waiters), accept);
-    this.assemblers = [tcpDissector(protocols, emit, !options.lendsBytes), ...(taps.tcp ? [taps.tcp] : [])].map(
-      assemble,
-    );
+    const layers = (): Layers => this.dissector().layers;
+    const dissect = tcpDissector(protocols, { emit, layers, copiesMessages: !options.lendsBytes });
+    this.assemblers = [dissect, ...(taps.tcp ? [taps.tcp] : [])].map(assemble);
     this.surroundings = {
       protocols,
       emit,

@@ -3,12 +3,12 @@ import { type Endpoint, hostBytes } from "../net/address.js";
 import { Packet } from "../net/packet.js";
 import { Clock, type Waiter } from "../reassembly/clock.js";
 import { StreamBuffer, StreamMemory } from "../reassembly/stream-buffer.js";
-import { codecOf } from "../schema/codec.js";
 import type { Protocol } from "../schema/model.js";
 import { type CaptureEvent, connectionEvent, type Emit, Flow, type Message } from "./events.js";
 import { DatagramDissector } from "./layers/datagram-dissector.js";
 import type { Closing } from "./live-end.js";
-import { StreamFramer } from "./stream/stream-framer.js";
+import { StreamConversation, type StreamSurroundings } from "./stream/conversation.js";
+import type { StreamFramer } from "./stream/stream-framer.js";
 import { AnswerInference } from "./transfers/answers.js";
 import { TransferTracker } from "./transfers/tracker.js";
 
@@ -20,6 +20,7 @@ export const otherSide = (side: Side): Side => (side === CALLER ? ANSWERER : CAL
 
 /** A TCP connection whose bytes are known from the first, in order and without gaps. */
 export class LiveConnection {
+  private readonly emit: Emit;
   private readonly flows: readonly Flow[];
   private readonly buffers = [new StreamBuffer(new StreamMemory()), new StreamBuffer(new StreamMemory())];
   private readonly framers: (StreamFramer | undefined)[];
@@ -29,16 +30,14 @@ export class LiveConnection {
   constructor(
     flow: Flow,
     private readonly protocol: Protocol,
-    private readonly emit: Emit,
-    copiesMessages: boolean,
+    surroundings: StreamSurroundings,
     moment: Moment,
   ) {
-    const reject = (framer: StreamFramer): void => {
-      this.framers[this.framers.indexOf(framer)] = undefined;
-    };
-    const conversation = { codec: codecOf(protocol), isWanted: true, emit, copiesMessages, recognise() {}, reject };
-    this.flows = [flow, flow.reverse];
-    this.framers = this.flows.map((each) => new StreamFramer(conversation, each));
+    const { framers, session, emit } = new StreamConversation(protocol, flow, "expected", surroundings);
+    session.setClient(CALLER);
+    this.emit = emit;
+    this.flows = session.flows;
+    this.framers = framers;
     for (const framer of this.framers) framer?.begin(true);
     emit(connectionEvent("opened", protocol.name, flow, moment));
   }
@@ -96,17 +95,20 @@ export class LiveDecoder {
 
   connection(protocol: Protocol, caller: Endpoint, answerer: Endpoint, moment: Moment): LiveConnection {
     const flow = new Flow("tcp", caller, answerer);
-    return new LiveConnection(flow, protocol, this.emit, !this.options.reuseMemory, moment);
+    const layers = () => this.dissector().layers;
+    return new LiveConnection(
+      flow,
+      protocol,
+      { emit: this.emit, layers, copiesMessages: !this.options.reuseMemory },
+      moment,
+    );
   }
 
   /** Without a protocol, the ports and the content choose one. Messages point into `payload`. */
   datagram(protocol: Protocol | undefined, from: Endpoint, to: Endpoint, payload: Uint8Array, moment: Moment): void {
-    const { clock, waiters, emit } = this;
-    const { protocols, hops = false } = this.options;
-    this.datagrams ??= new DatagramDissector({ protocols, emit, clock, waiters, taps: {}, showsRepeats: hops });
     const packet = packetOf(from, to, payload, moment);
-    clock.see(packet.frame);
-    this.datagrams.udp(packet, protocol);
+    this.clock.see(packet.frame);
+    this.dissector().udp(packet, protocol);
   }
 
   /** Ends what has been silent for long. `epoch` is the time now, in seconds since 1970. */
@@ -120,6 +122,13 @@ export class LiveDecoder {
   /** Reports the datagram conversations that are left unfinished. */
   end(): void {
     this.datagrams?.finish();
+  }
+
+  private dissector(): DatagramDissector {
+    const { clock, waiters, emit } = this;
+    const { protocols, hops = false } = this.options;
+    this.datagrams ??= new DatagramDissector({ protocols, emit, clock, waiters, taps: {}, showsRepeats: hops });
+    return this.datagrams;
   }
 }
 

@@ -17,6 +17,17 @@ export const tetrinet = {
   replaceable: true,
   header: [{ name: "command", type: "text", size: WORD }],
   terminator: 0xff,
+  signatures: [
+    "playernum",
+    "playerjoin",
+    "playerleave",
+    "team",
+    "pline",
+    "plineact",
+    "winlist",
+    "startgame",
+    "newgame",
+  ].map((word) => `command == "${word}"`),
   messages: [
     command("PlayerNum", [SLOT], { usuallyFrom: "server" }),
     command("PlayerJoin", [SLOT, rest("name")], { usuallyFrom: "server" }),

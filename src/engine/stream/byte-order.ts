@@ -14,13 +14,14 @@ export function wrongByteOrder(
   end: number,
   isMessageDue: boolean,
 ): StreamFinding | undefined {
+  if (codec.protocol.framing.kind !== "length") return undefined;
   if (end - start < codec.headerSize || codec.isValid(bytes, start, end)) return undefined;
   const swapped = codecOf(swappedProtocol(codec.protocol));
   if (!swapped.isValid(bytes, start, end)) return undefined;
   const isKnownAt = (at: number): boolean =>
     swapped.isValid(bytes, at, end) && swapped.evidenceAt(bytes, at, end) >= DISTINCTIVE;
   let at = start;
-  while (isKnownAt(at)) at += swapped.lengthAt(bytes, at, bytes.length);
+  while (isKnownAt(at)) at += swapped.lengthAt(bytes, at, end);
   if (at !== end && !(isMessageDue && (at > start || swapped.isTypical(bytes, start, end)))) return undefined;
 
   const { name, schema } = codec.protocol;

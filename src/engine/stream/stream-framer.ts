@@ -2,12 +2,17 @@ import { type Moment, momentOf } from "../../capture/frame.js";
 import { copyOf } from "../../reassembly/byte-pool.js";
 import type { StreamBuffer } from "../../reassembly/stream-buffer.js";
 import type { Conflict, GapCause, StreamReader } from "../../reassembly/tcp/reader.js";
-import type { Codec } from "../../schema/codec.js";
-import { type MessageType, NO_CONTEXT } from "../../schema/model.js";
-import { counted, type Emit, type Flow, findingAt, type Message } from "../events.js";
+import { INVALID, NEED_MORE } from "../../schema/codec.js";
+import type { Context, MessageType } from "../../schema/model.js";
+import { counted, type Flow, findingAt } from "../events.js";
+import { pieceOf } from "../layers/datagram.js";
+import { plans } from "../layers/plan.js";
 import { readMessage } from "../message.js";
 import { wrongByteOrder } from "./byte-order.js";
-import { MessageSearch } from "./message-search.js";
+import { ChainSearch } from "./chain-search.js";
+import type { StreamConversation } from "./conversation.js";
+import { LineSearch } from "./line-search.js";
+import type { MessageSearch } from "./message-search.js";
 import {
   conflictFinding,
   gapFinding,
@@ -18,40 +23,39 @@ import {
   undecodedFinding,
 } from "./stream-findings.js";
 
-/** How much of a stream that was joined midway is searched before it is taken for something else. */
+/** How much of a stream is searched for a protocol that is not expected, before it is taken for something else. */
 const MAX_SEARCH = 256 * 1024;
-
-/** What the two directions of a connection share. */
-export interface Conversation {
-  readonly codec: Codec;
-  /** The port or the content says that this is the protocol. */
-  readonly isWanted: boolean;
-  readonly emit: Emit;
-  /** Each message gets bytes of its own, since the stream's are written over. */
-  readonly copiesMessages: boolean;
-  recognise(): void;
-  /** This direction is certainly something else. */
-  reject(framer: StreamFramer): void;
-}
+const NO_CARRIER = { outer: undefined, hop: undefined, repeat: undefined, packet: undefined };
 
 /** Cuts one direction of a TCP connection into messages. */
 export class StreamFramer implements StreamReader {
+  private readonly flow: Flow;
   /** Set while it is not known where the next message starts. */
   private search: MessageSearch | undefined = undefined;
-  /** Where the search began, a message should have. */
+  /** What `search` runs on. */
+  private searched: StreamBuffer | undefined = undefined;
+  /** The search began at a place where a message had to start, so the bytes that it skips are a fault. */
   private wasMessageDue = false;
   private hasDecoded = false;
   /** What is left of a message that a gap cut. */
   private toSkip = 0;
+  /** The bytes of the next message that have been looked at without finding its end. */
+  private seen = 0;
 
   constructor(
-    private readonly conversation: Conversation,
-    private readonly flow: Flow,
-  ) {}
+    private readonly conversation: StreamConversation,
+    private readonly side: number,
+  ) {
+    this.flow = conversation.session.flows[side];
+  }
+
+  /** The frame of the earliest bytes that wait for the search. */
+  get firstHeldFrame(): number {
+    return this.search?.marks[0]?.moment.frame ?? Number.POSITIVE_INFINITY;
+  }
 
   begin(isFromStart: boolean): void {
-    this.search = new MessageSearch(this.conversation.codec, isFromStart);
-    this.wasMessageDue = isFromStart;
+    this.startSearch(isFromStart, isFromStart);
     this.flow.isUnseen = false;
   }
 
@@ -63,21 +67,28 @@ export class StreamFramer implements StreamReader {
     }
     if (!this.search) this.cut(buffer, buffer.end, moment);
     if (!this.search || this.isSwapped(buffer, this.search, moment)) return;
+    this.searched = buffer;
     this.search.addSegment(buffer, momentOf(moment));
     this.resume(buffer, false);
-    const isHopeless = this.search && (this.search.hasFalseStart || this.search.skipped > MAX_SEARCH);
-    if (isHopeless && !this.conversation.isWanted) this.conversation.reject(this);
+    const { standing } = this.conversation;
+    if (!this.search || standing === "expected") return;
+    if (this.search.skipped > MAX_SEARCH || (standing === "unexpected" && this.search.hasFalseStart))
+      this.conversation.reject(this.side);
+  }
+
+  /** Searches the same bytes again, now that the other direction has shown the protocol. */
+  retry(): void {
+    if (this.searched && this.search?.marks.length) this.resume(this.searched, false);
   }
 
   gap(buffer: StreamBuffer, size: number, cause: GapCause, moment: Moment): void {
     const rest = this.toSkip || this.breakOff(buffer, moment);
     this.report(gapFinding(size, cause), moment);
-    // Inside a message whose header was read, the next one's place is still known, and no other can be lost.
+    // Inside a message whose length was read, the next one's place is still known, and no other can be lost.
     this.toSkip = Math.max(0, rest - size);
     if (size <= rest) return;
     this.flow.lostBytes += size - rest;
-    this.search = new MessageSearch(this.conversation.codec, false);
-    this.wasMessageDue = false;
+    this.startSearch(false, false);
   }
 
   unseen(moment: Moment): void {
@@ -96,8 +107,26 @@ export class StreamFramer implements StreamReader {
 
   end(buffer: StreamBuffer, moment: Moment): void {
     this.breakOff(buffer, moment);
+    this.search = this.searched = undefined;
     if (this.conversation.isWanted)
       this.conversation.emit({ kind: "flow-end", frame: moment.frame, time: moment.time, flow: this.flow });
+  }
+
+  /** What the next message is read with, by what is known of the roles so far. */
+  private get context(): Context {
+    const { memory, protocol, clientSide } = this.conversation.session;
+    return memory.contextOf(protocol, this.side ^ clientSide, undefined);
+  }
+
+  private startSearch(isStreamStart: boolean, isMessageDue: boolean): void {
+    const { codec } = this.conversation;
+    const { framing } = codec.protocol;
+    this.search =
+      framing.kind === "terminator"
+        ? new LineSearch(codec, isStreamStart, framing.terminator)
+        : new ChainSearch(codec, isStreamStart);
+    this.wasMessageDue = isMessageDue;
+    this.seen = 0;
   }
 
   private isSwapped({ bytes, start, end }: StreamBuffer, search: MessageSearch, moment: Moment): boolean {
@@ -107,112 +136,120 @@ export class StreamFramer implements StreamReader {
     const from = isFirst ? start : start + (search.marks.at(-1)?.end ?? 0) - search.skipped;
     const finding = wrongByteOrder(conversation.codec, bytes, from, end, isFirst && conversation.isWanted);
     if (!finding) return false;
-    conversation.recognise();
+    conversation.recognise(this.side);
     this.report(finding, moment);
-    conversation.reject(this);
+    conversation.reject(this.side);
     return true;
   }
 
-  /** Emits the messages that are whole by `end`. */
+  /** Takes the messages that are whole by `end`. */
   private cut(buffer: StreamBuffer, end: number, moment: Moment): void {
-    const { codec, emit } = this.conversation;
+    const { codec, session } = this.conversation;
     const { bytes } = buffer;
-    while (end - buffer.start >= codec.headerSize) {
+    // By its layout, a message is told from the others with all the bytes that follow it.
+    const isByLayout = codec.protocol.framing.kind === "layout";
+    while (buffer.start < end) {
       const { start } = buffer;
-      if (!codec.isValid(bytes, start, end)) {
-        this.loseTrack(buffer, moment);
+      let context = isByLayout ? session.contextOf(codec, this.side, bytes, start, end) : this.context;
+      const length = codec.frame(bytes, start, end, context, this.seen);
+      if (length === INVALID) {
+        this.loseTrack(buffer, end, moment);
         return;
       }
-      const stop = start + codec.lengthAt(bytes, start, bytes.length);
-      if (stop > end) return;
+      this.seen = length === NEED_MORE ? end - start : 0;
+      const stop = start + length;
+      if (length === NEED_MORE || stop > end) return;
+      if (!session.areRolesKnown) context = session.contextOf(codec, this.side, bytes, start, stop);
       buffer.start = stop;
-      emit(this.read(moment, buffer, start, stop));
+      this.take(
+        codec.identify(bytes, start, isByLayout ? end : stop, context),
+        context,
+        buffer,
+        start,
+        stop,
+        0,
+        moment,
+      );
     }
   }
 
-  private read(
-    moment: Moment,
+  /** The capture lacks the last `missing` bytes of the message. */
+  private take(
+    type: MessageType,
+    context: Context,
     buffer: StreamBuffer,
-    start: number,
-    end: number,
-    known?: MessageType,
-    missing = 0,
-  ): Message {
-    const { codec, copiesMessages } = this.conversation;
-    const { bytes } = buffer;
-    const { evidence } = this.flow;
-    if (evidence) evidence.messageShift = buffer.offsetAt(copiesMessages ? start : 0);
-    return copiesMessages
-      ? readMessage(
-          known ?? codec.identify(bytes, start, end),
-          this.flow,
-          moment,
-          copyOf(bytes, start, end),
-          0,
-          end - start,
-          NO_CONTEXT,
-          missing,
-        )
-      : readMessage(
-          known ?? codec.identify(bytes, start, end),
-          this.flow,
-          moment,
-          bytes,
-          start,
-          end,
-          NO_CONTEXT,
-          missing,
-        );
+    from: number,
+    to: number,
+    missing: number,
+    moment: Moment,
+  ): void {
+    const { surroundings, session } = this.conversation;
+    const { flow } = this;
+    const start = surroundings.copiesMessages ? 0 : from;
+    const end = start + to - from;
+    const bytes = surroundings.copiesMessages ? copyOf(buffer.bytes, from, to) : buffer.bytes;
+    if (flow.evidence) flow.evidence.messageShift = buffer.offsetAt(from) - start;
+    if (plans.get(type).isPlain)
+      surroundings.emit(readMessage(type, flow, moment, bytes, start, end, context, missing));
+    else {
+      const piece = pieceOf({ ...NO_CARRIER, moment, bytes, start, end, missing }, type, context, start, end, missing);
+      surroundings.layers().take(piece, session, undefined, this.side);
+    }
   }
 
-  private loseTrack(buffer: StreamBuffer, moment: Moment): void {
-    const { bytes, start } = buffer;
+  /** No message starts at `buffer.start`. A header with a length is shown, since it tells what went wrong. */
+  private loseTrack({ bytes, start }: StreamBuffer, end: number, moment: Moment): void {
     const { codec, emit } = this.conversation;
-    const header = this.read(moment, buffer, start, start + codec.headerSize, codec.unknown);
-    header.malformed = `not a valid header; it claims a message of ${counted(codec.lengthAt(bytes, start, bytes.length), "byte")}`;
-    emit(header);
-    this.search = new MessageSearch(codec, false);
-    this.wasMessageDue = true;
+    const { context } = this;
+    const length = codec.lengthAt(bytes, start, end, context);
+    if (codec.protocol.framing.kind === "length" && !Number.isNaN(length)) {
+      const header = copyOf(bytes, start, start + codec.headerSize);
+      const message = readMessage(codec.unknown, this.flow, moment, header, 0, header.length, context);
+      message.malformed = `not a valid header; it claims a message of ${counted(length, "byte")}`;
+      emit(message);
+    }
+    this.startSearch(false, true);
   }
 
   /** Searches on, and once a message is found gives each buffered one the frame that completed it. */
   private resume(buffer: StreamBuffer, isLastChance: boolean): void {
-    for (
-      let search = this.search;
-      search?.run(buffer, this.conversation.isWanted, isLastChance);
-      search = this.search
-    ) {
+    const { conversation } = this;
+    for (let search = this.search; search; search = this.search) {
+      if (!search.run(buffer, { standing: conversation.standing, context: this.context, isLastChance })) return;
       const { skipped } = search;
       const marks = search.marks.filter((mark) => mark.end > skipped);
       const base = buffer.start - skipped;
+      const wasWanted = conversation.isWanted;
       this.hasDecoded = true;
-      this.conversation.recognise();
+      conversation.recognise(this.side);
       this.skip(skipped, marks[0].moment);
       this.search = undefined;
       for (const { end, moment } of marks) {
         if (!this.search) this.cut(buffer, base + end, moment);
         (this.search as MessageSearch | undefined)?.marks.push({ end: base + end - buffer.start, moment });
       }
+      if (!wasWanted) conversation.framers[1 - this.side]?.retry();
     }
   }
 
   /** Deals with the bytes that will never become a whole message. Returns how many their message lacks, if known. */
   private breakOff(buffer: StreamBuffer, moment: Moment): number {
-    const { codec, emit } = this.conversation;
+    const { codec } = this.conversation;
     this.resume(buffer, true);
     const { bytes, start, end } = buffer;
+    const { context } = this;
     buffer.start = end;
-    if (this.search || end - start < codec.headerSize) {
+    const length = this.search || start === end ? NEED_MORE : codec.frame(bytes, start, end, context, this.seen);
+    if (length <= NEED_MORE) {
       const size = (this.search?.skipped ?? 0) + end - start;
       this.wasMessageDue &&= this.search !== undefined && (this.search.skipped > 0 || size >= codec.probeSize);
       this.skip(size, this.search?.marks.at(-1)?.moment ?? moment);
       return 0;
     }
-    const length = codec.lengthAt(bytes, start, bytes.length);
-    const message = this.read(moment, buffer, start, end, undefined, length - (end - start));
-    emit(message);
+    const type = codec.identify(bytes, start, end, context);
+    this.take(type, context, buffer, start, end, length - (end - start), moment);
     // It may be any message, cut before the fields that identify it.
-    if (message.type.isUnknown && end - start < codec.probeSize) this.flow.lostBytes += length;
+    if (type.isUnknown && end - start < codec.probeSize) this.flow.lostBytes += length;
     return length - (end - start);
   }
 

@@ -1,83 +1,106 @@
 import type { Moment } from "../../capture/frame.js";
 import type { TcpConnection, TcpListener, TcpState } from "../../reassembly/tcp/connection.js";
-import { type Codec, codecOf } from "../../schema/codec.js";
 import type { Protocol } from "../../schema/model.js";
-import { connectionEvent, type Emit, Flow, type RawEvent } from "../events.js";
+import { connectionEvent, Flow } from "../events.js";
+import { StreamConversation, type StreamSurroundings } from "./conversation.js";
+import { FanOut } from "./fan-out.js";
+import type { Standing } from "./message-search.js";
 import { StreamEvidence } from "./stream-evidence.js";
-import { type Conversation, StreamFramer } from "./stream-framer.js";
 
-const MAX_EARLY_EVENTS = 64;
+const SIDES = [0, 1];
 
-/** A TCP connection that carries, or may carry, a protocol. It stays silent until the port or the content says so. */
-class TcpConversation implements Conversation, TcpListener {
-  emit: Emit;
-  private readonly flow: Flow;
-  private early: RawEvent[] | undefined = undefined;
+type Candidate = readonly [Protocol, Standing];
+
+/** A TCP connection, and the protocols that it may carry. The first that its content shows is the only one left. */
+class TcpDissection implements TcpListener {
+  private conversations: StreamConversation[];
 
   constructor(
     private readonly connection: TcpConnection,
-    readonly codec: Codec,
-    public isWanted: boolean,
-    private readonly output: Emit,
-    readonly copiesMessages: boolean,
+    candidates: readonly Candidate[],
+    surroundings: StreamSurroundings,
   ) {
-    this.flow = new Flow("tcp", connection.ends[0], connection.ends[1]);
-    this.emit = isWanted ? output : (event) => this.keep(event);
+    this.conversations = candidates.map((candidate) => this.begin(candidate, surroundings));
     connection.listener = this;
-    for (const side of [0, 1]) {
-      const [flow, stream] = [this.flowOf(side), connection.streams[side]];
-      flow.evidence = new StreamEvidence(stream);
-      stream.reader = new StreamFramer(this, flow);
+    for (const side of SIDES) {
+      const stream = connection.streams[side];
+      stream.reader =
+        candidates.length === 1
+          ? this.conversations[0].framers[side]
+          : new FanOut(() => this.remaining().map(({ framers }) => framers[side]), stream.memory);
     }
   }
 
+  get isWanted(): boolean {
+    return this.remaining()[0].isWanted;
+  }
+
   state(state: TcpState, side: number, moment: Moment): void {
-    const flow = this.flowOf(state === "joined" ? (this.clientByPort() ?? side) : side);
     const attempts = state === "stalled" ? this.connection.streams[side].receiver.resends + 1 : undefined;
-    this.emit(connectionEvent(state, this.codec.protocol.name, flow, moment, { attempts }));
+    for (const { session, emit } of this.remaining()) {
+      // Until something shows otherwise, the client is the side that spoke first.
+      if (state === "joined" && !session.areRolesKnown) session.clientSide = side;
+      const flow = session.flows[state === "joined" ? session.clientSide : side];
+      emit(connectionEvent(state, session.protocol.name, flow, moment, { attempts }));
+    }
   }
 
-  recognise(): void {
-    this.isWanted = true;
-    this.emit = this.output;
-    for (const event of this.early ?? []) this.emit(event);
-    this.early = undefined;
+  private begin([protocol, standing]: Candidate, surroundings: StreamSurroundings): StreamConversation {
+    const { ends, streams, client = clientByPort(protocol, this.connection) } = this.connection;
+    const flow = new Flow("tcp", ends[0], ends[1]);
+    flow.evidence = new StreamEvidence(streams[0]);
+    flow.reverse.evidence = new StreamEvidence(streams[1]);
+    const conversation = new StreamConversation(protocol, flow, standing, surroundings);
+    if (client !== undefined) conversation.session.setClient(client);
+    conversation.onReject = (side) => this.stopIfHopeless(side);
+    return conversation;
   }
 
-  reject(framer: StreamFramer): void {
-    const { streams } = this.connection;
-    for (const stream of streams) if (stream.reader === framer) stream.reader = undefined;
-    if (!this.isWanted && streams.every((stream) => !stream.reader)) this.connection.listener = undefined;
+  private remaining(): readonly StreamConversation[] {
+    const winner = this.conversations.length > 1 ? this.conversations.find(({ isWanted }) => isWanted) : undefined;
+    if (winner) this.conversations = [winner];
+    return this.conversations;
   }
 
-  private flowOf(side: number): Flow {
-    return side ? this.flow.reverse : this.flow;
-  }
-
-  /** Without a handshake, the protocol's port marks the server, if only one end has it. */
-  private clientByPort(): number | undefined {
-    const [first, second] = this.connection.ends.map(({ port }) => this.codec.protocol.schema.on.tcp?.includes(port));
-    return first === second ? undefined : first ? 1 : 0;
-  }
-
-  private keep(event: RawEvent): void {
-    this.early ??= [];
-    if (this.early.length < MAX_EARLY_EVENTS) this.early.push(event);
+  private stopIfHopeless(side: number): void {
+    const { connection } = this;
+    if (this.remaining().some(({ framers }) => framers[side])) return;
+    const { reader } = connection.streams[side];
+    if (reader instanceof FanOut) reader.release();
+    connection.streams[side].reader = undefined;
+    if (!this.isWanted && connection.streams.every((stream) => !stream.reader)) connection.listener = undefined;
   }
 }
 
-/** Chooses the protocol of each new connection. Earlier protocols take precedence. */
+/** Without a handshake, the protocol's port marks the server, if only one end has it. */
+function clientByPort({ schema }: Protocol, { ends }: TcpConnection): number | undefined {
+  const [first, second] = ends.map(({ port }) => schema.on.tcp?.includes(port));
+  return first === second ? undefined : first ? 1 : 0;
+}
+
+/** Chooses the protocols that each new connection may carry. Earlier protocols take precedence. */
 export function tcpDissector(
   protocols: readonly Protocol[],
-  emit: Emit,
-  copiesMessages: boolean,
+  surroundings: StreamSurroundings,
 ): (connection: TcpConnection) => void {
-  const detectable = protocols.find(({ schema }) => schema.on.tcp && schema.detect);
-  return (connection) => {
+  const byPort = new Map<number, Protocol>();
+  for (const protocol of protocols.toReversed())
+    for (const port of protocol.schema.on.tcp ?? []) byPort.set(port, protocol);
+  const byContent = protocols
+    .filter(({ schema }) => schema.on.tcp && schema.detect)
+    .map((protocol): Candidate => [protocol, "unexpected"]);
+
+  function candidatesOf({ ends, client }: TcpConnection): readonly Candidate[] {
     // A client's port is picked at random, so it says nothing.
-    const ports = connection.ends.filter((_, side) => side !== connection.client).map((end) => end.port);
-    const bound = protocols.find(({ schema }) => schema.on.tcp?.some((port) => ports.includes(port)));
-    const protocol = bound ?? detectable;
-    if (protocol) new TcpConversation(connection, codecOf(protocol), bound !== undefined, emit, copiesMessages);
+    const bound = SIDES.map((side) => (side === client ? undefined : byPort.get(ends[side].port)));
+    const protocol = bound[0] && bound[1] ? protocols.find((each) => bound.includes(each)) : (bound[0] ?? bound[1]);
+    if (!protocol) return byContent;
+    const { signatures, detect } = protocol.schema;
+    return signatures && !detect ? [[protocol, "possible"], ...byContent] : [[protocol, "expected"]];
+  }
+
+  return (connection) => {
+    const candidates = candidatesOf(connection);
+    if (candidates.length > 0) new TcpDissection(connection, candidates, surroundings);
   };
 }

@@ -1,7 +1,7 @@
 import type { Moment } from "../../capture/frame.js";
 import type { Age } from "../clock.js";
 import { type ByteRange, clip, difference, endOf, type Span } from "../span.js";
-import { StreamBuffer } from "../stream-buffer.js";
+import { StreamBuffer, type StreamMemory } from "../stream-buffer.js";
 import { ChecksumRecord } from "./checksum-record.js";
 import type { StreamContext } from "./context.js";
 import { HeldPieces } from "./held-pieces.js";
@@ -41,6 +41,10 @@ export class OrderedBytes {
 
   constructor(protected readonly context: StreamContext) {
     this.buffer = new StreamBuffer(context.memory);
+  }
+
+  get memory(): StreamMemory {
+    return this.context.memory;
   }
 
   offsetOf(sequence: number): number {
