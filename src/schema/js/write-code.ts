@@ -67,11 +67,7 @@ function conjuncts(condition: Expression): Expression[] {
 function ownFields(steps: readonly Step[]): Field[] {
   return steps.flatMap((step) => {
     if (step.op === "choice") return step.branches.flatMap((branch) => ownFields(branch.steps));
-    return step.op === "scalar"
-      ? fieldsSetBy([step])
-      : step.op === "compute" || step.op === "verify"
-        ? []
-        : [step.field];
+    return step.op === "scalar" ? fieldsSetBy([step]) : step.op === "verify" ? [] : [step.field];
   });
 }
 
@@ -134,7 +130,9 @@ class WriteCode {
   /** Refuses a value for a field that the message turned out not to have. */
   private unwritten(steps: readonly Step[]): string {
     const conditional = new Set(
-      ownFields(steps.filter(({ op }) => op === "choice")).filter(({ isHidden }) => !isHidden),
+      ownFields(steps.filter(({ op }) => op === "choice")).filter(
+        ({ isHidden, schema }) => !isHidden && schema.value === undefined,
+      ),
     );
     const checks = [...conditional].map((field) => {
       const problem = `${field.path} has a value, but its condition leaves it out of this message`;
