@@ -3,7 +3,7 @@ import { CaptureError } from "./errors.js";
 import { CaptureReader } from "./reader.js";
 
 /** The bytes that `isCapture` looks at. */
-const HEAD_SIZE = 64;
+export const HEAD_SIZE = 64;
 
 export function isCapture(bytes: Uint8Array): boolean {
   try {

@@ -26,6 +26,9 @@ export interface Selection {
   readonly fieldNames?: readonly string[];
 }
 
+/** A capture's decoder, or a live wiretap. */
+type Source = Pick<CaptureDecoder, "first"> & Partial<Pick<CaptureDecoder, "frameLog">>;
+
 export interface FilterArguments {
   readonly filter?: string;
   readonly field?: readonly string[];
@@ -39,9 +42,9 @@ export interface FilterArguments {
 export async function compileSelection(
   { filter, field, frames, timeFormat, hasPackets = true }: FilterArguments,
   protocols: readonly Protocol[],
-): Promise<Selection & { attach(decoder: CaptureDecoder): void }> {
+): Promise<Selection & { attach(decoder: Source): void }> {
   if (filter === undefined && !field) return { attach: () => undefined };
-  let capture: CaptureDecoder | undefined;
+  let capture: Source | undefined;
   const frameLog = new FrameLog();
   const catalogue = new FieldCatalogue(protocols, {
     start: () => capture?.first?.time,
@@ -56,7 +59,7 @@ export async function compileSelection(
       asksForFiles: [...catalogue.used.values()].some(({ isOfFile }) => isOfFile),
       fieldNames: [...catalogue.used.keys()],
       columns: field && new Map(field.map((name) => [name, catalogue.get(name)])),
-      attach(decoder: CaptureDecoder): void {
+      attach(decoder: Source): void {
         capture = decoder;
         if (!frameLog.isUnused) decoder.frameLog = frameLog;
       },

@@ -63,7 +63,7 @@ export class LiveConnection {
     return this.framers[side] ? this.buffers[side].end - this.buffers[side].start : 0;
   }
 
-  /** Where in its side's stream a message of the latest `data` starts. It needs `reuseMemory`. */
+  /** Where in its side's stream a message of the latest `data` starts. It needs `lendsBytes`. */
   positionOf(side: Side, message: Message): number {
     return this.received[side] - (this.buffers[side].end - message.start);
   }
@@ -74,7 +74,7 @@ export interface LiveDecoderOptions {
   /** Gives a datagram message each time it is seen: at every relay hop, and when it is resent. */
   readonly hops?: boolean;
   /** A stream's message is valid only until its side's next bytes. */
-  readonly reuseMemory?: boolean;
+  readonly lendsBytes?: boolean;
 }
 
 /** Turns what sockets give, stream bytes or datagrams between two known ends, into events. */
@@ -96,19 +96,22 @@ export class LiveDecoder {
   connection(protocol: Protocol, caller: Endpoint, answerer: Endpoint, moment: Moment): LiveConnection {
     const flow = new Flow("tcp", caller, answerer);
     const layers = () => this.dissector().layers;
-    return new LiveConnection(
-      flow,
-      protocol,
-      { emit: this.emit, layers, copiesMessages: !this.options.reuseMemory },
-      moment,
-    );
+    const copiesMessages = !this.options.lendsBytes;
+    return new LiveConnection(flow, protocol, { emit: this.emit, layers, copiesMessages }, moment);
   }
 
-  /** Without a protocol, the ports and the content choose one. Messages point into `payload`. */
-  datagram(protocol: Protocol | undefined, from: Endpoint, to: Endpoint, payload: Uint8Array, moment: Moment): void {
+  /** Without a protocol, the ports and the content choose one. Returns the copy of `payload` that messages point into. */
+  datagram(
+    protocol: Protocol | undefined,
+    from: Endpoint,
+    to: Endpoint,
+    payload: Uint8Array,
+    moment: Moment,
+  ): Uint8Array {
     const packet = packetOf(from, to, payload, moment);
     this.clock.see(packet.frame);
     this.dissector().udp(packet, protocol);
+    return packet.bytes;
   }
 
   /** Ends what has been silent for long. `epoch` is the time now, in seconds since 1970. */

@@ -1,17 +1,113 @@
+// Reads and writes single messages for the live ends.
 import { codecOf } from "../schema/codec.js";
-import { type Fields, type MessageType, NO_CONTEXT, type Protocol } from "../schema/model.js";
+import { encoderOf } from "../schema/encoder.js";
+import {
+  type Field,
+  type Fields,
+  type MessageType,
+  NO_CONTEXT,
+  type Payload,
+  type Protocol,
+  RAW,
+} from "../schema/model.js";
 import { decoderOf } from "../schema/reader.js";
+import type { Readable } from "../schema/tree.js";
+import { sizeAt } from "./layers/cutting.js";
+import { Memory } from "./layers/memory.js";
+import { plans } from "./layers/plan.js";
+import type { Side } from "./live-decoder.js";
 
 export interface Decoded {
   readonly type: MessageType;
   readonly fields: Fields;
 }
 
-/** Reads one message of one layer, outside any conversation. Undefined if the bytes are too few for it. */
-export function decodeBytes(protocol: Protocol, bytes: Uint8Array): Decoded | undefined {
+/** Reads the messages of one layer, outside any conversation, up to the first that is malformed. */
+export function decodeRun(protocol: Protocol, bytes: Uint8Array): Decoded[] {
   const codec = codecOf(protocol);
-  if (bytes.length < codec.headerSize) return undefined;
-  const type = codec.identify(bytes, 0, bytes.length);
-  const fields = decoderOf(type)(bytes, 0, bytes.length, NO_CONTEXT, 0);
-  return fields && { type, fields };
+  const run: Decoded[] = [];
+  for (let start = 0, end = 0; start < bytes.length; start = end) {
+    end = start + (sizeAt(codec, bytes, start, bytes.length, NO_CONTEXT) || bytes.length - start);
+    if (end > bytes.length) break;
+    const type = codec.identify(bytes, start, end);
+    const fields = decoderOf(type)(bytes, start, end, NO_CONTEXT, 0);
+    if (!fields) break;
+    run.push({ type, fields });
+  }
+  return run;
+}
+
+/**
+ * The message with other values. Padding and bytes in no field stay. Lengths, counts and checksums follow the data,
+ * unless `fields` changes them too.
+ */
+export function bytesWith(message: Readable & Decoded, fields: Fields): Uint8Array {
+  const { type, bytes, start, end, context } = message;
+  const isUntouched = (field: Field): boolean =>
+    !type.fields.includes(field) || fields[field.name] === message.fields[field.name];
+  const encode = (isStale: (field: Field) => boolean): Uint8Array =>
+    encoderOf(type)({ ...fields, [RAW]: bytes.subarray(start, end) }, { context, isStale });
+  const edited = encode(isUntouched);
+  const { framing } = type.protocol;
+  // Some senders leave their length field wrong. While the size stays the same, so does that field.
+  const keepsLength =
+    framing.kind === "length" &&
+    edited.length === end - start &&
+    sizeAt(codecOf(type.protocol), bytes, start, end, context) !== end - start;
+  return keepsLength ? encode((field) => field !== framing.field && isUntouched(field)) : edited;
+}
+
+export function payloadRangeOf(carrier: Readable): [start: number, end: number] {
+  const { payload } = plans.get(carrier.type);
+  const start = carrier.start + (payload?.start(carrier) ?? 0);
+  return [start, Math.min(carrier.end, start + (payload?.size(carrier) ?? 0))];
+}
+
+export function bytesWithPayload(carrier: Readable, payload: Uint8Array): Uint8Array {
+  const { type, bytes, start, end, context } = carrier;
+  const fields = decoderOf(type)(bytes, start, end, context, 0);
+  if (!fields) throw new RangeError(`the ${type.name} around it is malformed`);
+  return bytesWith(
+    { type, bytes, start, end, context, missing: 0, fields },
+    { ...fields, [(type.payload as Payload).field.name]: payload },
+  );
+}
+
+/** Encodes the messages of one conversation, whose layout may depend on their sender and on earlier messages. */
+export class LiveEncoder {
+  private readonly memory = new Memory();
+
+  /** Takes a message of the other side's. */
+  learnFrom(message: Readable): void {
+    this.memory.learnFrom(message);
+  }
+
+  /** What is given stands, even a length that is wrong. */
+  encode(side: Side, type: MessageType, fields: Fields): Uint8Array {
+    const context = this.memory.contextOf(type.protocol, type.sender ?? side, undefined);
+    const bytes = encoderOf(type)(fields, { context });
+    this.learnFrom({ type, bytes, start: 0, end: bytes.length, context, missing: 0 });
+    return bytes;
+  }
+
+  /** For decoded values that may have been edited: lengths, counts and checksums are worked out afresh. */
+  encodeEdited(side: Side, type: MessageType, fields: Fields, unclaimed: Uint8Array): Uint8Array {
+    const context = this.memory.contextOf(type.protocol, side, undefined);
+    const options = { context, isStale: () => true };
+    let bytes = encoderOf(type)(fields, options);
+    // The encoder takes bytes that are in no field from the original message, so one is made for it.
+    if (unclaimed.length > 0 && !fields[RAW])
+      bytes = encoderOf(type)({ ...fields, [RAW]: withUnclaimed(type, bytes, unclaimed) }, options);
+    this.learnFrom({ type, bytes, start: 0, end: bytes.length, context, missing: 0 });
+    return bytes;
+  }
+}
+
+function withUnclaimed(
+  { protocol: { trailer, framing } }: MessageType,
+  bytes: Uint8Array,
+  unclaimed: Uint8Array,
+): Uint8Array {
+  const bodyEnd = bytes.length - trailer.size - (framing.kind === "terminator" ? framing.terminator.length : 0);
+  return Uint8Array.from([...bytes.subarray(0, bodyEnd), ...unclaimed, ...bytes.subarray(bodyEnd)]);
 }

@@ -1,7 +1,8 @@
+import { CALLER } from "../engine/live-decoder.js";
 import { type Arrival, type Closing, End } from "../engine/live-end.js";
-import { encoderOf } from "../schema/encoder.js";
+import { LiveEncoder } from "../engine/live-message.js";
 import type { MessageType, Protocol } from "../schema/model.js";
-import { fieldsOf, named, type Typed } from "./typed-values.js";
+import { fieldsOf, messageNamed, type Typed } from "./typed-values.js";
 
 export interface SenderOptions {
   /** Seconds to wait for an answer that the schema says is due; the default is 10. */
@@ -19,6 +20,7 @@ export class SenderEnd extends End {
   /** Requests whose answers are still to come, the oldest first. */
   private readonly unanswered: { readonly type: MessageType; readonly sentAt: number }[] = [];
   private listensUntil = Number.NEGATIVE_INFINITY;
+  private readonly encoder = new LiveEncoder();
   private hasNoMore = false;
 
   constructor(
@@ -30,13 +32,8 @@ export class SenderEnd extends End {
 
   /** Values are as on the command line, or as in JSON lines. Throws a RangeError for a name or a value that is wrong. */
   add(message: string, values: Typed = {}): this {
-    const { name, messages } = this.protocol;
-    const type = named(messages, message);
-    if (!type)
-      throw new RangeError(
-        `${name} has no message ${message}; there are ${messages.map((each) => each.name).join(", ")}`,
-      );
-    this.queue.push({ type, bytes: encoderOf(type)(fieldsOf(type.fields, values)) });
+    const type = messageNamed(this.protocol, message);
+    this.queue.push({ type, bytes: this.encoder.encode(CALLER, type, fieldsOf(type.fields, values)) });
     this.requestPoll();
     return this;
   }
@@ -50,9 +47,9 @@ export class SenderEnd extends End {
 
   receive({ events }: Arrival, now: number): void {
     for (const event of events) {
-      const index = this.unanswered.findIndex(
-        ({ type }) => event.kind === "message" && type.schema.response === event.message,
-      );
+      if (event.kind !== "message") continue;
+      this.encoder.learnFrom(event);
+      const index = this.unanswered.findIndex(({ type }) => type.schema.response === event.message);
       if (index < 0) continue;
       this.unanswered.splice(index, 1);
       this.listensUntil = Math.max(this.listensUntil, now + (this.options.wait ?? AFTER_ANSWER_SECONDS));

@@ -1,8 +1,9 @@
 // What the TCP and the UDP sockets share.
-import type { AddressInfo } from "node:net";
 import type { Address } from "../engine/live-end.js";
 import { endpointAt } from "../net/address.js";
 import type { Wiretap } from "./wiretap.js";
+
+export type Transport = "tcp" | "udp";
 
 export const LOOPBACK = "127.0.0.1";
 /** How many peers a listener serves at once. */
@@ -54,7 +55,7 @@ export interface Listener {
 }
 
 /** A socket on :: sees IPv4 peers as ::ffff:a.b.c.d. */
-export function addressOf({ address = "0.0.0.0", port = 0 }: Partial<AddressInfo>): Address {
+export function addressOf({ address = "0.0.0.0", port = 0 }: { address?: string; port?: number }): Address {
   return { host: address.replace(/^::ffff:(?=\d+\.)/, ""), port };
 }
 

@@ -1,5 +1,5 @@
 // Field values as people type them, and as JSON lines hold them, turned into what the encoder takes.
-import type { Field, Fields, Value } from "../schema/model.js";
+import { type Field, type Fields, type MessageType, type Protocol, RAW, type Value } from "../schema/model.js";
 
 /** Text or JSON values, by field name. A list's elements may be given by their index. */
 export type Typed = Readonly<Record<string, unknown>>;
@@ -14,7 +14,7 @@ export function named<Item extends { readonly name: string }>(items: readonly It
   );
 }
 
-const isRecord = (value: unknown): value is Typed => typeof value === "object" && value !== null;
+export const isRecord = (value: unknown): value is Typed => typeof value === "object" && value !== null;
 
 /** Reads words such as `state=waiting` and `players[0].x=3`. */
 export function parseAssignments(words: readonly string[]): Typed {
@@ -82,19 +82,27 @@ function compoundOf(field: Field, given: unknown, isList: boolean): Typed {
 }
 
 function singleOf(field: Field, given: unknown, old: Value): Value {
-  if (field.shape === "record")
-    return fieldsOf(field.fields, compoundOf(field, given, false), old as Fields | undefined);
-  if (field.shape === "bytes") return bytesOfHex(given, field.path);
-  if (field.shape === "integer") return Number(integerOf(field, given));
-  if (field.shape === "bigint") return integerOf(field, given);
-  if (field.shape === "float") {
-    const isNumber =
-      given === "NaN" || (/string|number/.test(typeof given) && given !== "" && !Number.isNaN(Number(given)));
-    if (isNumber) return Number(given);
-    throw wrong(field.path, "a number", given);
+  switch (field.shape) {
+    case "record":
+      return fieldsOf(field.fields, compoundOf(field, given, false), old as Fields | undefined);
+    case "bytes":
+      return bytesOfHex(given, field.path);
+    case "integer":
+    case "bigint": {
+      const value = integerOf(field, given);
+      const [low, high] = field.range;
+      if (value < low || value > high) throw wrong(field.path, `a whole number from ${low} to ${high}`, given);
+      return field.shape === "bigint" ? value : Number(value);
+    }
+    case "float":
+      if (typeof given === "number" || given === "NaN") return Number(given);
+      if (typeof given === "string" && given.trim() && !Number.isNaN(Number(given))) return Number(given);
+      throw wrong(field.path, "a number", given);
+    case "text":
+    case "address":
+      if (typeof given === "string" || typeof given === "number") return String(given);
+      throw wrong(field.path, "text", given);
   }
-  if (typeof given === "string" || typeof given === "number") return String(given);
-  throw wrong(field.path, "text", given);
 }
 
 function listOf(field: Field, given: unknown, old: Value): Value[] {
@@ -112,13 +120,22 @@ function listOf(field: Field, given: unknown, old: Value): Value[] {
 
 /** The typed values, laid over `old`. Throws a RangeError that names the field. */
 export function fieldsOf(fields: readonly Field[], typed: Typed, old: Fields = {}): Fields {
-  const known = fields;
-  const values = { ...old };
+  const known = fields.filter(({ isHidden }) => !isHidden);
+  const values: Fields = {};
+  const kept = { ...old };
   for (const [name, given] of Object.entries(typed)) {
     const field = named(known, name);
-    if (!field)
-      throw new RangeError(`there is no field ${name}; there are ${known.map((each) => each.name).join(", ")}`);
-    values[field.name] = (field.isList ? listOf : singleOf)(field, given, old[field.name]);
+    if (name === RAW) values[RAW] = bytesOfHex(given, RAW);
+    else if (field) values[field.name] = (field.isList ? listOf : singleOf)(field, given, old[field.name]);
+    else throw new RangeError(`there is no field ${name}; there are ${known.map((each) => each.name).join(", ")}`);
+    // An integer's old bit fields would overrule its new value.
+    for (const part of known) if (field && part.whole === field) delete kept[part.name];
   }
-  return values;
+  return { ...kept, ...values };
+}
+
+export function messageNamed({ name, messages }: Protocol, message: string): MessageType {
+  const type = named(messages, message);
+  if (type) return type;
+  throw new RangeError(`${name} has no message ${message}; there are ${messages.map((each) => each.name).join(", ")}`);
 }

@@ -1,8 +1,5 @@
 // Runs ends on UDP sockets.
-import { createSocket, type Socket } from "node:dgram";
-import { lookup } from "node:dns/promises";
-import { once } from "node:events";
-import { isIPv6 } from "node:net";
+import type { Socket } from "node:dgram";
 import type { Address, End, Outgoing } from "../engine/live-end.js";
 import { Driver } from "./driver.js";
 import {
@@ -10,49 +7,16 @@ import {
   type ListenAddress,
   type Listener,
   type LiveOptions,
-  LOOPBACK,
   onAbort,
   PeerError,
   problemOf,
 } from "./sockets.js";
+import { bindUdp, dialUdp, resolveUdp } from "./udp-socket.js";
 import { Wiretap } from "./wiretap.js";
-
-const RECEIVE_BUFFER_SIZE = 1 << 20;
 
 export interface UdpCallOptions extends LiveOptions {
   /** Hears every address, not only the one that was called, which may then be a broadcast address. */
   readonly hearsAnyone?: boolean;
-}
-
-export async function bindUdp({ host = LOOPBACK, port = 0 }: ListenAddress): Promise<Socket> {
-  const socket = createSocket({ type: isIPv6(host) ? "udp6" : "udp4", recvBufferSize: RECEIVE_BUFFER_SIZE });
-  try {
-    await once(socket.bind(port, host), "listening");
-    return socket;
-  } catch (error) {
-    socket.close();
-    throw error;
-  }
-}
-
-/** A socket for talking to `address`, and that address as numbers. Rejects with a PeerError. */
-export async function dialUdp(address: Address, hearsAnyone = false): Promise<{ socket: Socket; peer: Address }> {
-  let socket: Socket | undefined;
-  try {
-    const { address: host, family } = await lookup(address.host, { family: isIPv6(address.host) ? 6 : 4 });
-    const isLoopback = host === "::1" || host.startsWith("127.");
-    const [loopback, anywhere] = family === 6 ? ["::1", "::"] : [LOOPBACK, "0.0.0.0"];
-    socket = await bindUdp({ host: isLoopback ? loopback : anywhere });
-    if (hearsAnyone) socket.setBroadcast(family === 4);
-    else {
-      socket.connect(address.port, host);
-      await once(socket, "connect");
-    }
-    return { socket, peer: { host, port: address.port } };
-  } catch (error) {
-    socket?.close();
-    throw new PeerError(address, problemOf(error));
-  }
 }
 
 interface Run {
@@ -109,8 +73,8 @@ function run(socket: Socket, end: End, called: Address | undefined, options: Udp
 
 /** Runs the end against one address, until it is done. Rejects with a PeerError. */
 export async function callUdp(address: Address, end: End, options: UdpCallOptions = {}): Promise<void> {
-  const { socket, peer } = await dialUdp(address, options.hearsAnyone);
-  await run(socket, end, peer, options).done;
+  const peer = await resolveUdp(address);
+  await run(await dialUdp(peer, options.hearsAnyone), end, peer, options).done;
 }
 
 /** Listens with one end, which hears every sender. The listener closes when the end is done. */

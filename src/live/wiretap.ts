@@ -24,7 +24,7 @@ export interface TappedConnection {
   close(side: Side, closing: Closing): void;
 }
 
-export function wallClock(): Timestamp {
+function wallClock(): Timestamp {
   const micros = Math.floor((performance.timeOrigin + performance.now()) * 1000);
   return new Timestamp(Math.floor(micros / 1e6), (micros % 1e6) * 1000);
 }
@@ -32,6 +32,8 @@ export function wallClock(): Timestamp {
 /** Decodes and records live traffic. Conversations that share a wiretap share a timeline. */
 export class Wiretap {
   readonly protocols: readonly Protocol[];
+  /** The start of the timeline. */
+  first: Moment | undefined = undefined;
   private readonly decoder: LiveDecoder;
   private readonly recording: Recording | undefined;
   private events: CaptureEvent[] = [];
@@ -81,6 +83,11 @@ export class Wiretap {
     return this.handOut();
   }
 
+  /** Where the next traffic will stand in the timeline. */
+  nextMoment(): Moment {
+    return { frame: this.frames + 1, time: wallClock() };
+  }
+
   /** Reports what is left unfinished. */
   close(): void {
     clearInterval(this.expiry);
@@ -97,6 +104,7 @@ export class Wiretap {
   /** With a recording, frame numbers are those of its file. */
   private moment(time: Timestamp): Moment {
     this.frames = this.recording?.frames ?? this.frames + 1;
+    this.first ??= { frame: this.frames, time };
     return { frame: this.frames, time };
   }
 

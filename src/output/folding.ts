@@ -23,6 +23,13 @@ const watchedFields = memoize((type: MessageType) =>
   (type.schema.routine ?? []).map((path) => findPath(type.fields, path) as Field[]),
 );
 
+/** The values whose change makes a routine message news. */
+export function routineStateOf(message: Message): string {
+  return watchedFields(message.type)
+    .map((chain) => valuesAt(message.fields, chain))
+    .join(";");
+}
+
 /** Passes on what is news, and counts the rest: polls that got the same answer, and a game's steady chatter. */
 export class Folding {
   private readonly states = new WeakMap<Flow, Map<MessageType, string>>();
@@ -60,11 +67,10 @@ export class Folding {
     this.runs.clear();
   }
 
-  private isNews({ type, flow, fields, malformed, claimedEnd, end }: Message): boolean {
+  private isNews(message: Message): boolean {
+    const { type, flow, malformed, claimedEnd, end } = message;
     if (!type.schema.routine || malformed || claimedEnd < end) return true;
-    const state = watchedFields(type)
-      .map((chain) => valuesAt(fields, chain))
-      .join(";");
+    const state = routineStateOf(message);
     const states = this.states.get(flow) ?? new Map();
     if (states.get(type) === state) return false;
     this.states.set(flow, states.set(type, state));

@@ -1,23 +1,20 @@
 import { spawn } from "node:child_process";
-import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { RelayEnd } from "../../src/index.js";
 import { listening, scratch, soon } from "../support/cli.js";
 import { decode } from "../support/decode.js";
 import { BROADCAST, ipxPacket } from "../support/netchan.js";
 import { hasProgram } from "../support/programs.js";
+import { udpSocket } from "../support/sockets.js";
 
 const NOBODY = "00:00:00:00:00:00";
 
 async function client(relay: string) {
-  const socket = createSocket("udp4").bind(0, "127.0.0.1");
-  await once(socket, "listening");
-  onTestFinished(() => void socket.close());
-  const { port } = socket.address();
-  const heard: Uint8Array[] = [];
-  socket.on("message", (packet) => heard.push(new Uint8Array(packet)));
+  const { socket, heard, address } = await udpSocket();
+  const { port } = address;
   const send = (packet: Uint8Array) => socket.send(packet, Number(relay.split(":")[1]), "127.0.0.1");
   const node = `7f:00:00:01:${port.toString(16).padStart(4, "0").replace(/../, "$&:")}`;
   const register = () => send(ipxPacket(NOBODY, NOBODY, [], { socket: 2 }));
@@ -44,12 +41,46 @@ test("registers, forwards and broadcasts, and ignores strangers and junk", async
   await soon(() => expect(decode(record).messages.filter(({ src }) => src.startsWith(a.node))).toHaveLength(2));
 });
 
-test("drops a client that answers no ping", async () => {
-  const { address, run } = await listening(["relay", "--idle-timeout", "0.6"]);
-  const quiet = await client(address);
-  quiet.register();
-  await soon(() => expect(run.stderr).toContain("dropped"));
-  expect(quiet.heard.length).toBeGreaterThan(1);
+/** A relay on a made-up clock. Clients are known by their ports. */
+function simulated(options = {}) {
+  const news: string[] = [];
+  const relay = new RelayEnd({ ...options, onNews: (line) => news.push(line) });
+  relay.open(0, { host: "127.0.0.1", port: 213 });
+  const receivers = (now: number) => relay.poll(now).send.map(({ to }) => to?.port);
+  const hear = (port: number, bytes: Uint8Array, now: number) => {
+    relay.receive({ bytes, from: { host: "127.0.0.1", port }, events: [] }, now);
+    return receivers(now);
+  };
+  return {
+    news,
+    receivers,
+    register: (port: number, now: number) => hear(port, ipxPacket(NOBODY, NOBODY, [], { socket: 2 }), now),
+    broadcast: (port: number, now: number) => hear(port, ipxPacket(NOBODY, BROADCAST, [1]), now),
+  };
+}
+
+test("keeps a quiet client for good, and does not ping it", () => {
+  const { register, receivers, broadcast } = simulated();
+  for (const port of [1, 2]) register(port, 0);
+  expect([receivers(86_400), broadcast(1, 86_400)]).toEqual([[], [2]]);
+});
+
+test("when it is full, a newcomer replaces the longest silent client, but not one that is playing", () => {
+  const { register, broadcast, news } = simulated({ maxClients: 2 });
+  for (const port of [1, 2]) register(port, 0);
+  broadcast(1, 30);
+  expect([register(3, 40), register(3, 70), broadcast(3, 71)]).toEqual([[], [3], [1]]);
+  expect(news).toEqual([
+    expect.stringContaining("turned away 127.0.0.1:3"),
+    expect.stringContaining("dropped 127.0.0.1:2"),
+  ]);
+});
+
+test("with an idle time-out, it pings a quiet client and then drops it", () => {
+  const { register, receivers, news } = simulated({ idleTimeout: 60 });
+  register(1, 0);
+  expect([receivers(20), receivers(40), news]).toEqual([[], [1], []]);
+  expect([receivers(61), news]).toEqual([[], ["dropped 127.0.0.1:1 after 60 s of silence"]]);
 });
 
 test.skipIf(!hasProgram("dosbox"))("serves the real DOSBox, and keeps it while it is idle", async () => {

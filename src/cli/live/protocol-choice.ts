@@ -1,8 +1,7 @@
+import type { Transport } from "../../live/sockets.js";
 import { named } from "../../live/typed-values.js";
 import type { Protocol } from "../../schema/model.js";
 import { UsageError } from "../status.js";
-
-export type Transport = "tcp" | "udp";
 
 export const transportOption = {
   udp: { type: "boolean", describe: "Use UDP, for a protocol that is also on TCP" },
@@ -17,6 +16,8 @@ export interface Choice {
   readonly protocol: Protocol;
   readonly transport: Transport;
   readonly usualPort: number | undefined;
+  /** Nothing on the command line pointed to it. */
+  readonly isDefault?: boolean;
 }
 
 interface Clues {
@@ -39,7 +40,8 @@ export function chooseProtocol(protocols: readonly Protocol[], { protocol: name,
   if (name === undefined) {
     const fitting = choices.filter(({ protocol }) => fits?.(protocol));
     const likely = fitting.length ? fitting : choices;
-    return ports.flatMap((port) => likely.filter(({ usualPorts }) => usualPorts.includes(port ?? -1)))[0] ?? likely[0];
+    const [onPort] = ports.flatMap((port) => likely.filter(({ usualPorts }) => usualPorts.includes(port ?? -1)));
+    return onPort ?? { ...likely[0], isDefault: fitting.length === 0 };
   }
   const choice = named(choices, name);
   if (choice) return choice;

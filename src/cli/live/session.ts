@@ -17,6 +17,8 @@ const TICK_MS = 250;
 
 export interface SessionArguments extends FormatArguments {
   readonly record?: string;
+  /** Keeps other events out of the timeline. */
+  readonly shows?: (event: CaptureEvent) => boolean;
 }
 
 export interface Session {
@@ -81,6 +83,7 @@ export async function inSession(
   };
   const onEvent = (event: CaptureEvent): void => {
     guarded(() => {
+      if (argv.shows?.(event) === false) return;
       format.write(event);
       output.writer.flush();
     });
