@@ -7,6 +7,7 @@ import { readingsOf } from "../../viewer/workbench/readings.js";
 const SIZE = 24;
 const home = {
   protocol: { name: "game", endian: "little", on: { udp: [5000] } },
+  endian: "little",
   isItem: false,
   message: { name: "Move" },
 };

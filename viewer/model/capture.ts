@@ -16,10 +16,14 @@ export function sessionOf(parts: Omit<Session, "start" | "catalogue" | "nameOf">
   const { facts } = parts;
   const start = facts.start && new Timestamp(facts.start.seconds, facts.start.nanos);
   const roles = new Map(facts.roles);
+  let catalogue: FieldCatalogue | undefined;
   return {
     ...parts,
     start,
-    catalogue: new FieldCatalogue(parts.protocols, { start: () => start, frameLog, patterns: RE2JS }),
+    catalogue(): FieldCatalogue {
+      catalogue ??= new FieldCatalogue(parts.protocols, { start: () => start, frameLog, patterns: RE2JS });
+      return catalogue;
+    },
     nameOf: (end) =>
       parts.roster.nameOf(end) ?? roles.get(end.text) ?? (end.host === BROADCAST_NODE ? "everyone" : end.text),
   };

@@ -5,8 +5,7 @@ import { parseSchemaFile } from "../../src/schema/file.js";
 import { memoize } from "../../src/schema/generate.js";
 import { applySchemaFile } from "../../src/schema/merge.js";
 import type { Protocol } from "../../src/schema/model.js";
-import { resolveProtocol } from "../../src/schema/resolve.js";
-import type { ProtocolSchema } from "../../src/schema/types.js";
+import { lazyProtocol } from "../../src/schema/resolve.js";
 
 const NEW_FILE = {
   name: "schema.yaml",
@@ -14,7 +13,7 @@ const NEW_FILE = {
 };
 
 /** A protocol that an edit leaves alone keeps its compiled decoders. */
-const resolved = memoize((schema: ProtocolSchema) => resolveProtocol(schema));
+const resolved = memoize(lazyProtocol);
 
 /** What the report was made with, beside its capture. The user can edit the last schema file. */
 export class Project {
@@ -31,8 +30,11 @@ export class Project {
 
   /** The options that make the command decode as the page does. */
   get options(): string {
-    const names = [...this.data.earlierFileNames, this.file.name].map((name) => `--schema ${name}`);
-    return [...names, ...this.data.decodeAs.map((rule) => `-d ${rule}`)].join(" ");
+    return [
+      ...this.data.earlierOptions,
+      `--schema ${this.file.name}`,
+      ...this.data.decodeAs.map((rule) => `-d ${rule}`),
+    ].join(" ");
   }
 
   /** The protocols with `text` in place of the file's own. Throws a SchemaFileError. */

@@ -20,7 +20,8 @@ export interface Session {
   readonly protocols: readonly Protocol[];
   /** The schemas are no longer those that the facts were found with. */
   readonly isEdited: boolean;
-  readonly catalogue: FieldCatalogue;
+  /** For filters. Making it compiles every protocol, so that waits for the first filter. */
+  readonly catalogue: () => FieldCatalogue;
   readonly roster: Roster;
   readonly nameOf: (end: Endpoint) => string;
 }

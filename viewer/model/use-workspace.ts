@@ -13,7 +13,7 @@ export interface Draft {
   readonly text: string;
   /** The last text that had no mistake. The capture is decoded with it. */
   readonly applied: string;
-  readonly mistake?: Error;
+  readonly mistake?: SchemaFileError;
 }
 
 /** A capture, and what it decodes to. */
@@ -30,7 +30,7 @@ export interface Workspace extends Opened {
   readonly edit: (text: string) => void;
 }
 
-export function mistakeIn(project: Project, text: string): Error | undefined {
+export function mistakeIn(project: Project, text: string): SchemaFileError | undefined {
   try {
     project.protocolsOf(text);
     return undefined;

@@ -27,7 +27,7 @@ export interface Timeline extends Choices {
 }
 
 function testOf({ session, filter, end }: Choices): (event: ShownEvent) => boolean {
-  const matches = filter.trim() ? compileFilter(filter, session.catalogue) : undefined;
+  const matches = filter.trim() ? compileFilter(filter, session.catalogue()) : undefined;
   return (event) =>
     (!end || event.flow?.src.text === end.text || event.flow?.dst.text === end.text) && (!matches || matches(event));
 }

@@ -1,6 +1,6 @@
 import type { Message } from "../../src/engine/events.js";
 import type { Fields, Value } from "../../src/schema/model.js";
-import { bytesIn } from "./kinds.js";
+import { bytesIn } from "./body.js";
 import type { ByteSpan, Reading } from "./readings.js";
 
 /** The fields are looked for in this many messages, spread over all. */

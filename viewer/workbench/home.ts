@@ -1,8 +1,9 @@
 import type { Message } from "../../src/engine/events.js";
-import type { Protocol } from "../../src/schema/model.js";
+import { buildTree } from "../../src/schema/tree.js";
 import type { Endian } from "../../src/schema/types.js";
-import { type Kind, outerCellsOf } from "./kinds.js";
-import type { Home, Naming } from "./naming.js";
+import { bodySizeOf, headerSizeOf, openPayloadOf } from "./body.js";
+import type { Identity, Kind } from "./kinds.js";
+import type { Home, PlacedField } from "./naming.js";
 
 /** What the user has chosen for a message that is to be added. */
 export interface NewMessage {
@@ -10,43 +11,43 @@ export interface NewMessage {
   readonly endian?: Endian;
   /** The value of the field that tells it from others. */
   readonly match?: number;
-  readonly bodySize?: number;
+  /** It is to have the size of this one. */
+  readonly asLongAs?: Message;
 }
 
-function messageOf(identity: Kind["identity"], headerSize: number, { match, bodySize }: NewMessage): Home["message"] {
-  const marks = [...Object.values(identity), match, bodySize].filter((mark) => mark !== undefined);
+function messageOf(identity: Identity, match: number | undefined, packetSize: number | undefined): Home["message"] {
+  const marks = [...Object.values(identity), match, packetSize].filter((mark) => mark !== undefined);
   return {
-    name: ["Message", ...marks].join("_").replaceAll("-", "m"),
+    name: ["Message", ...marks].join("_").replaceAll("-", "m").replace(/\W/g, "").slice(0, 40),
     match: Object.keys(identity).length > 0 ? identity : undefined,
-    where: bodySize === undefined ? undefined : [`packetSize == ${headerSize + bodySize}`],
+    where: packetSize === undefined ? undefined : [`packetSize == ${packetSize}`],
   };
 }
 
 /** Where a kind belongs in a schema: with its own protocol, or in a new one if that only carries it. */
-export function homeOf({ type, identity }: Kind, protocols: readonly Protocol[], choice: NewMessage): Home {
-  const { name, headerSize, schema } = type.protocol;
-  if (!type.isUnknown) return { protocol: { name }, isItem: false, message: { name: type.name } };
-  const isCarrier = schema.addressing || protocols.some(({ items }) => items === type.protocol);
-  if (!isCarrier) return { protocol: { name }, isItem: false, message: messageOf(identity, headerSize, choice) };
-  const [key] = Object.values(identity);
-  const protocol = { name: `${name}_${key.toString(16)}`, endian: choice.endian ?? "little", on: { [name]: [key] } };
-  return { protocol, isItem: false, message: messageOf({}, 0, choice) };
+export function homeOf({ type, isUnknown, identity }: Kind, { endian, match, asLongAs }: NewMessage): Home {
+  const { name, schema, own } = type.protocol;
+  const table = openPayloadOf(type)?.table;
+  if (table === undefined) {
+    const size = asLongAs && asLongAs.end - asLongAs.start;
+    const message = isUnknown ? messageOf(identity, match, size) : { name: type.name };
+    return { protocol: { name }, endian: schema.endian, isItem: own !== schema, message };
+  }
+  const key = identity[table];
+  const protocol = { name: `${table}_${key.toString(16)}`, endian: endian ?? schema.endian, on: { [table]: [key] } };
+  const message = messageOf({}, match, asLongAs && bodySizeOf(asLongAs));
+  return { protocol, endian: protocol.endian, isItem: false, message };
 }
 
-/** The byte order that a field there has unless it says otherwise. */
-export function endianOf({ protocol }: Home, protocols: readonly Protocol[]): unknown {
-  return protocol.endian ?? protocols.find(({ name }) => name === protocol.name)?.schema.endian;
-}
-
-/** The fields of a message's body. An unknown message has none yet. */
-export function fieldsOf(message: Message): Pick<Naming, "fields" | "fieldsEnd"> {
-  const { type } = message;
-  const cells = outerCellsOf(message);
-  const isAmong =
-    (fields: typeof type.body) =>
-    (cell: { name: string }): boolean =>
-      fields.some(({ name }) => name === cell.name);
-  const fields = type.isUnknown ? [] : cells.filter(isAmong(type.body));
-  const fieldsEnd = Math.max(0, ...[...cells.filter(isAmong(type.protocol.header)), ...fields].map(({ to }) => to));
-  return { fields, fieldsEnd };
+/** The fields of a body, as they lie in one message. */
+export function bodyFieldsOf({ isUnknown }: Kind, message: Message): PlacedField[] {
+  if (isUnknown) return [];
+  const [headerSize, bodySize] = [headerSizeOf(message), bodySizeOf(message)];
+  return buildTree(message)
+    .nodes.map(({ field, offset, size }) => ({
+      name: field.name,
+      from: offset - headerSize,
+      to: offset - headerSize + size,
+    }))
+    .filter(({ from, to }) => from >= 0 && to <= bodySize);
 }

@@ -4,8 +4,9 @@ import type { Message } from "../../src/engine/events.js";
 import type { Project } from "../model/project.js";
 import type { Jump } from "../model/session.js";
 import type { Workspace } from "../model/use-workspace.js";
+import { bodySizeOf, headerSizeOf } from "./body.js";
 import { bytesChannel, type Channel, fieldChannels } from "./channels.js";
-import { bodySizeOf, type Kind } from "./kinds.js";
+import type { Kind } from "./kinds.js";
 import { NamingForm } from "./naming-form.js";
 import { type Axes, PlotView } from "./plot-view.js";
 import { proposalsFor } from "./proposal.js";
@@ -40,7 +41,7 @@ export function KindView(props: Props): JSX.Element {
   const [axes, setAxes] = useState<Axes>({});
   const cursor = useMemo(() => Math.max(0, messages.indexOf(chosen)), [messages, chosen]);
   const columns = {
-    from: props.showsHeader ? -kind.type.protocol.headerSize : 0,
+    from: props.showsHeader ? -headerSizeOf(messages[0]) : 0,
     to: props.isOneLength ? bodySizeOf(messages[0]) : kind.longest,
   };
   // Naming a field changes no byte, so the proposal is worked out again only when the messages are others.
@@ -76,6 +77,7 @@ export function KindView(props: Props): JSX.Element {
         <Stack
           session={session}
           messages={messages}
+          isUnknown={kind.isUnknown}
           columns={columns}
           proposals={proposals}
           cursor={cursor}

@@ -5,13 +5,14 @@ import { printable } from "../../src/schema/text.js";
 import type { Project } from "../model/project.js";
 import { mistakeIn, type Workspace } from "../model/use-workspace.js";
 import { Action } from "../widgets/action.js";
-import { endianOf, fieldsOf, homeOf } from "./home.js";
-import { bodySizeOf, bytesIn, type Kind } from "./kinds.js";
+import { bodySizeOf, bytesIn } from "./body.js";
+import { bodyFieldsOf, homeOf } from "./home.js";
+import type { Kind } from "./kinds.js";
 import { NamingError, withNaming } from "./naming.js";
 import { type ByteSpan, isNumeric, labelOf, type Reading, valueText } from "./readings.js";
-import { PLACE } from "./schema-editor.js";
 
 const VALUES_SHOWN = 6;
+const FILE_AND_LINE = /^.*?:\d+: /;
 
 interface Props {
   readonly project: Project;
@@ -46,13 +47,13 @@ function rangeText(reading: Reading, samples: readonly Uint8Array[]): string {
 /** Shows the selected bytes as each type that fits their size, and writes the chosen one into the schema. */
 export function NamingForm(props: Props): JSX.Element {
   const { project, workspace, kind, messages, cursor, span, readings, reading } = props;
-  const { draft, session } = workspace;
+  const { draft } = workspace;
   const [name, setName] = useState("");
   const [typedMessageName, setMessageName] = useState<string>();
   const [isMatch, setMatch] = useState(false);
   const [failure, setFailure] = useState<string>();
   const size = span.to - span.from;
-  const isByLength = props.isOneLength && kind.type.isUnknown && !isMatch;
+  const isByLength = props.isOneLength && kind.isUnknown && !isMatch;
   const { ranges, tooShort } = useMemo(() => {
     const samples = messages.map((message) => bytesIn(message, span)).filter((bytes) => bytes !== undefined);
     const tooShort = kind.messages.filter((message) => bodySizeOf(message) < span.to).length;
@@ -61,31 +62,26 @@ export function NamingForm(props: Props): JSX.Element {
   const nearby = messages.slice(cursor, cursor + VALUES_SHOWN).map((message) => bytesIn(message, span));
   const value = nearby[0] && /^[ui](8|16|24|32)$/.test(reading.type) ? Number(reading.read(nearby[0])) : undefined;
   const match = isMatch ? value : undefined;
-  const home = homeOf(kind, session.protocols, {
-    endian: reading.endian,
-    match,
-    bodySize: isByLength ? bodySizeOf(messages[0]) : undefined,
-  });
-  const messageName = (kind.type.isUnknown && typedMessageName) || home.message.name;
+  const home = homeOf(kind, { endian: reading.endian, match, asLongAs: isByLength ? messages[0] : undefined });
+  const messageName = (kind.isUnknown && typedMessageName) || home.message.name;
   const suggestion = `${reading.type}_${span.from}`;
 
   const namedText = (): string =>
     withNaming(draft.text, {
       home: { ...home, message: { ...home.message, name: messageName } },
-      ...fieldsOf(messages[cursor]),
+      fields: bodyFieldsOf(kind, messages[cursor]),
       longest: isByLength ? bodySizeOf(messages[0]) : kind.longest,
       span,
       field: {
         name: name.trim() || suggestion,
         type: reading.type,
-        endian: reading.endian === endianOf(home, session.protocols) ? undefined : reading.endian,
+        endian: reading.endian === home.endian ? undefined : reading.endian,
         size: reading.type === "text" || reading.type === "bytes" ? size : undefined,
       },
       match,
     });
   const obstacle = useMemo((): string | undefined => {
     if (draft.mistake) return "Mend the mistake in the schema first.";
-    if (span.from < 0) return "The header is the same for every kind. Change it in the schema's text.";
     if (!nearby[0]) return "The chosen message is too short. Choose a longer one.";
     try {
       namedText();
@@ -98,12 +94,13 @@ export function NamingForm(props: Props): JSX.Element {
 
   const accept = (): void => {
     if (obstacle) return;
-    const isTaken = kind.type.isUnknown && kind.type.protocol.messages.some((type) => type.name === messageName);
+    const isTaken =
+      kind.isUnknown && !kind.type.payload && kind.type.protocol.messages.some((type) => type.name === messageName);
     const text = namedText();
     // The line number would be one in a text that the user never sees.
     const problem = isTaken
       ? `there is a message ${messageName} already`
-      : mistakeIn(project, text)?.message.replace(PLACE, "");
+      : mistakeIn(project, text)?.message.replace(FILE_AND_LINE, "");
     setFailure(problem);
     if (problem) return;
     workspace.edit(text);
@@ -145,7 +142,7 @@ export function NamingForm(props: Props): JSX.Element {
             onInput={(event) => setName(event.currentTarget.value)}
           />
         </label>
-        {kind.type.isUnknown && (
+        {kind.isUnknown && (
           <label>
             Message
             <input

@@ -14,6 +14,8 @@ export class NamingError extends Error {}
 export interface Home {
   /** With all that a new protocol needs, if it is new. */
   readonly protocol: { readonly name: string; readonly [key: string]: unknown };
+  /** The byte order of a field that names none. */
+  readonly endian: string;
   readonly isItem: boolean;
   readonly message: { readonly name: string; readonly [key: string]: unknown };
 }
@@ -24,9 +26,8 @@ export interface PlacedField extends ByteSpan {
 
 export interface Naming {
   readonly home: Home;
-  /** The fields of the body so far, as they lie in the chosen message, and where the bytes after them begin. */
+  /** The fields of the body so far, as they lie in the chosen message. */
   readonly fields: readonly PlacedField[];
-  readonly fieldsEnd: number;
   /** The body's size in the longest message of the kind. */
   readonly longest: number;
   readonly span: ByteSpan;
@@ -102,11 +103,11 @@ function rewrite(message: YAMLMap, entry: YAMLMap, field: Naming["field"]): void
 
 /** The named field, with the bytes that are left before and after it as fields of their own. */
 function replacement(
-  { span, field, fieldsEnd, longest }: Naming,
+  { span, field, fields, longest }: Naming,
   overlapped: readonly PlacedField[],
   isOpenEnded: boolean,
 ): object[] {
-  const [from, to] = [overlapped[0]?.from ?? fieldsEnd, overlapped.at(-1)?.to ?? fieldsEnd];
+  const [from, to] = [overlapped[0]?.from ?? endOf(fields), overlapped.at(-1)?.to ?? endOf(fields)];
   const gap = (offset: number, size: number | "rest"): object => ({ name: `unknown_${offset}`, type: "bytes", size });
   return [
     ...(from < span.from ? [gap(from, span.from - from)] : []),
@@ -114,6 +115,10 @@ function replacement(
     ...(isOpenEnded && span.to < longest ? [gap(span.to, "rest")] : []),
     ...(!isOpenEnded && span.to < to ? [gap(span.to, to - span.to)] : []),
   ];
+}
+
+function endOf(fields: readonly PlacedField[]): number {
+  return fields.reduce((end, { to }) => Math.max(end, to), 0);
 }
 
 function isJson(text: string): boolean {
@@ -127,17 +132,16 @@ function isJson(text: string): boolean {
 
 /** Throws a NamingError. The result may still be a schema with a mistake, such as a name that is taken. */
 export function withNaming(text: string, naming: Naming): string {
-  const { span, field, fields, fieldsEnd } = naming;
+  const { span, field, fields } = naming;
   const overlapped = fields.filter(({ from, to }) => from < span.to && to > span.from);
-  if (span.from < (overlapped[0]?.from ?? fieldsEnd))
-    throw new NamingError("These bytes are not in the message's body.");
+  if (span.from < 0) throw new NamingError("All kinds share the header. Change it in the schema's text.");
   const document = parseDocument(text);
   const message = messageEntry(document, naming.home);
   if (naming.match !== undefined && !message.has("match"))
     message.set("match", document.createNode({}, { flow: true }));
   const list = listIn(document, message, ["fields"]);
   const entries = overlappedEntries(list, overlapped);
-  const isOpenEnded = span.to > fieldsEnd || entries.at(-1)?.get("size") === "rest";
+  const isOpenEnded = span.to > endOf(fields) || entries.at(-1)?.get("size") === "rest";
   const fresh = replacement(naming, overlapped, isOpenEnded);
 
   if (entries.length === 1 && fresh.length === 1) rewrite(message, entries[0], field);

@@ -3,7 +3,7 @@ import { layoutOf } from "../../src/analysis/discover/layouts.js";
 import type { Message } from "../../src/engine/events.js";
 import type { Endian } from "../../src/schema/types.js";
 import type { Session } from "../model/session.js";
-import { bodySizeOf, bytesIn, type Cell } from "./kinds.js";
+import { bodySizeOf, bytesIn, type Cell } from "./body.js";
 import { type Reading, readingsOf } from "./readings.js";
 
 const MAX_SAMPLES = 512;

@@ -7,19 +7,18 @@ import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { SchemaFileError } from "../../src/schema/errors.js";
 
 const TYPING_PAUSE_MS = 120;
-/** A mistake's message begins with its file and line. */
-export const PLACE = /^.*?:(\d+): /;
 
 interface Props {
   readonly text: string;
-  readonly mistake: Error | undefined;
+  readonly mistake: SchemaFileError | undefined;
   readonly onEdit: (text: string) => void;
 }
 
-function diagnosticOf(mistake: Error, doc: Text): Diagnostic {
-  const line = doc.line(Math.min(doc.lines, Number(PLACE.exec(mistake.message)?.[1] ?? 1)));
+function diagnosticOf(mistake: SchemaFileError, doc: Text): Diagnostic {
+  const line = doc.line(Math.min(doc.lines, mistake.line ?? 1));
   const indent = line.length - line.text.trimStart().length;
   return { from: line.from + indent, to: line.to, severity: "error", message: mistake.message };
 }

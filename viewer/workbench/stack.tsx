@@ -5,7 +5,7 @@ import { summaryOf } from "../../src/output/describe.js";
 import { hexText } from "../../src/schema/text.js";
 import { type Jump, type Session, secondsOf } from "../model/session.js";
 import { VirtualList } from "../widgets/virtual-list.js";
-import { bytesIn, type Cell, innerCellsOf } from "./kinds.js";
+import { byteAt, type Cell, cellsOf } from "./body.js";
 import type { Proposal } from "./proposal.js";
 import type { ByteSpan } from "./readings.js";
 
@@ -25,6 +25,7 @@ export function spanOf({ anchor, caret }: Selection): ByteSpan {
 interface Props {
   readonly session: Session;
   readonly messages: readonly Message[];
+  readonly isUnknown: boolean;
   /** The bytes that are shown of each. */
   readonly columns: ByteSpan;
   readonly proposals: readonly Proposal[];
@@ -43,10 +44,6 @@ function fitted(text: string, { from, to }: ByteSpan): string {
   return isTooLong && !text.startsWith('"') ? text.split(" ")[0] : text;
 }
 
-function byteAt(message: Message | undefined, offset: number): number | undefined {
-  return message && bytesIn(message, { from: offset, to: offset + 1 })?.[0];
-}
-
 /** For each message, the one before it on the same flow. */
 function predecessorsOf(messages: readonly Message[]): (Message | undefined)[] {
   const latest = new Map<Message["flow"], Message>();
@@ -62,12 +59,11 @@ function constancyOf(messages: readonly Message[]): (offset: number) => boolean 
   const known = new Map<number, boolean>();
   return (offset) => {
     if (!known.has(offset)) {
-      const at = messages[0].type.protocol.headerSize + offset;
       let first: number | undefined;
-      const isSame = ({ bytes, start, end }: Message): boolean => {
-        if (start + at >= end) return true;
-        first ??= bytes[start + at];
-        return bytes[start + at] === first;
+      const isSame = (message: Message): boolean => {
+        const byte = byteAt(message, offset);
+        first ??= byte;
+        return byte === undefined || byte === first;
       };
       known.set(offset, messages.length > 1 && messages.every(isSame));
     }
@@ -96,7 +92,7 @@ export function Stack(props: Props): JSX.Element {
   }, [messages]);
   const gutterWidth = gutter.reduce((sum, width) => sum + width);
   const span = selection && spanOf(selection);
-  const hasValues = !messages[0].type.isUnknown || columns.from < 0;
+  const hasValues = !props.isUnknown || columns.from < 0;
 
   const first = Math.min(columns.to, columns.from + Math.floor(scrolled / BYTE_WIDTH));
   const end = Math.min(columns.to, first + Math.ceil(innerWidth / BYTE_WIDTH));
@@ -162,10 +158,10 @@ export function Stack(props: Props): JSX.Element {
     </div>
   );
   const row = (index: number): JSX.Element => {
-    const message = messages[index];
+    const [message, before] = [messages[index], predecessors[index]];
     const byteCell = (offset: number): JSX.Element | false => {
       const byte = byteAt(message, offset);
-      const isChanged = predecessors[index] !== undefined && byteAt(predecessors[index], offset) !== byte;
+      const isChanged = before !== undefined && byteAt(before, offset) !== byte;
       return (
         byte !== undefined && (
           <span key={offset} data-offset={offset} class={isChanged ? "changed" : isConstant(offset) ? "constant" : ""}>
@@ -192,7 +188,7 @@ export function Stack(props: Props): JSX.Element {
           {offsets.map(byteCell)}
         </div>
         {hasValues &&
-          innerCellsOf(message)
+          cellsOf(message)
             .filter(isInView)
             .map((cell) => (
               <span key={cell} class="value" style={placed(cell)} title={`${cell.name}: ${cell.text}`}>
@@ -241,7 +237,7 @@ export function Stack(props: Props): JSX.Element {
         heading={
           <>
             {band("discover proposes", "proposed", proposals)}
-            {hasValues && band("the schema says", "declared", innerCellsOf(messages[cursor]))}
+            {hasValues && band("the schema says", "declared", cellsOf(messages[cursor]))}
             <div class="band">
               {gutterCells("time", "frame", "from")}
               <div class="bytes" style={{ left: `${leftOf(first)}px` }}>

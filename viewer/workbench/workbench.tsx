@@ -6,8 +6,9 @@ import type { Project } from "../model/project.js";
 import { counterpartOf, type Jump, type Session } from "../model/session.js";
 import type { Workspace } from "../model/use-workspace.js";
 import { TabList } from "../widgets/tab-list.js";
+import { bodySizeOf, headerSizeOf } from "./body.js";
 import { KindView, type Mode } from "./kind-view.js";
-import { bodySizeOf, kindsOf, nameOfKind } from "./kinds.js";
+import { kindsOf, nameOfKind } from "./kinds.js";
 import { SchemaPane } from "./schema-pane.js";
 import "./workbench.css";
 
@@ -98,7 +99,7 @@ export function Workbench({ project, workspace, request, onJump }: Props): JSX.E
   };
   useLayoutEffect(() => request && visit(request.message), [request]);
 
-  const listed = kinds.filter((each, n) => n < MAX_KINDS_LISTED || each === kind || !each.type.isUnknown);
+  const listed = kinds.filter((each, n) => n < MAX_KINDS_LISTED || each === kind || !each.isUnknown);
   return (
     <div class="workbench">
       <section class="card bench" aria-label="Messages of one kind">
@@ -118,7 +119,7 @@ export function Workbench({ project, workspace, request, onJump }: Props): JSX.E
               </select>
               <GroupChoice label="Sender" all="from everyone" groups={senders} chosen={sender} onChoose={setSender} />
               <GroupChoice label="Length" all="any length" groups={lengths} chosen={length} onChoose={setLength} />
-              {mode === "Compare" && kind.longest > 0 && kind.type.protocol.headerSize > 0 && (
+              {mode === "Compare" && kind.longest > 0 && headerSizeOf(chosen) > 0 && (
                 <label>
                   <input type="checkbox" checked={wantsHeader} onChange={() => setWantsHeader(!wantsHeader)} /> Header
                 </label>

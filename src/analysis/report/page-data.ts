@@ -37,7 +37,8 @@ export interface PageData {
   readonly schemaFile?: { readonly name: string; readonly text: string };
   /** What that file adds to: the built-in schemas, with any earlier files. */
   readonly schemas: readonly ProtocolSchema[];
-  readonly earlierFileNames: readonly string[];
+  /** The options that gave those. */
+  readonly earlierOptions: readonly string[];
   readonly decodeAs: readonly string[];
   readonly roster: readonly (readonly [address: string, name: string])[];
   readonly facts: PageFacts;

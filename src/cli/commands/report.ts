@@ -34,14 +34,17 @@ function tooLarge(limit: string): UsageError {
 /** The last schema file goes into the page as text, to be edited there. */
 async function schemasOf(
   argv: ProtocolArguments,
-): Promise<Pick<PageData, "schemaFile" | "schemas" | "earlierFileNames" | "decodeAs">> {
-  const { schema = [], decodeAs = [] } = argv;
+): Promise<Pick<PageData, "schemaFile" | "schemas" | "earlierOptions" | "decodeAs">> {
+  const { schema = [], decodeAs = [], without = [] } = argv;
   const [earlier, last] = [schema.slice(0, -1), schema.at(-1)];
   const protocols = await protocolsOf({ ...argv, schema: earlier, decodeAs: [] });
   return {
     schemaFile: last === undefined ? undefined : { name: basename(last), text: await readSchemaText(last) },
     schemas: protocols.map((protocol) => protocol.schema),
-    earlierFileNames: earlier.map((path) => basename(path)),
+    earlierOptions: [
+      ...without.map((name) => `--without ${name}`),
+      ...earlier.map((path) => `--schema ${basename(path)}`),
+    ],
     decodeAs,
   };
 }
