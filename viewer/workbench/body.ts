@@ -4,10 +4,10 @@ import type { Message } from "../../src/engine/events.js";
 import { type DetailNode, detailsOf } from "../../src/output/details.js";
 import { memoize } from "../../src/schema/generate.js";
 import { bodyEnd } from "../../src/schema/js/runtime.js";
-import type { MessageType, Payload } from "../../src/schema/model.js";
-import { compileNumber } from "../../src/schema/reader.js";
+import type { MessageType } from "../../src/schema/model.js";
 import { hexText } from "../../src/schema/text.js";
 import { buildTree } from "../../src/schema/tree.js";
+import { isJoined, numberIn } from "./binding.js";
 import type { ByteSpan } from "./readings.js";
 
 /** A field in one message. */
@@ -18,11 +18,6 @@ export interface Cell extends ByteSpan {
   readonly isRaw?: boolean;
 }
 
-/** The payload of a type, if a new protocol could bind to it. */
-export function openPayloadOf({ payload, fragments }: MessageType): Payload | undefined {
-  return payload && payload.keys.length > 0 && !fragments ? payload : undefined;
-}
-
 function tracedHeaderSize(message: Message): number {
   const { header } = message.type.protocol;
   const last = buildTree(message).nodes.findLast(({ field, size }) => size > 0 && header.includes(field));
@@ -30,12 +25,8 @@ function tracedHeaderSize(message: Message): number {
 }
 
 const headerSizeReader = memoize((type: MessageType): ((message: Message) => number) => {
-  const { protocol } = type;
-  const payload = openPayloadOf(type);
-  if (payload) {
-    const read = compileNumber(protocol, payload.start);
-    return ({ bytes, start, end, context }) => read(bytes, start, end, context) || 0;
-  }
+  const { protocol, payload } = type;
+  if (payload?.keys.length) return (message) => numberIn(message, payload.start) || 0;
   const isFixed = protocol.header.every(
     ({ offset, width, isList }) => offset !== undefined && width !== undefined && !isList,
   );
@@ -44,7 +35,7 @@ const headerSizeReader = memoize((type: MessageType): ((message: Message) => num
 
 /** The bytes before the body. */
 export function headerSizeOf(message: Message): number {
-  return headerSizeReader(message.type)(message);
+  return isJoined(message) ? 0 : headerSizeReader(message.type)(message);
 }
 
 export function bodySizeOf(message: Message): number {

@@ -1,7 +1,7 @@
 import type { Message } from "../../src/engine/events.js";
 import { buildTree } from "../../src/schema/tree.js";
 import type { Endian } from "../../src/schema/types.js";
-import { bodySizeOf, headerSizeOf, openPayloadOf } from "./body.js";
+import { bodySizeOf, headerSizeOf } from "./body.js";
 import type { Identity, Kind } from "./kinds.js";
 import type { Home, PlacedField } from "./naming.js";
 
@@ -25,15 +25,14 @@ function messageOf(identity: Identity, match: number | undefined, packetSize: nu
 }
 
 /** Where a kind belongs in a schema: with its own protocol, or in a new one if that only carries it. */
-export function homeOf({ type, isUnknown, identity }: Kind, { endian, match, asLongAs }: NewMessage): Home {
+export function homeOf({ type, identity, binding }: Kind, { endian, match, asLongAs }: NewMessage): Home {
   const { name, schema, own } = type.protocol;
-  const table = openPayloadOf(type)?.table;
-  if (table === undefined) {
+  if (!binding) {
     const size = asLongAs && asLongAs.end - asLongAs.start;
-    const message = isUnknown ? messageOf(identity, match, size) : { name: type.name };
+    const message = identity ? messageOf(identity, match, size) : { name: type.name };
     return { protocol: { name }, endian: schema.endian, isItem: own !== schema, message };
   }
-  const key = identity[table];
+  const { table, key } = binding;
   const protocol = { name: `${table}_${key.toString(16)}`, endian: endian ?? schema.endian, on: { [table]: [key] } };
   const message = messageOf({}, match, asLongAs && bodySizeOf(asLongAs));
   return { protocol, endian: protocol.endian, isItem: false, message };

@@ -2,10 +2,11 @@ import type { Message } from "../../src/engine/events.js";
 import { valuesAt } from "../../src/schema/field-values.js";
 import { memoize } from "../../src/schema/generate.js";
 import { findPath, type MessageType, type Value } from "../../src/schema/model.js";
-import { compileNumber, compileSelector } from "../../src/schema/reader.js";
+import { compileSelector } from "../../src/schema/reader.js";
 import { hexText, printable } from "../../src/schema/text.js";
 import type { ShownEvent } from "../model/session.js";
-import { bodySizeOf, openPayloadOf } from "./body.js";
+import { type Binding, bindingOf } from "./binding.js";
+import { bodySizeOf } from "./body.js";
 
 /** Values by the names of their fields. */
 export type Identity = Readonly<Record<string, number | string>>;
@@ -15,8 +16,9 @@ export interface Kind {
   readonly type: MessageType;
   /** No schema describes the body. */
   readonly isUnknown: boolean;
-  /** The IDs in the header of an unknown kind or, for a carrier's payload, the key that a protocol would bind to. */
-  readonly identity: Identity;
+  /** An unknown kind has one of these: the IDs in its header, or where a carrier offers it. */
+  readonly identity: Identity | undefined;
+  readonly binding: Binding | undefined;
   readonly messages: Message[];
   /** The size of the longest body. */
   longest: number;
@@ -28,16 +30,9 @@ function idOf(value: Value): number | string {
   return value instanceof Uint8Array ? hexText(value) : String(value);
 }
 
-/** Undefined for a type that is one kind. A length is no ID, since the user can narrow a kind to one. */
-const identityReader = memoize((type: MessageType): ((message: Message) => Identity) | undefined => {
-  const { protocol } = type;
-  const payload = openPayloadOf(type);
-  if (payload) {
-    const read = compileNumber(protocol, payload.keys[0]);
-    return ({ bytes, start, end, context }) => ({ [payload.table]: read(bytes, start, end, context) });
-  }
-  if (!type.isUnknown) return undefined;
-  const { framing, own } = protocol;
+/** Reads the IDs of an unknown message. Its length is none, since the user can narrow a kind to one. */
+const identityReader = memoize((type: MessageType): ((message: Message) => Identity) => {
+  const { framing, own } = type.protocol;
   const paths = (own.unknown?.identity ?? []).filter(
     (path) => framing.kind !== "length" || path !== framing.field.path,
   );
@@ -52,10 +47,9 @@ const identityReader = memoize((type: MessageType): ((message: Message) => Ident
   };
 });
 
-export function nameOfKind({ type, identity }: Kind): string {
-  const ids = Object.entries(identity).map(([name, id]) =>
-    openPayloadOf(type) ? `to 0x${id.toString(16)}` : `${name}=${id}`,
-  );
+export function nameOfKind({ type, identity = {}, binding }: Kind): string {
+  if (binding) return `payload on ${binding.table} 0x${binding.key.toString(16)}`;
+  const ids = Object.entries(identity).map((pair) => pair.join("="));
   return printable([type.protocol.name, type.name, ...ids].join(" "));
 }
 
@@ -65,11 +59,12 @@ export function kindsOf(events: readonly ShownEvent[]): Kind[] {
   for (const event of events) {
     if (event.kind !== "message") continue;
     const { type } = event;
-    const identity = identityReader(type)?.(event);
-    const key = identity ? `${type.id} ${Object.values(identity)}` : type;
+    const binding = bindingOf(event);
+    const identity = type.isUnknown && !binding ? identityReader(type)(event) : undefined;
+    const key = binding ? `${binding.table} ${binding.key}` : identity ? `${type.id} ${Object.values(identity)}` : type;
     let kind = kinds.get(key);
     if (!kind) {
-      kind = { type, isUnknown: identity !== undefined, identity: identity ?? {}, messages: [], longest: 0 };
+      kind = { type, isUnknown: key !== type, identity, binding, messages: [], longest: 0 };
       kinds.set(key, kind);
     }
     kind.messages.push(event);

@@ -94,8 +94,7 @@ export function NamingForm(props: Props): JSX.Element {
 
   const accept = (): void => {
     if (obstacle) return;
-    const isTaken =
-      kind.isUnknown && !kind.type.payload && kind.type.protocol.messages.some((type) => type.name === messageName);
+    const isTaken = kind.identity && kind.type.protocol.messages.some((type) => type.name === messageName);
     const text = namedText();
     // The line number would be one in a text that the user never sees.
     const problem = isTaken

@@ -4,8 +4,9 @@ import type { Message } from "../../src/engine/events.js";
 import { summaryOf } from "../../src/output/describe.js";
 import { hexText } from "../../src/schema/text.js";
 import { type Jump, type Session, secondsOf } from "../model/session.js";
+import { useSize } from "../widgets/use-size.js";
 import { VirtualList } from "../widgets/virtual-list.js";
-import { byteAt, type Cell, cellsOf } from "./body.js";
+import { bodySizeOf, byteAt, type Cell, cellsOf } from "./body.js";
 import type { Proposal } from "./proposal.js";
 import type { ByteSpan } from "./readings.js";
 
@@ -75,6 +76,7 @@ function constancyOf(messages: readonly Message[]): (offset: number) => boolean 
 export function Stack(props: Props): JSX.Element {
   const { session, messages, columns, proposals, cursor, selection, onSelect } = props;
   const root = useRef<HTMLDivElement>(null);
+  const { width } = useSize(root);
   const [scrolled, setScrolled] = useState(0);
   const [predecessors, isConstant] = useMemo(
     () => [predecessorsOf(messages), constancyOf(messages)] as const,
@@ -90,12 +92,12 @@ export function Stack(props: Props): JSX.Element {
     ];
     return widths.map((digits) => Math.ceil(DIGIT_WIDTH * Math.max(5, digits)) + 16);
   }, [messages]);
-  const gutterWidth = gutter.reduce((sum, width) => sum + width);
+  const gutterWidth = gutter.reduce((sum, each) => sum + each);
   const span = selection && spanOf(selection);
   const hasValues = !props.isUnknown || columns.from < 0;
 
   const first = Math.min(columns.to, columns.from + Math.floor(scrolled / BYTE_WIDTH));
-  const end = Math.min(columns.to, first + Math.ceil(innerWidth / BYTE_WIDTH));
+  const end = Math.min(columns.to, first + Math.max(1, Math.ceil((width - gutterWidth) / BYTE_WIDTH)) + 1);
   const offsets = Array.from({ length: end - first }, (_, n) => first + n);
   const leftOf = (offset: number): number => gutterWidth + (offset - columns.from) * BYTE_WIDTH;
   const placed = ({ from, to }: ByteSpan): CSSProperties => ({
@@ -132,7 +134,7 @@ export function Stack(props: Props): JSX.Element {
   };
 
   const gutterCells = (...cells: (string | JSX.Element)[]): JSX.Element => (
-    <div class="gutter" style={{ gridTemplateColumns: gutter.map((width) => `${width}px`).join(" ") }}>
+    <div class="gutter" style={{ gridTemplateColumns: gutter.map((each) => `${each}px`).join(" ") }}>
       {cells.map((cell) => (
         <span key={cell}>{cell}</span>
       ))}
@@ -152,7 +154,7 @@ export function Stack(props: Props): JSX.Element {
           title={`${cell.name}: ${cell.text}`}
           onClick={() => selectSpan(cell)}
         >
-          {fitted(cell.name, cell)}
+          {fitted(cell.name.replace(/.*\./, ""), cell)}
         </button>
       ))}
     </div>
@@ -196,7 +198,7 @@ export function Stack(props: Props): JSX.Element {
               </span>
             ))}
         {hasValues && (
-          <span class="row-summary" style={{ left: `${leftOf(columns.to)}px` }}>
+          <span class="row-summary" style={{ left: `${leftOf(bodySizeOf(message))}px` }}>
             {summaryOf(message)}
           </span>
         )}

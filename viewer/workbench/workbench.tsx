@@ -73,10 +73,7 @@ export function Workbench({ project, workspace, request, onJump }: Props): JSX.E
     () => counterpartOf(choice.message, choice.session, session) ?? kinds.at(0)?.messages[0],
     [choice, session],
   );
-  const kind = useMemo(
-    () => kinds.find(({ type, messages }) => type === chosen?.type && messages.includes(chosen)),
-    [kinds, chosen],
-  );
+  const kind = useMemo(() => kinds.find(({ messages }) => chosen && messages.includes(chosen)), [kinds, chosen]);
   const [senders, lengths] = useMemo(() => {
     const all = kind?.messages ?? [];
     const byLength = [...grouped(all, bodySizeOf)].sort((a, b) => a[0] - b[0]);

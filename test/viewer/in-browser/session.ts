@@ -16,7 +16,7 @@ export function sessionTests(open: Open) {
     await user.fill("Filter", "l4.sequenceNumber >= 6 && frame.len > 100");
     await user.sees("output").toBe("2 messages");
     await user.click(".rows [role=option]", "chunk 7");
-    await user.click("[role=treeitem]", "notationFileLength");
+    await user.click("[role=treeitem] .quiet", "notationFileLength");
     await user.sees(".hex .lit").toBe("5a 1d 00 00");
     await user.click('[data-offset="17"]');
     await user.sees('.tree [aria-selected="true"]').toBe("messageLength 1024");

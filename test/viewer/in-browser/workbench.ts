@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { podwire, scratchFile } from "../../support/cli.js";
+import { POD, Wire } from "../../support/l4.js";
 import { ipxPacket, NODES } from "../../support/netchan.js";
 import { concat, u16, udpFrame } from "../../support/packets.js";
 import type { Open, User } from "../browser.js";
@@ -131,6 +132,43 @@ export function workbenchTests(open: Open) {
       .json()
       .filter(({ message }) => message === "Move");
     expect(moves.map(({ fields }) => fields.tick)).toEqual(Array.from({ length: 20 }, (_, n) => 1000 + 3 * n));
+  });
+
+  test("names the payloads of a channel, whether they came whole or in fragments", async () => {
+    const capture = "captures/games/netchan-udp-lossy.pcap";
+    const user = await open(report([capture]));
+    await user.tab("Workbench");
+    await user.select("Kind of message", "payload on netchan_udp 0x1 ");
+    const [count] = /(?<=netchan_udp 0x1 \()\d+/.exec((await user.texts("select"))[0]);
+    await drag(user, 0, 1);
+    await name(user, "first");
+    const schema = scratchFile("schema.yaml", (await user.download("Download schema")).bytes);
+    const named = podwire([
+      "decode",
+      capture,
+      "--schema",
+      schema,
+      "-Y",
+      "netchan_udp_1.first",
+      "--format",
+      "json",
+    ]).json();
+    expect(named).toHaveLength(Number(count));
+    expect(named[0].fields.first).toBe(0xb448);
+  });
+
+  test("names a field of a text protocol's unknown command", async () => {
+    const wire = new Wire({ podPort: 31457 });
+    const lines = ["playernum 1", "pline 1 hello", "wave 12ab", "wave 13cd", "playerleave 1"];
+    const frames = lines.map((line) => wire.segment(POD, Buffer.from(`${line}\xff`, "latin1")));
+    const capture = scratchFile("game.pcapng", captureOf(at(0, [...wire.open(), ...frames])));
+    const user = await open(report([capture]));
+    await user.tab("Workbench");
+    await user.sees(`${FIRST_ROW} .bytes`).toBe("31 32 61 62");
+    await drag(user, 0, 1);
+    await user.click(".readings label", "text");
+    await name(user, "height");
+    await user.sees(".stack .value").toMatch(/"12".*"13"/);
   });
 
   test("says why a shipped field cannot be named", async () => {
