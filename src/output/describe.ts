@@ -21,7 +21,9 @@ const CONNECTION_TEXT: Record<Connection["state"], (src: string, dst: string) =>
 
 function statisticsText({ packets, reliable, resends, roundTripMs, windowPeak, windowSize }: LinkStatistics): string {
   const roundTrip = roundTripMs ? `, round trip ${roundTripMs.mean.toFixed(1)} ms` : "";
-  const details = reliable ? `, ${counted(resends, "resend")}${roundTrip}, window ${windowPeak}/${windowSize}` : "";
+  const details = reliable
+    ? `, ${counted(resends, "resend")}${roundTrip}, window ${windowPeak}${windowSize ? `/${windowSize}` : ""}`
+    : "";
   return `${counted(packets, "packet")} (${reliable} reliable${details})`;
 }
 

@@ -10,7 +10,9 @@ export function withDecodeAs(schemas: readonly ProtocolSchema[], rule: string): 
   const [table, key] = [written.toLowerCase(), Number(digits)];
   const choices = schemas.filter(({ on }) => Object.hasOwn(on, table)).map((schema) => schema.name);
   if (choices.length === 0 || key > 0xffff)
-    throw new SchemaFileError(`-d ${rule}: write tcp.port==N,PROTOCOL, udp.port==N,PROTOCOL or ipx.socket==N,PROTOCOL`);
+    throw new SchemaFileError(
+      `-d ${rule}: write tcp.port==N,PROTOCOL or udp.port==N,PROTOCOL; for another carrier, its name in place of udp`,
+    );
   if (!choices.includes(name))
     throw new SchemaFileError(`-d ${rule}: the protocols on ${table.toUpperCase()} are ${choices.join(", ")}`);
   return schemas.map((schema) => {

@@ -44,9 +44,7 @@ describe("a file of format version 1", async () => {
   test("defines a protocol on every transport", () => {
     const { messages, files } = decode(frames, { protocols });
     const hellos = messages.filter(({ message }) => message === "Hello");
-    expect(hellos.map(summaryOf)).toEqual(
-      new Array(5).fill('gear=reverse lamps=16 beam=low wheels=2 boost=? driver="Zoë"'),
-    );
+    expect(hellos.map(summaryOf)).toEqual(new Array(5).fill('gear=reverse lamps=16 beam=low wheels=2 driver="Zoë"'));
     expect(files).toEqual([Uint8Array.of(0, 1, 1, 1)]);
   });
 

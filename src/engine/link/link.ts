@@ -29,16 +29,17 @@ export class Link implements Waiter {
   private directions!: readonly LinkDirection[];
   private state: "new" | "open" | "silent" | "closed" | "ended" = "new";
   private lastFrame = 0;
+  /** The number of an ack that was lower than an earlier one, since the last silence. */
+  private takenBack: number | undefined = undefined;
   private lastTime: Moment["time"] = null;
   /** When it was closed, while data that the closing overtook may still follow. */
   private closing: Age | undefined = undefined;
   /** When each side last sent a packet. */
   private readonly heardAt: Moment["time"][] = [null, null];
 
-  /** `opener` is the side that connected or, without a handshake, spoke first. It enters and leaves `sets` by itself. */
+  /** It enters and leaves `sets` by itself. */
   constructor(
     readonly session: Session,
-    private readonly opener: number,
     private hasHandshake: boolean,
     readonly surroundings: Surroundings,
     readonly deliverer: Deliverer,
@@ -62,7 +63,8 @@ export class Link implements Waiter {
     if (isOutermost && !repeat) this.hear(side, moment, isNewPacket);
     if (plan.ack && !repeat && plan.ack.applies(piece)) {
       const [channel, number] = [plan.ack.channel(piece), plan.ack.number(piece)];
-      if (this.mayHaveRestarted && this.directions[1 - side].isTakenBack(channel, number)) this.restart(side, moment);
+      if (this.mayHaveRestarted && this.directions[1 - side].isTakenBack(channel, number))
+        this.doubt(side, number, moment);
       this.directions[1 - side].acknowledge(channel, number, moment);
     }
     if (!this.directions[side].take(piece, plan)) {
@@ -87,7 +89,7 @@ export class Link implements Waiter {
 
   /** Reports the end, but keeps what it holds: a paused emulator goes on where it stopped. */
   fallSilent(): void {
-    if (this.state === "open") this.reportEnd("ended", this.opener);
+    if (this.state === "open") this.reportEnd("ended", this.session.clientSide);
     this.state = "silent";
   }
 
@@ -97,7 +99,7 @@ export class Link implements Waiter {
     this.riders.end();
     this.closing = undefined;
     this.surroundings.waiters.delete(this);
-    if (this.state === "open") this.reportEnd("ended", this.opener);
+    if (this.state === "open") this.reportEnd("ended", this.session.clientSide);
     if (this.state !== "closed") this.state = "ended";
   }
 
@@ -116,7 +118,8 @@ export class Link implements Waiter {
 
   private hear(side: number, moment: Moment, isNewPacket: boolean): void {
     const { seconds } = this.surroundings.clock;
-    if (this.state !== "new" && seconds - this.lastSeconds >= RESTART_SECONDS) this.mayHaveRestarted = true;
+    if (this.state !== "new" && seconds - this.lastSeconds >= RESTART_SECONDS)
+      [this.mayHaveRestarted, this.takenBack] = [true, undefined];
     this.lastSeconds = seconds;
     this.lastFrame = moment.frame;
     this.lastTime = this.heardAt[side] = moment.time;
@@ -124,9 +127,25 @@ export class Link implements Waiter {
     if (this.state === "open") return;
     this.sets.unfinished.add(this);
     if (this.state === "closed") return;
-    this.report(this.state === "new" && this.hasHandshake ? "opened" : "joined", this.opener, momentOf(moment));
+    this.report(
+      this.state === "new" && this.hasHandshake ? "opened" : "joined",
+      this.session.clientSide,
+      momentOf(moment),
+    );
     this.state = "open";
     this.sets.open.add(this);
+  }
+
+  /**
+   * After a silence, `side` asks again for a message that it has acknowledged. One such ack may only be late, so it ends
+   * just the files under way, which could be joined to another's chunks. A second that has moved on proves a restart.
+   */
+  private doubt(side: number, number: number, moment: Moment): void {
+    if (number > (this.takenBack ?? number)) this.restart(side, moment);
+    else {
+      this.takenBack = number;
+      this.surroundings.emit({ kind: "flow-end", frame: moment.frame, time: moment.time, flow: this.flows[1 - side] });
+    }
   }
 
   /** The ends have started afresh, and the capture lacks their handshake. */

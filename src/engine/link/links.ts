@@ -82,7 +82,7 @@ export class Links {
     if (known && !known.isOver) return this.withIds(known, side, clientId, serverId);
     session.memory.forget();
     if (request) session.memory.learnFrom(request);
-    return this.withIds(this.open(session, 1 - side, true), side, clientId, serverId);
+    return this.withIds(this.open(session, true), side, clientId, serverId);
   }
 
   private withIds(link: Link, side: number, receiverId: number | undefined, senderId: number | undefined): Link {
@@ -99,13 +99,13 @@ export class Links {
     // The capture may hold the request but not its answer.
     const isAnswer = this.requests.answer(session.protocol, session.flows[side].dst, id) !== undefined;
     if (isAnswer) session.setClient(1 - side);
-    const link = half ?? this.open(session, session.areRolesKnown ? session.clientSide : side, isAnswer);
+    const link = half ?? this.open(session, isAnswer);
     link.ids[side] = id;
     return link;
   }
 
-  private open(session: Session, opener: number, hasHandshake: boolean): Link {
-    const link = new Link(session, opener, hasHandshake, this.surroundings, this.deliverer, this.sets);
+  private open(session: Session, hasHandshake: boolean): Link {
+    const link = new Link(session, hasHandshake, this.surroundings, this.deliverer, this.sets);
     if (session.links.unshift(link) > MAX_LINKS_PER_PAIR) session.links.pop()?.end();
     return link;
   }
