@@ -122,18 +122,19 @@ if (!hasTshark) console.warn("tshark was not found, so the plugin is tested only
 export const WIRESHARKS: [name: string, dissect: Wireshark][] = [["Wiregasm", wiregasm]];
 if (hasTshark) WIRESHARKS.push(["tshark in one pass", tshark()], ["tshark in two passes", tshark("-2")]);
 
-/** Where a link type has its EtherType, and its IP header. */
-const LAYOUTS = new Map([
-  [1, [12, 14]],
-  [113, [14, 16]],
-  [276, [0, 20]],
+/** Where a link type has its IP header. */
+const IP_OFFSETS = new Map([
+  [0, 4],
+  [1, 14],
+  [113, 16],
+  [276, 20],
 ]);
 
 /** Adds to one half of each IPv4 address what it takes from the other, which leaves every checksum as it is. */
 function moved({ bytes, start, capturedLength, linkType }: Frame, shift: number) {
   const copy = Buffer.from(bytes.subarray(start, start + capturedLength));
-  const [typeAt, ipAt] = LAYOUTS.get(linkType) ?? [];
-  if (copy.length < ipAt + 20 || copy.readUint16BE(typeAt) !== 0x0800) return copy;
+  const ipAt = IP_OFFSETS.get(linkType) as number;
+  if (copy.length < ipAt + 20 || copy[ipAt] !== 0x45) return copy;
   for (const at of [ipAt + 12, ipAt + 16]) {
     copy.writeUint16BE((copy.readUint16BE(at) + shift) % 0xffff, at);
     copy.writeUint16BE((copy.readUint16BE(at + 2) + 0xffff - shift) % 0xffff, at + 2);
@@ -153,7 +154,7 @@ export async function dissectEach(
   // Wireshark stops reading at a length that is out of its bounds.
   const all = captures
     .flatMap((frames, index) => frames.map((frame) => ({ frame, index })))
-    .filter(({ frame }) => LAYOUTS.has(frame.linkType) && frame.wireLength < 2 ** 31);
+    .filter(({ frame }) => IP_OFFSETS.has(frame.linkType) && frame.wireLength < 2 ** 31);
   for (const [linkType, group] of grouped(all, ({ frame }) => frame.linkType)) {
     const frames = group.map(({ frame, index }) => ({
       bytes: moved(frame, index),
