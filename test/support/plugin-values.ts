@@ -67,7 +67,7 @@ export class PluginValues {
     for (const message of messages) {
       const line = message.malformed
         ? `[malformed: ${message.malformed}]`
-        : `${message.message} ${summaryOf(message).replace(/ ?\[(copy|resend)]$/, "")}`.trimEnd();
+        : `${message.message} ${summaryOf(message).replace(/ ?\[(copy|resend)]$/, "")}`.replace("  [", " [").trimEnd();
       const { info } = frames[message.frame - 1];
       if (!info.includes(line) && !infos.includes(line) && info.length < MAX_INFO / 4) expect(info).toContain(line);
     }
