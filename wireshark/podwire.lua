@@ -1,4 +1,4 @@
--- Wireshark plugin written by podwire. Fingerprint: 9e17727e8e709770
+-- Wireshark plugin written by podwire. Fingerprint: a7985eb9c3f015e2
 -- To change it, change the schemas and run: podwire lua
 -- It works in Wireshark 4.0 and later. Put it in the folder that Help > About > Folders calls Personal Lua Plugins.
 --
@@ -486,9 +486,10 @@ modules.show = (function()
   function show.value(m, tree, field, from, to, value)
     local kind, range = field.type, m.tvb(from, to - from)
     if field.is_shown_by_wireshark and m.has_stock_header then return tree end
-    if from == to and (kind == "bytes" or not kind) then return tree end
     -- Padding and length prefixes are no fields for filters.
-    if not kind then return tree:add(range, field.label) end
+    if not kind then return from < to and tree:add(range, field.label) or tree end
+    -- Wireshark would label no bytes as missing ones, but filters should still find the field.
+    if from == to and kind == "bytes" then return tree:add(field.shown, range):set_hidden() end
     if IS_READ_BY_WIRESHARK[kind] then return tree:add(field.shown, range) end
     local given = kind == "uint64" and as_wide(value) or kind == "int64" and wide.to_int64(as_wide(value)) or value
     local item = tree:add(field.shown, range, given)
@@ -668,7 +669,7 @@ modules.state = (function()
     local number, ends = pinfo.number, state.segment_flow
     local is_revisit = not ends and pinfo.visited
     if is_first_call(pinfo, number, is_revisit) then
-      state.frame, state.id, state.has_line, state.depth = number, number, false, 0
+      state.frame, state.id, state.has_line, state.depth = number, number, false, 1
     end
     -- An ICMP error quotes a packet, which is not that packet sent again.
     local is_learning = ends ~= nil or (not is_revisit and not pinfo.in_error_pkt)
@@ -1201,6 +1202,8 @@ modules.sequencing = (function()
 
   -- The pieces of a message share its number, and are told apart by this fraction of it.
   local PIECE = 2 ^ -16
+  -- No network holds a packet back for this many seconds.
+  local MAX_DELAY = 5
 
   local function channel_of(flow, key)
     flow.channels[key] = flow.channels[key] or { sent = {} }
@@ -1227,8 +1230,12 @@ modules.sequencing = (function()
     local channel = sequence and flow and flow.channels[key]
     if not channel then return end
     local number = number_of(channel, sequence, rules.wrap)
-    -- The first message came again long after it was taken, and the receiver takes it for new.
-    if channel.is_first_resent and sequence == rules.first + 1 then return connections.restart(layer) end
+    local now, is_taken_back = layer.pinfo.rel_ts, number < (channel.acknowledged or number)
+    -- The receiver asks again for what it had: either in answer to the first message, or too late for a stale packet.
+    if is_taken_back and ((channel.is_first_resent and sequence == rules.first + 1) or math.abs(now - channel.heard) > MAX_DELAY) then
+      return connections.restart(layer)
+    end
+    channel.heard = now
     channel.acknowledged, channel.is_first_resent = math.max(channel.acknowledged or number, number), false
   end
 
@@ -2309,12 +2316,12 @@ modules.layers = (function()
   end
 
   local function dissect_frame(layer, start, stop)
-    local pinfo, outer_hop = layer.pinfo, state.outer_hop
+    local pinfo, outer_hop, segment_flow = layer.pinfo, state.outer_hop, state.segment_flow
     -- Wireshark would keep the outer ports for a frame that has none.
-    pinfo.src_port, pinfo.dst_port, state.outer_hop = 0, 0, tostring(layer.ends)
+    pinfo.src_port, pinfo.dst_port, state.outer_hop, state.segment_flow = 0, 0, tostring(layer.ends), nil
     -- It shows a malformed frame in the tree, and then raises.
     pcall(ethernet.call, ethernet, layer.tvb(start, math.min(stop, #layer.data) - start):tvb(), pinfo, layer.root)
-    state.outer_hop = outer_hop
+    state.outer_hop, state.segment_flow = outer_hop, segment_flow
   end
 
   local function keys_of(payload, layer, start, stop)
@@ -2457,7 +2464,9 @@ modules.stream_search = (function()
     local stop = math.min(at + size, #layer.data)
     local kind = framing.identify(protocol, layer, at, stop)
     local is_usual = (kind.size or size) == size and (not kind.is_typical or kind.is_typical(layer, layer.data, at, stop))
-    return (is_usual and kind.weight or 0) + (is_typical(protocol, layer, at, size) and 1 or 0)
+    local has_signature = protocol.has_signature and protocol.has_signature(layer, layer.data, at, stop)
+    local weight = has_signature and protocol.distinctive or is_usual and kind.weight or 0
+    return weight + (is_typical(protocol, layer, at, size) and 1 or 0)
   end
 
   -- The message ends with the data, or where another header is valid.
@@ -2494,13 +2503,23 @@ modules.stream_search = (function()
   function stream_search.next_start(protocol, layer, at, size, is_due)
     if size == nil then return at end
     if protocol.terminator then
-      if size then return at end
+      -- What comes before the first terminator may be the end of a message.
+      if size and (is_due or evidence_at(protocol, layer, at, size) > 0) then return at end
       local rest = framing.measure(protocol, layer, at, #layer.data)
       return rest and at + rest
     end
     if size then return doubt_header(protocol, layer, at, size, is_due) end
     -- A schema that says nothing of typical headers leaves only the sizes to go by.
     return search(protocol, layer, at + 1, protocol.is_typical and 1 or 0)
+  end
+
+  -- Whether a segment on the protocol's port starts as the protocol would. `is_first`: the stream starts with it.
+  function stream_search.is_plausible(protocol, layer, is_first)
+    local size = size_at(protocol, layer, 0)
+    if size == nil then return protocol.has_signature(layer, layer.data, 0, #layer.data) end
+    if not size then return false end
+    local is_known = not framing.identify(protocol, layer, 0, math.min(size, #layer.data)).is_unknown
+    return (is_first and is_known) or evidence_at(protocol, layer, 0, size) > 0
   end
 
   -- Whether a segment on another port is this protocol. It runs on all unclaimed TCP, so it leaves searching to C.
@@ -2530,6 +2549,7 @@ end)()
 
 modules.stream = (function()
   -- Cuts a TCP stream into messages.
+  local context = modules.context
   local framing = modules.framing
   local layers = modules.layers
   local message = modules.message
@@ -2568,11 +2588,28 @@ modules.stream = (function()
     return true
   end
 
+  -- Takes the conversation, unless only a port speaks for the protocol, and that is not enough.
+  local function claim(protocol, layer, is_recognised)
+    local conversation, own = layer.ends.conversation, protocol.bound.tcp
+    local keys = { layer.pinfo.dst_port, layer.pinfo.src_port }
+    if not is_recognised and (own[keys[1]] or own[keys[2]]) then
+      -- A client's port is picked at random, so it says nothing.
+      if conversation.has_roles and not own[keys[context.sender(layer) + 1]] then
+        if not (protocol.detect and stream_search.recognises(protocol, layer)) then return false end
+      elseif protocol.has_signature and not protocol.detect and not stream_search.is_plausible(protocol, layer, layer.ends.is_synced) then
+        layer.ends.is_synced = false
+        return false
+      end
+    end
+    routing.claim(protocol, layer, "tcp", keys)
+    return true
+  end
+
   -- Where the stream stood before this call. Only the first pass moves the flow on; other calls get a copy to change.
-  local function progress_of(protocol, layer)
+  local function progress_of(protocol, layer, is_recognised)
     local flow = layer.ends
     if layer.is_learning then
-      if not flow.conversation.claimed[protocol] then routing.claim(protocol, layer, "tcp", { layer.pinfo.dst_port, layer.pinfo.src_port }) end
+      if not flow.conversation.claimed[protocol] and not claim(protocol, layer, is_recognised) then return nil end
       if not flow.conversation.has_roles and protocol.has_one_way_messages then routing.learn_roles(protocol, layer, 0, #layer.data) end
       if transport.take_segment(protocol, flow, layer.pinfo) then layer.is_resent = true end
       if not flow.is_synced then state.unsynced[state.frame * BYTES_PER_CALL + #layer.data] = flow.has_messages or false end
@@ -2597,16 +2634,16 @@ modules.stream = (function()
     return start
   end
 
-  -- Returns false if the conversation is not yet the protocol's.
-  function stream.dissect(protocol, layer)
+  -- Returns false if the conversation is not the protocol's. `is_recognised`: its content has shown that it is.
+  function stream.dissect(protocol, layer, is_recognised)
     layer.protocol = protocol
-    local progress = progress_of(protocol, layer)
+    local progress = progress_of(protocol, layer, is_recognised)
     if not progress then return false end
     local at, stop = 0, #layer.data
     progress.is_waiting = false
     while at < stop do
       local size, kind = stream_search.size_at(protocol, layer, at)
-      local start = size == stop - at and at or settle(protocol, layer, progress, at, size)
+      local start = size == stop - at and (progress.is_synced or not protocol.terminator) and at or settle(protocol, layer, progress, at, size)
       if not start or start == stop then break end
       if start > at then size, kind = stream_search.size_at(protocol, layer, start) end
       local left = stop - start
@@ -2717,7 +2754,7 @@ modules.bindings = (function()
       layer.protocol = protocol
       if not stream_search.recognises(protocol, layer) then return false end
       pinfo.conversation = protocol.proto
-      return stream.dissect(protocol, layer)
+      return stream.dissect(protocol, layer, true)
     end
   end
 

@@ -95,8 +95,10 @@ export class PluginValues {
     for (const [name, values] of frames.flatMap((frame) => Object.entries(frame.values))) {
       const field = this.fields.get(name);
       if (!field && !name.endsWith(".message")) continue;
-      lists[name] ??= [];
-      for (const value of values) lists[name].push(field ? spelt(field, value) : value);
+      // Each Wireshark has its own spelling for no bytes.
+      const shown = values.filter((value) => field?.shape !== "bytes" || /^(0x)?[\da-f]{2}/.test(value));
+      if (shown.length > 0) lists[name] ??= [];
+      for (const value of shown) lists[name].push(field ? spelt(field, value) : value);
     }
     return lists;
   }

@@ -1,19 +1,18 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import fc from "fast-check";
+import { readdirSync, readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import type { Frame } from "../../src/capture/frame.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
-import { resolveProtocol } from "../../src/schema/resolve.js";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
 import { decode, samples } from "../support/decode.js";
 import { bytesOf, pcapngFile, readFrames } from "../support/files.js";
-import { CONSOLE, Wire } from "../support/l4.js";
+import { CONSOLE, l4Message, Wire } from "../support/l4.js";
 import { HOST, Match, unreliable } from "../support/netchan.js";
+import { concat } from "../support/packets.js";
 import { distinct, PluginValues, sorted } from "../support/plugin-values.js";
-import { everything, randomMessages } from "../support/schemas.js";
+import { randomPayloads } from "../support/random-schema.js";
 import { bytesIn, type Dissected, dissectEach, WIRESHARKS } from "../support/wireshark.js";
 
-const protocols = [resolveProtocol(everything), ...builtInProtocols()];
+const protocols = builtInProtocols();
 const plugin = generatePlugin(protocols);
 const values = new PluginValues(protocols);
 const NAMES = [...values.names, "l4.egg.data", "thor.map.data"];
@@ -22,7 +21,7 @@ const WIREGASM_FRAMES = process.env.CI ? undefined : 60;
 /** It needs a preference that would stall a sample with a gap. */
 const OUT_OF_ORDER = "captures/l4/lossy.pcapng";
 
-const games = (existsSync("captures/games") ? readdirSync("captures/games") : [])
+const games = readdirSync("captures/games")
   .filter((name) => name.includes(".pcap"))
   .map((name) => `captures/games/${name}`);
 // A sliced message never becomes whole in either, and has a test of its own.
@@ -68,20 +67,18 @@ describe.each(WIRESHARKS)("%s agrees with podwire on every field", (name, dissec
   });
 
   test("of random messages", async () => {
-    const random = (name: string) =>
-      protocols
-        .find((protocol) => protocol.name === name)
-        ?.messages.filter((type) => !type.schema.where && !(type.isUnknown && name === "thor"))
-        .flatMap((type) => fc.sample(randomMessages(type), { seed: 9, numRuns: 10 }).map(({ bytes }) => bytes)) ?? [];
-    const [pod, other, match] = [new Wire(), new Wire({ podPort: 7001 }), new Match()];
+    const [pod, match] = [new Wire(), new Match({ plain: true })];
+    const bodies = randomPayloads(9, 100);
     const capture = pcapngFile([
       ...pod.open(),
       ...pod.poll(),
-      ...pod.send(CONSOLE, random("l4"), 97),
-      ...other.open(),
-      ...other.send(CONSOLE, random("everything"), 211),
+      ...pod.send(
+        CONSOLE,
+        bodies.map((body, n) => l4Message({ clientID: n % 6, messageID: n % 5 }, body)),
+        97,
+      ),
       ...match.open(),
-      ...random("thor").flatMap((bytes) => match.data(HOST, 0, unreliable(bytes))),
+      ...bodies.flatMap((body, n) => match.data(HOST, 0, unreliable(concat([1 + (n % 7)], body)))),
     ]);
     expectAgreement(capture, await dissect(plugin, capture, NAMES));
   });

@@ -8,7 +8,7 @@ import { ACK } from "../../src/net/packet.js";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
 import { caseCount } from "../fuzz/cases.js";
 import { scratch } from "../support/cli.js";
-import { pcapngFile } from "../support/files.js";
+import { pcapngFile, START_SECONDS, type TestFrame } from "../support/files.js";
 import { CONSOLE, eggChunks, makeEgg, POD, Wire } from "../support/l4.js";
 import { CLIENT, chat, HOST, Match, mapChunks, reliable } from "../support/netchan.js";
 import { concat, pattern, TCP } from "../support/packets.js";
@@ -151,7 +151,7 @@ const MAPS = [1, 2].map((seed) => pattern(96 * 64, seed));
 const delivery = (match: Match, messages: Uint8Array[]) =>
   messages.map((message, n) => [...match.data(HOST, 0, reliable(n, message)), ...match.data(CLIENT, n + 1)]);
 
-const LINK_FAULTS: Record<string, (match: Match) => [frames: Uint8Array[][], maps: Uint8Array[]]> = {
+const LINK_FAULTS: Record<string, (match: Match) => [frames: TestFrame[][], maps: Uint8Array[]]> = {
   "a restart with the same IDs": (match) => {
     const [first, second] = MAPS.map((map) => delivery(match, mapChunks(map)));
     return [[...first.slice(0, 6), match.open(), ...second], [MAPS[1]]];
@@ -163,6 +163,13 @@ const LINK_FAULTS: Record<string, (match: Match) => [frames: Uint8Array[][], map
   "a restart of which only the first message and the map's tail are seen": (match) => {
     const [first, second] = MAPS.map((map) => delivery(match, [chat("hi"), ...mapChunks(map)]));
     return [[...first.slice(0, 7), second[0], ...second.slice(7)], []];
+  },
+  "a restart of which only a late acknowledgement and the map's tail are seen": (match) => {
+    const [first, second] = MAPS.map((map) => delivery(match, mapChunks(map)));
+    return [
+      [...first.slice(0, 6), [{ bytes: match.data(CLIENT, 3)[0], seconds: START_SECONDS + 30 }], ...second.slice(6)],
+      [],
+    ];
   },
   "a gap from one map into the next": (match) => [delivery(match, MAPS.flatMap(mapChunks)).toSpliced(6, 12), []],
   "a lost chat line within the map": (match) => [

@@ -85,7 +85,7 @@ local function seek_in_stream(protocol)
     layer.protocol = protocol
     if not stream_search.recognises(protocol, layer) then return false end
     pinfo.conversation = protocol.proto
-    return stream.dissect(protocol, layer)
+    return stream.dissect(protocol, layer, true)
   end
 end
 

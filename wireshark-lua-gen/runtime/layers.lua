@@ -28,12 +28,12 @@ local function with_own_ends(rules, layer, start, stop)
 end
 
 local function dissect_frame(layer, start, stop)
-  local pinfo, outer_hop = layer.pinfo, state.outer_hop
+  local pinfo, outer_hop, segment_flow = layer.pinfo, state.outer_hop, state.segment_flow
   -- Wireshark would keep the outer ports for a frame that has none.
-  pinfo.src_port, pinfo.dst_port, state.outer_hop = 0, 0, tostring(layer.ends)
+  pinfo.src_port, pinfo.dst_port, state.outer_hop, state.segment_flow = 0, 0, tostring(layer.ends), nil
   -- It shows a malformed frame in the tree, and then raises.
   pcall(ethernet.call, ethernet, layer.tvb(start, math.min(stop, #layer.data) - start):tvb(), pinfo, layer.root)
-  state.outer_hop = outer_hop
+  state.outer_hop, state.segment_flow = outer_hop, segment_flow
 end
 
 local function keys_of(payload, layer, start, stop)

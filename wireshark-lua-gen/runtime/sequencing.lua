@@ -5,6 +5,8 @@ local sequencing = {}
 
 -- The pieces of a message share its number, and are told apart by this fraction of it.
 local PIECE = 2 ^ -16
+-- No network holds a packet back for this many seconds.
+local MAX_DELAY = 5
 
 local function channel_of(flow, key)
   flow.channels[key] = flow.channels[key] or { sent = {} }
@@ -31,8 +33,12 @@ function sequencing.acknowledge(kind, layer, start, stop)
   local channel = sequence and flow and flow.channels[key]
   if not channel then return end
   local number = number_of(channel, sequence, rules.wrap)
-  -- The first message came again long after it was taken, and the receiver takes it for new.
-  if channel.is_first_resent and sequence == rules.first + 1 then return connections.restart(layer) end
+  local now, is_taken_back = layer.pinfo.rel_ts, number < (channel.acknowledged or number)
+  -- The receiver asks again for what it had: either in answer to the first message, or too late for a stale packet.
+  if is_taken_back and ((channel.is_first_resent and sequence == rules.first + 1) or math.abs(now - channel.heard) > MAX_DELAY) then
+    return connections.restart(layer)
+  end
+  channel.heard = now
   channel.acknowledged, channel.is_first_resent = math.max(channel.acknowledged or number, number), false
 end
 

@@ -19,9 +19,10 @@ end
 function show.value(m, tree, field, from, to, value)
   local kind, range = field.type, m.tvb(from, to - from)
   if field.is_shown_by_wireshark and m.has_stock_header then return tree end
-  if from == to and (kind == "bytes" or not kind) then return tree end
   -- Padding and length prefixes are no fields for filters.
-  if not kind then return tree:add(range, field.label) end
+  if not kind then return from < to and tree:add(range, field.label) or tree end
+  -- Wireshark would label no bytes as missing ones, but filters should still find the field.
+  if from == to and kind == "bytes" then return tree:add(field.shown, range):set_hidden() end
   if IS_READ_BY_WIRESHARK[kind] then return tree:add(field.shown, range) end
   local given = kind == "uint64" and as_wide(value) or kind == "int64" and wide.to_int64(as_wide(value)) or value
   local item = tree:add(field.shown, range, given)

@@ -64,7 +64,7 @@ function state.layer(tvb, pinfo, root)
   local number, ends = pinfo.number, state.segment_flow
   local is_revisit = not ends and pinfo.visited
   if is_first_call(pinfo, number, is_revisit) then
-    state.frame, state.id, state.has_line, state.depth = number, number, false, 0
+    state.frame, state.id, state.has_line, state.depth = number, number, false, 1
   end
   -- An ICMP error quotes a packet, which is not that packet sent again.
   local is_learning = ends ~= nil or (not is_revisit and not pinfo.in_error_pkt)

@@ -1,4 +1,5 @@
 -- Cuts a TCP stream into messages.
+local context = require("context")
 local framing = require("framing")
 local layers = require("layers")
 local message = require("message")
@@ -37,11 +38,28 @@ local function ask_for_more(layer, progress, at, count)
   return true
 end
 
+-- Takes the conversation, unless only a port speaks for the protocol, and that is not enough.
+local function claim(protocol, layer, is_recognised)
+  local conversation, own = layer.ends.conversation, protocol.bound.tcp
+  local keys = { layer.pinfo.dst_port, layer.pinfo.src_port }
+  if not is_recognised and (own[keys[1]] or own[keys[2]]) then
+    -- A client's port is picked at random, so it says nothing.
+    if conversation.has_roles and not own[keys[context.sender(layer) + 1]] then
+      if not (protocol.detect and stream_search.recognises(protocol, layer)) then return false end
+    elseif protocol.has_signature and not protocol.detect and not stream_search.is_plausible(protocol, layer, layer.ends.is_synced) then
+      layer.ends.is_synced = false
+      return false
+    end
+  end
+  routing.claim(protocol, layer, "tcp", keys)
+  return true
+end
+
 -- Where the stream stood before this call. Only the first pass moves the flow on; other calls get a copy to change.
-local function progress_of(protocol, layer)
+local function progress_of(protocol, layer, is_recognised)
   local flow = layer.ends
   if layer.is_learning then
-    if not flow.conversation.claimed[protocol] then routing.claim(protocol, layer, "tcp", { layer.pinfo.dst_port, layer.pinfo.src_port }) end
+    if not flow.conversation.claimed[protocol] and not claim(protocol, layer, is_recognised) then return nil end
     if not flow.conversation.has_roles and protocol.has_one_way_messages then routing.learn_roles(protocol, layer, 0, #layer.data) end
     if transport.take_segment(protocol, flow, layer.pinfo) then layer.is_resent = true end
     if not flow.is_synced then state.unsynced[state.frame * BYTES_PER_CALL + #layer.data] = flow.has_messages or false end
@@ -66,16 +84,16 @@ local function settle(protocol, layer, progress, at, size)
   return start
 end
 
--- Returns false if the conversation is not yet the protocol's.
-function stream.dissect(protocol, layer)
+-- Returns false if the conversation is not the protocol's. `is_recognised`: its content has shown that it is.
+function stream.dissect(protocol, layer, is_recognised)
   layer.protocol = protocol
-  local progress = progress_of(protocol, layer)
+  local progress = progress_of(protocol, layer, is_recognised)
   if not progress then return false end
   local at, stop = 0, #layer.data
   progress.is_waiting = false
   while at < stop do
     local size, kind = stream_search.size_at(protocol, layer, at)
-    local start = size == stop - at and at or settle(protocol, layer, progress, at, size)
+    local start = size == stop - at and (progress.is_synced or not protocol.terminator) and at or settle(protocol, layer, progress, at, size)
     if not start or start == stop then break end
     if start > at then size, kind = stream_search.size_at(protocol, layer, start) end
     local left = stop - start

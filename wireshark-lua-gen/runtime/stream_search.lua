@@ -31,7 +31,9 @@ local function evidence_at(protocol, layer, at, size)
   local stop = math.min(at + size, #layer.data)
   local kind = framing.identify(protocol, layer, at, stop)
   local is_usual = (kind.size or size) == size and (not kind.is_typical or kind.is_typical(layer, layer.data, at, stop))
-  return (is_usual and kind.weight or 0) + (is_typical(protocol, layer, at, size) and 1 or 0)
+  local has_signature = protocol.has_signature and protocol.has_signature(layer, layer.data, at, stop)
+  local weight = has_signature and protocol.distinctive or is_usual and kind.weight or 0
+  return weight + (is_typical(protocol, layer, at, size) and 1 or 0)
 end
 
 -- The message ends with the data, or where another header is valid.
@@ -68,13 +70,23 @@ end
 function stream_search.next_start(protocol, layer, at, size, is_due)
   if size == nil then return at end
   if protocol.terminator then
-    if size then return at end
+    -- What comes before the first terminator may be the end of a message.
+    if size and (is_due or evidence_at(protocol, layer, at, size) > 0) then return at end
     local rest = framing.measure(protocol, layer, at, #layer.data)
     return rest and at + rest
   end
   if size then return doubt_header(protocol, layer, at, size, is_due) end
   -- A schema that says nothing of typical headers leaves only the sizes to go by.
   return search(protocol, layer, at + 1, protocol.is_typical and 1 or 0)
+end
+
+-- Whether a segment on the protocol's port starts as the protocol would. `is_first`: the stream starts with it.
+function stream_search.is_plausible(protocol, layer, is_first)
+  local size = size_at(protocol, layer, 0)
+  if size == nil then return protocol.has_signature(layer, layer.data, 0, #layer.data) end
+  if not size then return false end
+  local is_known = not framing.identify(protocol, layer, 0, math.min(size, #layer.data)).is_unknown
+  return (is_first and is_known) or evidence_at(protocol, layer, 0, size) > 0
 end
 
 -- Whether a segment on another port is this protocol. It runs on all unclaimed TCP, so it leaves searching to C.
