@@ -4,7 +4,7 @@ import { Packet } from "../net/packet.js";
 import { Clock, type Waiter } from "../reassembly/clock.js";
 import { StreamBuffer, StreamMemory } from "../reassembly/stream-buffer.js";
 import type { Protocol } from "../schema/model.js";
-import { type CaptureEvent, connectionEvent, type Emit, Flow, type Message } from "./events.js";
+import { type CaptureEvent, connectionEvent, type Emit, Flow } from "./events.js";
 import { DatagramDissector } from "./layers/datagram-dissector.js";
 import type { Closing } from "./live-end.js";
 import { StreamConversation, type StreamSurroundings } from "./stream/conversation.js";
@@ -17,6 +17,16 @@ export const [CALLER, ANSWERER] = [0, 1] as const;
 export type Side = typeof CALLER | typeof ANSWERER;
 
 export const otherSide = (side: Side): Side => (side === CALLER ? ANSWERER : CALLER);
+
+/** The latest bytes of one direction. */
+export interface StreamWindow {
+  /** With `lendsBytes`, the messages of the latest `data` lie in it. */
+  readonly memory: Uint8Array;
+  /** Added to an offset in `memory`, it gives the position in the stream. */
+  readonly shift: number;
+  /** How many of the last bytes may yet become a message. */
+  readonly pending: number;
+}
 
 /** A TCP connection whose bytes are known from the first, in order and without gaps. */
 export class LiveConnection {
@@ -58,14 +68,9 @@ export class LiveConnection {
     this.isClosed = true;
   }
 
-  /** How many of a side's last bytes may yet become a message. */
-  pendingBytes(side: Side): number {
-    return this.framers[side] ? this.buffers[side].end - this.buffers[side].start : 0;
-  }
-
-  /** Where in its side's stream a message of the latest `data` starts. It needs `lendsBytes`. */
-  positionOf(side: Side, message: Message): number {
-    return this.received[side] - (this.buffers[side].end - message.start);
+  windowOf(side: Side): StreamWindow {
+    const { bytes, start, end } = this.buffers[side];
+    return { memory: bytes, shift: this.received[side] - end, pending: this.framers[side] ? end - start : 0 };
   }
 }
 

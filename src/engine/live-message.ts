@@ -12,6 +12,7 @@ import {
 } from "../schema/model.js";
 import { decoderOf } from "../schema/reader.js";
 import type { Readable } from "../schema/tree.js";
+import type { Message } from "./events.js";
 import { sizeAt } from "./layers/cutting.js";
 import { Memory } from "./layers/memory.js";
 import { plans } from "./layers/plan.js";
@@ -57,10 +58,17 @@ export function bytesWith(message: Readable & Decoded, fields: Fields): Uint8Arr
   return keepsLength ? encode((field) => field !== framing.field && isUntouched(field)) : edited;
 }
 
-export function payloadRangeOf(carrier: Readable): [start: number, end: number] {
+/** The message that lies straight in the stream or the datagram: this one, or the outermost around it. */
+export function outermostOf(message: Message): Readable {
+  let layer = message.carrier;
+  while (layer?.outer) layer = layer.outer;
+  return layer ?? message;
+}
+
+export function payloadRangeOf(carrier: Readable): Pick<Readable, "start" | "end"> {
   const { payload } = plans.get(carrier.type);
   const start = carrier.start + (payload?.start(carrier) ?? 0);
-  return [start, Math.min(carrier.end, start + (payload?.size(carrier) ?? 0))];
+  return { start, end: Math.min(carrier.end, start + (payload?.size(carrier) ?? 0)) };
 }
 
 export function bytesWithPayload(carrier: Readable, payload: Uint8Array): Uint8Array {

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { type Edit, type Message, protocolNamed, proxyTcp, proxyUdp } from "../../src/index.js";
-import { listening } from "../support/cli.js";
+import { type Edit, loadProtocols, type Message, protocolNamed, proxyTcp, proxyUdp, Wiretap } from "../../src/index.js";
+import { listening, scratchFile } from "../support/cli.js";
 import { l4Message, query, response } from "../support/l4.js";
 import { chat, input, ipxPacket, NODES, netchanPacket, reliable, unreliable } from "../support/netchan.js";
 import { concat, pattern, u32 } from "../support/packets.js";
@@ -134,6 +134,30 @@ test.each(["netchan", "ipx"])("on %s, the lengths of the outer layers follow an 
   for (const packet of [data, wrap(netchanPacket(22, 4, 0, unreliable(input()))), data]) call(packet);
   const edited = wrap(netchanPacket(22, 4, 0, reliable(0, chat("farewell"))));
   await until(() => expect(answerer.heard).toEqual([syn, edited, edited]));
+});
+
+test("on TCP too, an edit inside a carrier mends its length and checksum", async () => {
+  const schema = `version: 1
+protocols:
+  - name: outer
+    endian: big
+    on: { tcp: [7000] }
+    header: [{ name: size, type: u8 }, { name: sum, type: u8, checksum: { algorithm: sum, from: 2, to: packetSize } }]
+    length: { field: size }
+    messages: [{ name: Wrap, fields: [{ name: data, type: bytes, size: rest }], payload: { field: data, as: inner } }]
+  - name: inner
+    endian: big
+    on: { udp: [] }
+    messages: [{ name: Say, fields: [{ name: text, type: text, size: rest }] }]`;
+  const protocols = await loadProtocols(scratchFile("nested.yaml", schema));
+  const { caller, answerer } = await joined({
+    protocol: protocolNamed("outer", protocols),
+    wiretap: new Wiretap({ protocols }),
+    edit: when("Say", { set: { text: "AB" } }),
+  });
+  caller.socket.end(bytesOf([3, 0x41, 0x41], [3, 0x42, 0x42]));
+  await until(() => expect(answerer.ending).toBe("closed"));
+  expect(answerer.bytes).toEqual(bytesOf([4, 0x83, 0x41, 0x42], [4, 0x83, 0x41, 0x42]));
 });
 
 test("a delayed datagram is overtaken, and junk and empty ones pass", async () => {

@@ -1,4 +1,5 @@
-import type { CaptureEvent, Layer, Message } from "../../engine/events.js";
+import type { CaptureEvent, Message } from "../../engine/events.js";
+import { outermostOf } from "../../engine/live-message.js";
 import type { Protocol } from "../../schema/model.js";
 import type { Transport } from "../sockets.js";
 import { Drafts, joinDatagrams, type Script, type Sighting, sideOf } from "./script.js";
@@ -10,12 +11,6 @@ interface Content {
 }
 
 const NOT_WHOLE = "so it cannot be played as it was; take the part before with podwire cut --to";
-
-function outermost(message: Message): Pick<Layer, "type" | "bytes" | "start" | "end"> {
-  let layer = message.carrier;
-  while (layer?.outer) layer = layer.outer;
-  return layer ?? message;
-}
 
 /** Gathers a script from a capture's events, which must have been read with `hops`. */
 export class CaptureScript {
@@ -69,7 +64,7 @@ export class CaptureScript {
 
   private message(message: Message, sighting: Sighting, transport: Transport): void {
     if (message.repeat === "copy" && !message.hop) return;
-    const { type, bytes: memory, start, end } = outermost(message);
+    const { type, bytes: memory, start, end } = outermostOf(message);
     const bytes = Uint8Array.from(memory.subarray(start, end));
     const { last } = this;
     const isTaken = message.carrier && last?.frame === message.frame && Buffer.compare(last.bytes, bytes) === 0;
