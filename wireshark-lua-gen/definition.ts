@@ -2,7 +2,7 @@
 import { modulusOf } from "../src/engine/layers/plan.js";
 import { MAX_TRANSFER_SIZE } from "../src/engine/transfers/tracker.js";
 import { codecOf, DISTINCTIVE, framingRules, MAX_MESSAGE_SIZE, weightOf } from "../src/schema/codec.js";
-import { fieldAt, type Protocol, type TransferType } from "../src/schema/model.js";
+import { fieldAt, findPath, type Protocol, type TransferType } from "../src/schema/model.js";
 import { swappedProtocol } from "../src/schema/resolve.js";
 import { printable } from "../src/schema/text.js";
 import type { AddressingSchema } from "../src/schema/types.js";
@@ -125,7 +125,9 @@ export function definitionOf(protocol: Protocol, protocols: readonly Protocol[])
     fields: new Code("F"),
     ...envelopeTable(protocol, carrierPaths),
     items: items && envelopeTable(items, carrierPaths),
-    transfers: protocol.transfers.map(transferTable),
+    transfers: protocol.transfers
+      .filter(({ chunk, schema }) => findPath(chunk.fields, schema.offset))
+      .map(transferTable),
   };
   const body = `local F = ${toLua(new FieldTable(protocol).entries)}\nreturn ${toLua(table)}`;
   return new Code(["(function()", ...indented(body.split("\n")), "end)()"].join("\n"));

@@ -101,6 +101,8 @@ export interface Transfer extends FlowEvent {
   readonly missing: readonly ByteRange[];
   /** The parts of `missing` that the capture holds only damaged, or in copies that differ. */
   readonly doubtful: readonly ByteRange[];
+  /** In what its chunks differ from those that the schema expects, such as "chunks are numbered from 1". */
+  readonly differences: readonly string[];
   /** The file. The missing ranges hold nothing of it. */
   readonly data: Uint8Array;
 }

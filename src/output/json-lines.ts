@@ -23,7 +23,8 @@ const END = new Snippet("}\n");
 export function transferFacts(transfer: Transfer, sha256: string | null, headline: Record<string, string>): object {
   const { protocol, name, size, complete, missing, first } = transfer;
   const doubtful = transfer.doubtful.length > 0 ? transfer.doubtful : undefined;
-  return { protocol, name, size, complete, missing, doubtful, sha256, firstFrame: first.frame, headline };
+  const differences = transfer.differences.length > 0 ? transfer.differences : undefined;
+  return { protocol, name, size, complete, missing, doubtful, differences, sha256, firstFrame: first.frame, headline };
 }
 
 /** One object per line, in the format that docs/commands.md gives. */

@@ -94,6 +94,8 @@ export const encoderOf = memoize((type: MessageType): Encode => {
 export function encodeTransfer({ chunk, schema }: TransferType, file: Uint8Array, values: Fields = {}): Uint8Array[] {
   const capacity = chunk.fields.find((field) => field.name === schema.data)?.width ?? schema.chunkSize;
   if (!capacity) throw new RangeError(`the schema does not say how many bytes a chunk of ${schema.name} holds`);
+  if (!chunk.fields.some((field) => field.name === schema.offset))
+    throw new RangeError(`the offset of ${schema.name} is an expression, which the encoder cannot work back from`);
   const total = typeof schema.total === "string" ? { [schema.total]: file.length } : {};
   return Array.from({ length: Math.ceil(file.length / capacity) }, (_, index) => {
     const data = file.subarray(index * capacity, (index + 1) * capacity);

@@ -132,6 +132,8 @@ export interface MessageType {
   readonly remembers: readonly Remembering[];
   readonly payload?: Payload;
   readonly fragments?: Fragments;
+  /** The `offset` of each transfer that it is a chunk of. */
+  readonly chunkOffsets: ReadonlyMap<TransferSchema, Probe>;
   readonly sequence?: Numbering;
   readonly ack?: Numbering;
   /** Its part in opening or closing a connection, and the IDs that it holds. */
@@ -144,6 +146,7 @@ export interface MessageType {
 export interface TransferType {
   readonly name: string;
   readonly chunk: MessageType;
+  readonly variant: MessageType | undefined;
   readonly schema: TransferSchema;
 }
 
@@ -215,7 +218,7 @@ export function messageType(protocol: Protocol, name: string): MessageType {
 }
 
 export function isChunk(type: MessageType): boolean {
-  return type.protocol.transfers.some(({ chunk }) => chunk === type);
+  return type.chunkOffsets.size > 0;
 }
 
 /** A protocol's fields by their path. Several messages can have a field of one name. */

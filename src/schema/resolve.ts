@@ -3,7 +3,7 @@ import { memoize } from "./generate.js";
 import { type LoweredEnvelope, lowerEnvelope } from "./lower/envelope.js";
 import { lowerMessage, unknownMessage, wholeMessage } from "./lower/messages.js";
 import { Owner } from "./lower/owner.js";
-import { checkReferences, findMessage } from "./lower/references.js";
+import { checkReferences } from "./lower/references.js";
 import { lowerTransfer } from "./lower/transfers.js";
 import type { Envelope, MessageType, Protocol, TransferType } from "./model.js";
 import type { MessageSchema, MessagesSchema, ProtocolSchema } from "./types.js";
@@ -63,8 +63,14 @@ class LazyProtocol implements Protocol {
   }
 
   get messages(): readonly MessageType[] {
-    this.loweredMessages ??= [
-      ...this.own.messages.map((message, index) => this.lower(message, [...this.path, "messages", index])),
+    if (this.loweredMessages) return this.loweredMessages;
+    // A transfer's variant fits loosely, so it comes after the messages that a user adds.
+    const rank = ({ name }: MessageType): number =>
+      Number(this.schema.transfers?.some(({ variant }) => variant === name) ?? 0);
+    this.loweredMessages = [
+      ...this.own.messages
+        .map((message, index) => this.lower(message, [...this.path, "messages", index]))
+        .sort((a, b) => rank(a) - rank(b)),
       this.lower(unknownMessage(this.own, this.header), [...this.path, "unknown"], "unknown"),
     ];
     return this.loweredMessages;
@@ -81,10 +87,7 @@ class LazyProtocol implements Protocol {
   get transfers(): readonly TransferType[] {
     this.loweredTransfers ??=
       this.outer?.transfers ??
-      (this.schema.transfers ?? []).map((transfer, index) => {
-        const chunk = findMessage(this, transfer.message, ["transfers", index, "message"]);
-        return lowerTransfer(transfer, chunk, ["transfers", index]);
-      });
+      (this.schema.transfers ?? []).map((transfer, index) => lowerTransfer(this, transfer, ["transfers", index]));
     return this.loweredTransfers;
   }
 

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { described, list, MAX_EXTENT, name, oneOf, text, whole } from "./format-parts.js";
+import { described, expression, list, MAX_EXTENT, name, oneOf, text, whole } from "./format-parts.js";
 import { ENCODINGS } from "./types.js";
 
 const values = v.record(name, whole(-(2 ** 31), 2 ** 32 - 1), "write field: value pairs");
@@ -7,7 +7,8 @@ const color = v.pipe(v.string(), v.regex(/^#[\da-fA-F]{6}$/, 'write a colour suc
 export const transfer = v.strictObject({
   name,
   message: name,
-  offset: name,
+  variant: v.optional(name),
+  offset: expression,
   offsetUnit: v.optional(whole(1, MAX_EXTENT)),
   length: name,
   total: v.union([name, whole(1, 16 * MAX_EXTENT)]),

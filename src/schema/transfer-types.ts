@@ -12,12 +12,17 @@ export type ContentSchema =
   /** One byte per cell, row by row; `colors` are indexed by its value. */
   | { readonly format: "grid"; readonly width: number; readonly colors: readonly string[] };
 
-/** A file that travels in chunks. Apart from `name` and `message`, strings are fields of the chunk message. */
+/** A file that travels in chunks. `length`, `total` and `data` name fields of the chunk message. */
 export interface TransferSchema extends Described {
   /** Also the file extension. */
   readonly name: string;
   readonly message: string;
-  /** The chunk starts at `offset * offsetUnit`. */
+  /**
+   * A looser message with the same fields, for senders whose chunks differ from `message`. `offset` is then a chunk's
+   * number, and a file is whole once chunks that are numbered from 0 or 1 add up to `total`.
+   */
+  readonly variant?: string;
+  /** An expression. The chunk starts at `offset * offsetUnit`. */
   readonly offset: string;
   readonly offsetUnit?: number;
   /** How many bytes of `data` belong to the file. */

@@ -175,3 +175,28 @@ describe("recognition", () => {
     expect(decode(frames)).toMatchObject({ states: ["opened"], names: ["Login", "PlayerNum"] });
   });
 });
+
+describe("a transfer", () => {
+  const options = game(`
+  framing: layout
+  messages:
+    - name: Part
+      fields:
+        - { name: index, type: u8 }
+        - { name: length, type: u8 }
+        - { name: data, type: bytes, size: length }
+        - { name: sum, type: u8, checksum: { algorithm: sum } }
+  transfers: [{ name: level, message: Part, offset: "((index & 0x7f) - 1) * 2", length: length, total: 4, data: data }]`);
+  const run = (...parts: number[][]) => {
+    const wire = new Wire({ podPort: 5000 });
+    return decode([...wire.open(), ...parts.map((part) => wire.segment(CLIENT, part))], options).transfers;
+  };
+
+  test("takes an expression for its offset", () => {
+    expect(run([1, 2, 5, 6, 14], [0x82, 2, 7, 8, 147])).toMatchObject([{ data: Uint8Array.of(5, 6, 7, 8) }]);
+  });
+
+  test("leaves out a chunk whose checksum is wrong", () => {
+    expect(run([1, 2, 5, 6, 14], [0x82, 2, 7, 9, 147])).toMatchObject([{ missing: [[2, 4]] }]);
+  });
+});

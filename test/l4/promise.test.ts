@@ -7,7 +7,7 @@ import type { CaptureEvent } from "../../src/engine/events.js";
 import { caseCount } from "../fuzz/cases.js";
 import { type Random, seeded } from "../fuzz/mutate.js";
 import { pcapFile, START_SECONDS } from "../support/files.js";
-import { eggChunks, makeEgg, query, response } from "../support/l4.js";
+import { makeEgg, query, response, variantChunks } from "../support/l4.js";
 import { concat } from "../support/packets.js";
 import { type Faults, Network, Session, type Sighting } from "../support/tcp-simulation.js";
 
@@ -44,6 +44,12 @@ function simulate(random: Random) {
   const podPort = pick(random, 1501, 1501, 51111);
   // Eggs of one size are the ones that could be mixed.
   const size = 100 + random(6000);
+  const variant = {
+    size: pick(random, 1000, 1000, 1000, 480, 64 + random(2000)),
+    firstNumber: pick(random, 0, 0, 1),
+    isPadded: random(3) > 0,
+    trailer: pick(random, 0, 0, 4),
+  };
   const story = { breaksOff: false, stepsBack: false };
   const [received, unacknowledged, required]: string[][] = [[], [], []];
   let seed = 0;
@@ -59,7 +65,7 @@ function simulate(random: Random) {
         session.answer(response());
         network.seconds += 2;
       }
-      const chunks = eggChunks(makeEgg(size, ++seed));
+      const chunks = variantChunks(makeEgg(size, ++seed), variant);
       let at = session.stream.length;
       session.send(concat(...chunks), breaksOff && eggs === 1 ? 1 + random(2) : undefined);
       const parts = chunks.map((chunk) => {

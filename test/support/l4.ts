@@ -27,6 +27,15 @@ export function eggChunks(egg: Uint8Array, header = {}, claimedLength = egg.leng
   });
 }
 
+/** Chunks as another release of the console might send them. */
+export function variantChunks(egg: Uint8Array, { size = 1000, firstNumber = 0, isPadded = true, trailer = 0 }) {
+  return Array.from({ length: Math.ceil(egg.length / size) }, (_, n) => {
+    const data = egg.subarray(n * size, (n + 1) * size);
+    const rest = new Uint8Array((isPadded ? size - data.length : 0) + trailer).fill(0xcc);
+    return l4Message({ messageID: 6, flags: 1 }, concat(words(firstNumber + n, egg.length, data.length), data, rest));
+  });
+}
+
 export function makeEgg(size: number, seed = 1, map = "cavern") {
   let text = `[mission]\r\nmap=${map}\r\nscenario=freeforall\r\n`;
   for (let n = 0; text.length < size; n++) text += `row=${seed}:${n}\r\n`;

@@ -24,7 +24,7 @@ const SMALLEST_CHUNK = 512;
 function faultTeller(): (finding: Finding) => void {
   let told = 0;
   return ({ code, frame, flow, text, severity, lostBytes = 0 }) => {
-    if (severity === "note") return;
+    if (severity === "note" && code !== "transfer-variant") return;
     if (severity === "error" || code === "stream-conflict" || lostBytes >= SMALLEST_CHUNK) raiseStatus(EXIT.notWhole);
     if (!flow) tell(text);
     else if (++told <= MAX_FINDINGS_TOLD) tell(`frame ${frame}, ${flow.src.text} > ${flow.dst.text}: ${text}`);

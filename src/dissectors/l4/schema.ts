@@ -1,6 +1,31 @@
 import type { ProtocolSchema } from "../../schema/types.js";
 
 const CHUNK_SIZE = 1000;
+/** Below this, too many other messages would fit an egg or a full chunk by chance. */
+const SMALLEST = 64;
+/** The bytes after a chunk's three numbers. */
+const ROOM = "(messageLength - 24)";
+
+const CHUNK_NUMBERS = [
+  { name: "sequenceNumber", type: "i32", doc: "Counts from 0." },
+  { name: "notationFileLength", type: "i32", doc: "The size of the whole egg." },
+  { name: "thisMessageLength", type: "i32", doc: "How many bytes of notationData are egg." },
+] as const;
+const CHUNK_SUMMARY = "chunk {sequenceNumber}: {thisMessageLength} of {notationFileLength} bytes";
+
+/** The chunk ends an egg whose earlier chunks, `count` of them, have one size. */
+const endsAfter = (count: string): string =>
+  `${count} > 0 && (notationFileLength - thisMessageLength) % ${count} == 0 && ` +
+  `(notationFileLength - thisMessageLength) / ${count} >= max(thisMessageLength, ${SMALLEST})`;
+
+/** The ways in which a message can look like a chunk of some size. */
+const NEAR_FITS = [
+  `messageLength == 1024 && thisMessageLength <= ${CHUNK_SIZE}`,
+  `thisMessageLength >= ${SMALLEST} && thisMessageLength * 2 >= ${ROOM} && sequenceNumber * thisMessageLength <= notationFileLength`,
+  "sequenceNumber <= 1 && thisMessageLength == notationFileLength",
+  endsAfter("sequenceNumber"),
+  endsAfter("(sequenceNumber - 1)"),
+];
 
 export const l4 = {
   name: "l4",
@@ -51,13 +76,8 @@ export const l4 = {
       ],
       usual: { clientID: 0, fromHost: 1 },
       guess: { messageID: 3, messageFlags: 1 },
-      fields: [
-        { name: "sequenceNumber", type: "i32", doc: "Counts from 0." },
-        { name: "notationFileLength", type: "i32", doc: "The size of the whole egg." },
-        { name: "thisMessageLength", type: "i32", doc: "How many bytes of notationData are egg." },
-        { name: "notationData", type: "bytes", size: CHUNK_SIZE },
-      ],
-      summary: "chunk {sequenceNumber}: {thisMessageLength} of {notationFileLength} bytes",
+      fields: [...CHUNK_NUMBERS, { name: "notationData", type: "bytes", size: CHUNK_SIZE }],
+      summary: CHUNK_SUMMARY,
     },
     {
       name: "StateQuery",
@@ -84,6 +104,24 @@ export const l4 = {
       summary: "host={respondingHostID} state={applicationState} application={application}",
       routine: ["respondingHostID", "applicationState", "application"],
     },
+    {
+      name: "ReceiveEggFileVariant",
+      doc: "Nearly fits ReceiveEggFile. Another release of the console may number, pad or size its chunks otherwise.",
+      inferred: true,
+      where: [
+        `clientID == 0 || ${ROOM} >= ${SMALLEST}`,
+        `sequenceNumber >= 0 && thisMessageLength > 0 && thisMessageLength <= ${ROOM}`,
+        `notationFileLength >= ${SMALLEST}`,
+        NEAR_FITS.join(" || "),
+      ],
+      typical: [
+        `thisMessageLength >= ${SMALLEST} && thisMessageLength <= notationFileLength`,
+        // Two polls, read from a byte before their start, look like a chunk but for these.
+        "gameID == 0 && messageFlags <= 1",
+      ],
+      fields: [...CHUNK_NUMBERS, { name: "notationData", type: "bytes", size: "rest" }],
+      summary: CHUNK_SUMMARY,
+    },
   ],
   unknown: {
     identity: ["clientID", "messageID", "messageLength"],
@@ -94,6 +132,7 @@ export const l4 = {
       name: "egg",
       doc: "A mission, as INI-like text.",
       message: "ReceiveEggFile",
+      variant: "ReceiveEggFileVariant",
       offset: "sequenceNumber",
       offsetUnit: CHUNK_SIZE,
       length: "thisMessageLength",

@@ -1,13 +1,15 @@
 import { type Moment, momentOf } from "../../capture/frame.js";
 import type { Block } from "../../reassembly/byte-pool.js";
 import { type ChunkedFile, type FileLayout, OffsetFile } from "../../reassembly/chunked-file.js";
+import { NumberedFile } from "../../reassembly/numbered-file.js";
 import { type ByteRange, clip, endOf, merged } from "../../reassembly/span.js";
 import type { TransferType } from "../../schema/model.js";
 import type { Flow, Message, Transfer } from "../events.js";
 import type { Chunk } from "./chunk.js";
+import { type ChunkShape, differencesOf } from "./differences.js";
 
 /** The memory that each chunk takes beside its bytes. */
-export const CHUNK_COST = 96;
+export const CHUNK_COST = 100;
 
 /** Where in its TCP stream a chunk's message and its data start. */
 interface Source {
@@ -27,6 +29,9 @@ export class OpenTransfer {
   /** The stream offset after the last byte that the file depends on. */
   streamEnd = Number.NEGATIVE_INFINITY;
   private lostBefore = 0;
+  private variants = 0;
+  private longest: ChunkShape = { length: 0, room: 0 };
+  private shortest: ChunkShape = { length: Number.POSITIVE_INFINITY, room: 0 };
   private readonly sources: Source[] = [];
 
   /** `block` is pooled memory to build the file in. */
@@ -39,7 +44,17 @@ export class OpenTransfer {
   ) {
     this.flow = message.flow;
     this.first = this.last = momentOf(message);
-    this.file = new OffsetFile(block?.bytes.subarray(0, size) ?? new Uint8Array(size));
+    const bytes = block?.bytes.subarray(0, size) ?? new Uint8Array(size);
+    this.file = type.variant ? new NumberedFile(bytes, this.usualSize) : new OffsetFile(bytes);
+  }
+
+  /** It has only one loosely fitting message, which may be no chunk at all. */
+  get isTentative(): boolean {
+    return this.chunks === 1 && this.variants === 1 && !this.file.isWhole;
+  }
+
+  private get usualSize(): number {
+    return this.type.schema.offsetUnit ?? 1;
   }
 
   /** Chunks carry no mark of their file, so where one could be from a later file of the same size, it is taken to be. */
@@ -56,11 +71,14 @@ export class OpenTransfer {
     return lost < file.wireBytesBefore(place, dataStartOf(message, data) - message.start);
   }
 
-  add(message: Message, { place, length, data }: Chunk): void {
+  add(message: Message, { place, length, data, room }: Chunk): void {
     this.file.add(place, length, data);
     if (message.frame !== this.last.frame) this.last = momentOf(message);
     this.lostBefore = message.lostBefore;
     this.chunks++;
+    if (message.type === this.type.variant) this.variants++;
+    if (length > this.longest.length) this.longest = { length, room };
+    if (length < this.shortest.length) this.shortest = { length, room };
     const shift = this.flow.evidence?.messageShift;
     if (shift === undefined) return;
     const dataAt = dataStartOf(message, data) + shift;
@@ -88,6 +106,8 @@ export class OpenTransfer {
       complete: missing.length === 0,
       missing,
       doubtful,
+      differences:
+        file instanceof NumberedFile ? differencesOf(file.tiling, this.usualSize, this.longest, this.shortest) : [],
       data: file.bytes,
       first,
       type,

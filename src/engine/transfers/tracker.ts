@@ -1,9 +1,16 @@
 import type { Moment } from "../../capture/frame.js";
 import { FilePool } from "../../reassembly/byte-pool.js";
 import type { TransferType } from "../../schema/model.js";
-import { counted, type Emit, type Finding, type Flow, findingAt, type Message, type RawEvent } from "../events.js";
-import { readChunk } from "./chunk.js";
+import { type Emit, type Flow, findingAt, type Message, type RawEvent } from "../events.js";
+import { type ChunkReader, chunkReaders } from "./chunk.js";
 import { CHUNK_COST, OpenTransfer } from "./open-transfer.js";
+import {
+  givenUpFinding,
+  nearFitFinding,
+  type TransferFinding,
+  tooLargeFinding,
+  variantFinding,
+} from "./transfer-findings.js";
 
 /** The largest file that is put together. The one real egg on record has 7,514 bytes. */
 export const MAX_TRANSFER_SIZE = 16 << 20;
@@ -33,12 +40,10 @@ export class TransferTracker {
   push(event: RawEvent): void {
     if (event.kind === "flow-end") {
       for (const transfer of this.open.get(event.flow) ?? []) this.report(transfer, event);
-    } else if (event.kind === "message" && !event.repeat) {
-      for (const type of event.type.protocol.transfers) {
-        if (type.chunk !== event.type) continue;
-        this.chunk(type, event);
-        return;
-      }
+    } else if (event.kind === "message" && event.type.chunkOffsets.size > 0 && !event.repeat) {
+      const reader = chunkReaders.get(event.type);
+      this.chunk(reader, event);
+      return;
     }
     this.output(event);
   }
@@ -48,18 +53,23 @@ export class TransferTracker {
     for (const transfer of this.unreported.values()) this.report(transfer, moment);
   }
 
-  private chunk(type: TransferType, message: Message): void {
-    const chunk = readChunk(type, message);
-    if (!chunk) message.malformed ??= `its bytes lie outside the ${type.name}`;
+  private chunk({ transfer: type, read }: ChunkReader, message: Message): void {
+    const { flow } = message;
+    const isVariant = message.type === type.variant;
+    const chunk = message.hasBadChecksum ? undefined : read(message);
     if (!chunk || chunk.total > MAX_TRANSFER_SIZE) {
+      if (!chunk && !isVariant) message.malformed ??= `its bytes lie outside the ${type.name}`;
       this.output(message);
-      if (chunk) this.refuse(type, message, chunk.total);
+      if (isVariant) this.tell(type, flow, message, nearFitFinding(type.name, message.frame));
+      else if (chunk) this.refuse(type, message, chunk.total);
       return;
     }
-    let transfer = this.open.get(message.flow)?.find((each) => each.type === type);
-    if (transfer && !transfer.isContinuedBy(message, chunk)) {
-      this.report(transfer, message);
-      transfer = undefined;
+    const open = this.open.get(flow) ?? [];
+    let transfer = open.find((each) => each.type === type && each.isContinuedBy(message, chunk));
+    for (const other of open) {
+      // A message that only nearly fits does not end a file of another size, until a second one bears it out.
+      const mayGoOn = isVariant && !transfer && !other.isTentative && other.size !== chunk.total;
+      if (other !== transfer && other.type === type && !mayGoOn) this.report(other, message);
     }
     transfer ??= this.begin(type, message, chunk.total);
     transfer.add(message, chunk);
@@ -104,16 +114,22 @@ export class TransferTracker {
     this.stopAdding(transfer);
     this.unreported.delete(transfer.key);
     this.heldBytes -= transfer.size + transfer.chunks * CHUNK_COST;
-    this.output(transfer.toEvent(moment));
+    const { type, flow, first } = transfer;
+    if (transfer.isTentative) this.tell(type, flow, moment, nearFitFinding(type.name, first.frame));
+    else {
+      const event = transfer.toEvent(moment);
+      const { differences, complete } = event;
+      if (differences.length > 0) this.tell(type, flow, event, variantFinding(type.name, differences, complete));
+      this.output(event);
+    }
     if (transfer.block) this.pool.giveBack(transfer.block);
   }
 
   private makeRoom(size: number, moment: Moment): void {
     for (const oldest of this.unreported.values()) {
       if (this.heldBytes + size <= MAX_OPEN_BYTES) return;
-      const text = `this ${oldest.type.name} was given up, because unfinished files may take only ${counted(MAX_OPEN_BYTES, "byte")} at once`;
-      const hint = "Split the capture by host, as with tshark -Y and -w, and read each part.";
-      if (!oldest.file.isWhole) this.tooLarge(oldest.type, oldest.flow, moment, { text, hint });
+      const { type, flow, file, isTentative } = oldest;
+      if (!file.isWhole && !isTentative) this.tell(type, flow, moment, givenUpFinding(type.name, MAX_OPEN_BYTES));
       this.report(oldest, moment);
     }
   }
@@ -122,18 +138,10 @@ export class TransferTracker {
     const { flow } = message;
     if (this.refusedSizes.get(flow) === size) return;
     this.refusedSizes.set(flow, size);
-    const text = `this ${type.name} claims ${counted(size, "byte")}; the limit is ${counted(MAX_TRANSFER_SIZE, "byte")}`;
-    const hint = "The length is probably damaged. podwire extract --streams saves the raw bytes.";
-    this.tooLarge(type, flow, message, { text, hint, lostBytes: size });
+    this.tell(type, flow, message, tooLargeFinding(type.name, size, MAX_TRANSFER_SIZE));
   }
 
-  private tooLarge(
-    type: TransferType,
-    flow: Flow,
-    moment: Moment,
-    facts: Pick<Finding, "text" | "hint" | "lostBytes">,
-  ): void {
-    const protocol = type.chunk.protocol.name;
-    this.output(findingAt(moment, { code: "transfer-too-large", severity: "error", ...facts, protocol, flow }));
+  private tell(type: TransferType, flow: Flow, moment: Moment, finding: TransferFinding): void {
+    this.output(findingAt(moment, { ...finding, protocol: type.chunk.protocol.name, flow }));
   }
 }

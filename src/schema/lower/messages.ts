@@ -14,6 +14,7 @@ import { cheapestFirst } from "./probes.js";
 import { unknownField } from "./scope.js";
 import { lowerHandshake, lowerPayload, lowerRemembers, lowerSequence } from "./stages.js";
 import { listing, parseSummary } from "./summary.js";
+import { lowerChunkOffsets } from "./transfers.js";
 
 const FIELDS_IN_DEFAULT_SUMMARY = 8;
 /** Enough of a text to tell messages apart without reading it. */
@@ -172,6 +173,7 @@ export function lowerMessage(
     sender,
     defaults,
     summary: parseSummary(schema.summary ?? listing(firstNames), fields, [...path, "summary"]),
+    chunkOffsets: lowerChunkOffsets(message, name),
     remembers: lowerRemembers(message, schema, path),
     payload: payload && lowerPayload(message, payload, terminatorSize ? undefined : trailer.size, [...path, "payload"]),
     fragments: fragments && whole && lowerFragments(message, fragments, whole, [...path, "fragments"]),

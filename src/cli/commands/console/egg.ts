@@ -31,7 +31,7 @@ export async function readCheckedEgg(pattern: string, isForced: boolean): Promis
 export async function headerLike(path: string, protocols: readonly Protocol[], { egg }: L4Messages): Promise<Fields> {
   let header: Fields | undefined;
   const onEvent = (event: CaptureEvent): void => {
-    if (header || event.kind !== "message" || event.type !== egg.chunk) return;
+    if (header || event.kind !== "message" || (event.type !== egg.chunk && event.type !== egg.variant)) return;
     // The length is left to the encoder, since the recorded chunks may have had another size.
     const copied = event.type.protocol.header.filter(
       ({ name, schema }) => !schema.volatile && name !== "messageLength",
