@@ -1,4 +1,4 @@
--- Wireshark plugin written by podwire. Fingerprint: a7985eb9c3f015e2
+-- Wireshark plugin written by podwire. Fingerprint: 23e22ca45e819a49
 -- To change it, change the schemas and run: podwire lua
 -- It works in Wireshark 4.0 and later. Put it in the folder that Help > About > Folders calls Personal Lua Plugins.
 --
@@ -8,7 +8,7 @@
 -- luacheck: read globals ProtoExpert ProtoField register_menu report_failure set_plugin_info Struct TextWindow UInt64
 
 -- A second copy, such as one given with -X beside an installed one, steps back.
-local fingerprint, loaded = "ba9520d079929b88", rawget(_G, "podwire_fingerprint")
+local fingerprint, loaded = "4529f48423be9f15", rawget(_G, "podwire_fingerprint")
 if loaded and loaded ~= fingerprint then
   report_failure("podwire: a plugin with other schemas is loaded already, so this one is not. Replace that with podwire lua --install, or remove it with --uninstall.")
 end
@@ -2952,14 +2952,23 @@ modules.plugin.register({
         flags = { { name = "messageFlags.reliable", label = "reliable", type = "bool", bit = 0 } },
       },
       [8] = { path = "sequenceNumber", label = "sequenceNumber", type = "int32", doc = "Counts from 0." },
+      [16] = { path = "sequenceNumber", label = "sequenceNumber", type = "int32", doc = "Counts from 0." },
       [9] = {
+        path = "notationFileLength", label = "notationFileLength", type = "int32", doc = "The size of the whole egg.",
+      },
+      [17] = {
         path = "notationFileLength", label = "notationFileLength", type = "int32", doc = "The size of the whole egg.",
       },
       [10] = {
         path = "thisMessageLength", label = "thisMessageLength", type = "int32",
         doc = "How many bytes of notationData are egg.",
       },
+      [18] = {
+        path = "thisMessageLength", label = "thisMessageLength", type = "int32",
+        doc = "How many bytes of notationData are egg.",
+      },
       [11] = { path = "notationData", label = "notationData", type = "bytes" },
+      [19] = { path = "notationData", label = "notationData", type = "bytes" },
       [12] = { path = "requestingHost", label = "requestingHost", type = "int32" },
       [13] = { path = "respondingHostID", label = "respondingHostID", type = "int32" },
       [14] = {
@@ -2972,7 +2981,7 @@ modules.plugin.register({
         names = { [1] = "BattleTech" },
         doc = "Other values are not recorded.",
       },
-      [16] = { path = "body", label = "body", type = "bytes" },
+      [20] = { path = "body", label = "body", type = "bytes" },
     }
     return {
       name = "l4", wireshark_name = "l4", alternate_name = "podwire_l4", title = "L4 console to pod",
@@ -3022,6 +3031,24 @@ modules.plugin.register({
           if not (read.i32(data, start) == 5) then return false end
           if stop - start < 24 then return nil end
           if not (read.i32(data, start + 20) == 1) then return false end
+          return true
+        end,
+        function(m, data, start, stop)
+          if stop - start < 20 then return nil end
+          local read1 = read.u32(data, start + 16)
+          if not (read1 >= 12) then return false end
+          if not (read1 <= 65536) then return false end
+          if not ((read1 + 16) >= 28) then return false end
+          if not ((read1 + 16) <= 1048576) then return false end
+          if not ((read.i32(data, start) == 0) or ((read1 - 24) >= 64)) then return false end
+          if stop - start < 36 then return nil end
+          local read2 = read.i32(data, start + 32)
+          if not (read2 >= 64) then return false end
+          if stop - start < 40 then return nil end
+          local read3 = read.i32(data, start + 28)
+          local read4 = read.i32(data, start + 36)
+          if not (((read3 >= 0) and (read4 > 0)) and (read4 <= (read1 - 24))) then return false end
+          if not ((((((read1 == 1024) and (read4 <= 1000)) or (((read4 >= 64) and ((read4 * 2) >= (read1 - 24))) and (wide.compare((wide.from_number(read3) * wide.from_number(read4)), true, read2, false) <= 0))) or ((read3 <= 1) and (read4 == read2))) or (((read3 > 0) and (number.remainder((read2 - read4), read3) == 0)) and (number.divide((read2 - read4), read3) >= ((read4 > 64) and read4 or 64)))) or ((((read3 - 1) > 0) and (number.remainder((read2 - read4), (read3 - 1)) == 0)) and (number.divide((read2 - read4), (read3 - 1)) >= ((read4 > 64) and read4 or 64)))) then return false end
           return true
         end,
       }),
@@ -3226,6 +3253,86 @@ modules.plugin.register({
           },
         },
         {
+          name = "ReceiveEggFileVariant", is_inferred = true, weight = 3, is_distinctive = true,
+          matches = function(m, data, start, stop)
+            if stop - start < 20 then return nil end
+            local read1 = read.u32le(data, start + 16)
+            if not ((read.i32le(data, start) == 0) or ((read1 - 24) >= 64)) then return false end
+            if stop - start < 36 then return nil end
+            local read2 = read.i32le(data, start + 32)
+            if not (read2 >= 64) then return false end
+            if stop - start < 40 then return nil end
+            local read3 = read.i32le(data, start + 28)
+            local read4 = read.i32le(data, start + 36)
+            if not (((read3 >= 0) and (read4 > 0)) and (read4 <= (read1 - 24))) then return false end
+            if not ((((((read1 == 1024) and (read4 <= 1000)) or (((read4 >= 64) and ((read4 * 2) >= (read1 - 24))) and (wide.compare((wide.from_number(read3) * wide.from_number(read4)), true, read2, false) <= 0))) or ((read3 <= 1) and (read4 == read2))) or (((read3 > 0) and (number.remainder((read2 - read4), read3) == 0)) and (number.divide((read2 - read4), read3) >= ((read4 > 64) and read4 or 64)))) or ((((read3 - 1) > 0) and (number.remainder((read2 - read4), (read3 - 1)) == 0)) and (number.divide((read2 - read4), (read3 - 1)) >= ((read4 > 64) and read4 or 64)))) then return false end
+            return true
+          end,
+          is_typical = function(m, data, start, stop)
+            if stop - start < 28 then return nil end
+            if not ((read.i32le(data, start + 4) == 0) and (read.u32le(data, start + 24) <= 1)) then return false end
+            if stop - start < 40 then return nil end
+            local read1 = read.i32le(data, start + 36)
+            if not ((read1 >= 64) and (read1 <= read.i32le(data, start + 32))) then return false end
+            return true
+          end,
+          read = function(m, data, start, stop, at, limit, v, tree)
+            if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[1], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[2], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[2], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[3], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[3], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[4], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[4], at, at + 4, read.u32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[5], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[5], at, at + 4, read.u32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[6], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[6], at, at + 4, read.i32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[7], at - start, 4, limit - at) end
+            if tree then show.value(m, tree, F[7], at, at + 4, read.u32le(data, at)) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[16], at - start, 4, limit - at) end
+            v[16] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[16], at, at + 4, v[16]) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[17], at - start, 4, limit - at) end
+            v[17] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[17], at, at + 4, v[17]) end
+            at = at + 4
+            if limit - at < 4 then return at, problems.short(F[18], at - start, 4, limit - at) end
+            v[18] = read.i32le(data, at)
+            if tree then show.value(m, tree, F[18], at, at + 4, v[18]) end
+            at = at + 4
+            do
+              local size = (limit - at)
+              local last = math.min(at + size, limit)
+              local after = last
+              if last > at or size == 0 then
+                if tree then show.value(m, tree, F[19], at, last, data:sub(at + 1, last)) end
+              end
+              if size < 0 or size > limit - at then return at, problems.short(F[19], at - start, size, limit - at) end
+              at = after
+            end
+            return at
+          end,
+          summary = {
+            { text = "chunk " },
+            { field = F[16], key = 16 },
+            { text = ": " },
+            { field = F[18], key = 18 },
+            { text = " of " },
+            { field = F[17], key = 17 },
+            { text = " bytes" },
+          },
+        },
+        {
           name = "Unknown", is_unknown = true, weight = 0,
           read = function(m, data, start, stop, at, limit, v, tree)
             if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
@@ -3258,10 +3365,10 @@ modules.plugin.register({
               local last = math.min(at + size, limit)
               local after = last
               if last > at or size == 0 then
-                v[16] = data:sub(at + 1, last)
-                if tree then show.value(m, tree, F[16], at, last, v[16]) end
+                v[20] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[20], at, last, v[20]) end
               end
-              if size < 0 or size > limit - at then return at, problems.short(F[16], at - start, size, limit - at) end
+              if size < 0 or size > limit - at then return at, problems.short(F[20], at - start, size, limit - at) end
               at = after
             end
             return at
@@ -3271,7 +3378,7 @@ modules.plugin.register({
             { field = F[6], key = 6, label = " id=", is_spaced = true },
             { field = F[7], key = 7, label = " flags=", is_spaced = true },
             { field = F[5], key = 5, label = " length=", is_spaced = true },
-            { field = F[16], key = 16, label = " body=", is_spaced = true },
+            { field = F[20], key = 20, label = " body=", is_spaced = true },
           },
         },
       },
