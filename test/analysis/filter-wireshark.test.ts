@@ -9,7 +9,10 @@ import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
 import { scratch } from "../support/cli.js";
 import { decode } from "../support/decode.js";
+import { pcapngFile } from "../support/files.js";
 import { matchingFrames, NAMESAKES } from "../support/filter.js";
+import { udpFrame } from "../support/packets.js";
+import { randomPayloads, randomProtocol } from "../support/random-schema.js";
 import { hasTshark, runTshark } from "../support/wireshark.js";
 
 /** Each filter's frames, from one run of tshark; undefined for a filter that it refuses. */
@@ -37,15 +40,26 @@ function filtersOnEveryField(capture: Uint8Array, protocols = builtInProtocols()
   const catalogue = new FieldCatalogue(protocols, { start: () => null });
   const literalOf = (value: unknown, kind: string) => {
     if (value instanceof Uint8Array) return `"${Buffer.from(value).toString("hex").replace(/../g, "\\x$&")}"`;
-    return kind === "text" ? JSON.stringify(value) : String(value);
+    return kind === "text" ? JSON.stringify(value).replace(/\\u00/g, "\\x") : String(value);
   };
   return protocols.flatMap((protocol) =>
-    ["message", ...namedFields(protocol).map(({ name }) => name)].flatMap((path) => {
+    [
+      "message",
+      "unclaimed",
+      "expert.malformed",
+      "expert.sliced",
+      ...namedFields(protocol).map(({ name }) => name),
+    ].flatMap((path) => {
       const name = `${protocol.name}.${path}`;
       const { read, kind } = catalogue.get(name);
-      const values = messages.flatMap((message) => listOf(read(message)));
+      // A filter has no way to write NaN or an infinity.
+      const values = messages
+        .flatMap((message) => listOf(read(message)))
+        .filter((value) => typeof value !== "number" || Number.isFinite(value));
       if (values.length === 0) return [];
-      return kind === "presence" ? [name] : [name, `${name} == ${literalOf(values[values.length >> 1], kind)}`];
+      const tests = kind === "presence" ? [name] : [name, `${name} == ${literalOf(values[values.length >> 1], kind)}`];
+      // In a malformed message, the two can differ on where the last field ends.
+      return path === "unclaimed" ? tests.map((each) => `${each} && !${protocol.name}.expert.malformed`) : tests;
     }),
   );
 }
@@ -204,9 +218,25 @@ describe.skipIf(!hasTshark)("tshark gives the same answers", () => {
     expectSameAnswers(capture, spelled, { protocols });
   });
 
-  test.each(["netchan/two-players-relay.pcapng"])("on every field of %s", (name) => {
+  test.each([
+    "netchan/two-players-relay.pcapng",
+    "games/86box-switch.pcap",
+    "games/chocolate-doom.pcap",
+    "l4/mission.pcapng",
+  ])("on every field of %s", (name) => {
     const capture = readFileSync(`captures/${name}`);
     expectSameAnswers(capture, [...filtersOnEveryField(capture), "eth.addr == ff:ff:ff:ff:ff:ff"]);
+  });
+
+  test("on every field of random schemas", () => {
+    const seeds = Array.from({ length: 20 }, (_, seed) => seed);
+    const protocols = seeds.map((seed) => randomProtocol(seed, `random${seed}`, 7100 + seed));
+    const capture = pcapngFile(
+      seeds.flatMap((seed) =>
+        randomPayloads(seed, 25).map((payload) => udpFrame({ destinationPort: 7100 + seed, payload })),
+      ),
+    );
+    expectSameAnswers(capture, filtersOnEveryField(capture, protocols), { protocols });
   });
 
   test.each(["l4/relaunch", "l4/cooked", "l4/sliced", "netchan/tunnel-dialects"])("on the frames of %s", (name) => {

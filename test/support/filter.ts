@@ -64,7 +64,7 @@ export const NAMESAKES = {
       concat([2, 2], Buffer.from("5\0\0\0\0\0"), [8]),
       concat([3, 1, 0x3f, 0xc0, 0, 0, 9]),
       concat([3, 3, 0xbf, 0xc0, 0, 0, 0xff]),
-      concat([4, 0, 9]),
+      concat([4, 0]),
     ].map((payload) => udpFrame({ destinationPort: 7001, payload })),
   ),
   /** With the frames that each matches. */
@@ -86,7 +86,7 @@ export const NAMESAKES = {
     "quake.turn": [6],
     "quake.turn & 0x40 && quake.turn < 0": [6],
     'quake.note == ""': [7],
-    "len(quake.tail) == 1": [7],
+    "len(quake.tail) == 0": [7],
     "quake[0] == 3": [5, 6],
   },
 };

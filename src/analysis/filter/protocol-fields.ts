@@ -3,7 +3,16 @@ import type { CaptureEvent, Flow, Message, Transfer } from "../../engine/events.
 import { unclaimedBytes } from "../../engine/message.js";
 import { fieldAt, type Protocol, type TransferType } from "../../schema/model.js";
 import { fieldReader, fromLayers, type LayerReader } from "./layer-values.js";
-import { type FieldEntry, type FilterField, type Kind, listOf, type Operand, PRESENT, type Values } from "./values.js";
+import {
+  type FieldEntry,
+  type FilterField,
+  type Kind,
+  listOf,
+  type Operand,
+  PRESENT,
+  type Scalar,
+  type Values,
+} from "./values.js";
 import { type Family, fieldsOfType, type NamedField, namedFields } from "./wireshark-names.js";
 
 const KINDS: Readonly<Record<Family, Kind>> = {
@@ -20,6 +29,9 @@ const KINDS: Readonly<Record<Family, Kind>> = {
 
 const present = (condition: unknown): Values => (condition ? PRESENT : undefined);
 
+/** In Wireshark, text ends at its first NUL. */
+const beforeNul = (text: Scalar): string => (text as string).split("\0", 1)[0];
+
 function membersReader(protocol: Protocol, members: NamedField["members"]): Operand["read"] {
   return fromLayers(protocol, (type): LayerReader | undefined => {
     const own = new Set(fieldsOfType(type));
@@ -27,6 +39,7 @@ function membersReader(protocol: Protocol, members: NamedField["members"]): Oper
     const read = field && fieldReader(type, field.path);
     if (!read) return undefined;
     if (bit !== undefined) return (layer) => listOf(read(layer)).map((value) => ((value as number) >>> bit) & 1);
+    if (field.shape === "text") return (layer) => listOf(read(layer)).map(beforeNul);
     // A payload that another protocol has taken is shown as that protocol's messages, and not as a field.
     return field.path === type.payload?.field.path ? (layer) => ("outer" in layer ? undefined : read(layer)) : read;
   });
