@@ -39,7 +39,7 @@ function filtersOnEveryField(capture: Uint8Array, protocols = builtInProtocols()
   const { messages } = decode(capture, { protocols });
   const catalogue = new FieldCatalogue(protocols, { start: () => null });
   const literalOf = (value: unknown, kind: string) => {
-    if (value instanceof Uint8Array) return `"${Buffer.from(value).toString("hex").replace(/../g, "\\x$&")}"`;
+    if (value instanceof Uint8Array) return `"${Buffer.from(value).toString("hex", 0, 100).replace(/../g, "\\x$&")}"`;
     return kind === "text" ? JSON.stringify(value).replace(/\\u00/g, "\\x") : String(value);
   };
   return protocols.flatMap((protocol) =>

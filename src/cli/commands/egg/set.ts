@@ -42,7 +42,8 @@ function edited({ path, ini, savedAs }: Egg, edits: Edits): EggEditor {
   }
   for (const address of edits.removePilot) editor.removePilot(address);
   for (const [name, value] of edits.remove.map(split)) {
-    if (value === undefined && (editor.hasSection(name) || !name.includes("."))) editor.removeSection(name);
+    if (value === undefined && (editor.hasSection(name) || isIPv4(name) || !name.includes(".")))
+      editor.removeSection(name);
     else editor.remove(editor.pathOf(name), value);
   }
   for (const [name, value] of edits.settings.map(assignment)) editor.set(editor.pathOf(name), value);
