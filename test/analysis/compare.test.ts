@@ -5,8 +5,8 @@ import { Audience } from "../../src/analysis/observer.js";
 import { sha256 } from "../../src/output/digest.js";
 import { resolveProtocol } from "../../src/schema/resolve.js";
 import { decode } from "../support/decode.js";
-import { CONSOLE, l4Message, Wire } from "../support/l4.js";
-import { udpFrame } from "../support/packets.js";
+import { CONSOLE, l4Message, makeEgg, Wire } from "../support/l4.js";
+import { concat, u32, udpFrame } from "../support/packets.js";
 
 function profileOf(frames: Uint8Array[], options = {}) {
   const profile = new Profile(sha256);
@@ -58,6 +58,18 @@ test("constant bodies that differ only far from their start are told apart", () 
   );
   expect(compareProfiles(first, second)).toMatchObject([{ field: "body" }]);
   expect(compareProfiles(first, first)).toEqual([]);
+});
+
+test("eggs in chunks of another size are compared as whole files", () => {
+  const [first, second] = [1, 2].map((seed) => {
+    const [wire, egg] = [new Wire(), makeEgg(1500, seed)];
+    const chunks = [0, 1, 2].map((n) => {
+      const header = [n, egg.length, 500].flatMap((value) => u32(value, true));
+      return l4Message({ messageID: 3, flags: 1 }, concat(header, egg.subarray(500 * n, 500 * (n + 1))));
+    });
+    return profileOf([...wire.open(), ...wire.poll(), ...wire.send(CONSOLE, chunks), ...wire.close()]);
+  });
+  expect(compareProfiles(first, second)).toMatchObject([{ field: "egg (SHA-256)" }]);
 });
 
 test("bodies that vary say nothing", () => {

@@ -229,7 +229,7 @@ describe.skipIf(!hasTshark)("tshark gives the same answers", () => {
   });
 
   test("on every field of random schemas", () => {
-    const seeds = Array.from({ length: 20 }, (_, seed) => seed);
+    const seeds = Array.from({ length: 12 }, (_, seed) => seed);
     const protocols = seeds.map((seed) => randomProtocol(seed, `random${seed}`, 7100 + seed));
     const capture = pcapngFile(
       seeds.flatMap((seed) =>

@@ -91,7 +91,7 @@ export function compareProfiles(first: Profile, second: Profile): Difference[] {
   for (const [name, digests] of first.files) {
     const others = second.files.get(name);
     const chunk = [...first.kinds.values()].find(({ type }) =>
-      type.protocol.transfers.some((each) => each.name === name && each.chunk === type),
+      type.protocol.transfers.some((each) => each.name === name && (type === each.chunk || type === each.variant)),
     );
     // A file made anew for each session, such as a random map, is marked volatile.
     const isVolatile = chunk?.type.body.some(({ shape, schema }) => shape === "bytes" && schema.volatile);

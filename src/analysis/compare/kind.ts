@@ -25,7 +25,7 @@ const comparedFields = memoize((type: MessageType): Field[][] => {
   const { transfers, schema } = type.protocol;
   // A file's chunks are compared as the whole file, and sequence numbers only count messages.
   const ignored = transfers
-    .filter(({ chunk }) => chunk === type)
+    .filter(({ chunk, variant }) => type === chunk || type === variant)
     .flatMap(({ schema }) => [schema.offset, schema.length, schema.total, schema.data])
     .concat(schema.sequence?.number ?? []);
   const isCompared = ({ path, schema, isHidden }: Field): boolean =>
