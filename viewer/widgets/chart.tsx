@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import uPlot from "uplot";
+import type uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { useSize } from "./use-size.js";
 
@@ -42,7 +42,7 @@ interface Props {
 
 function pathsOf(plot: uPlot, { x, y, isJoined }: Series, shape: Props["shape"]): uPlot.Series.Paths {
   const [stroke, fill, clip] = [new Path2D(), new Path2D(), new Path2D()];
-  const radius = 2 * uPlot.pxRatio;
+  const radius = 2 * devicePixelRatio;
   const { left, top, width, height } = plot.bbox;
   clip.rect(left - radius, top - radius, width + 2 * radius, height + 2 * radius);
   const { min = 0, max = 0 } = plot.scales.x;
@@ -135,6 +135,7 @@ export function Chart(props: Props): JSX.Element {
   const { description, series, marker, describe, onPick } = props;
   const frame = useRef<HTMLDivElement>(null);
   const size = useSize(frame);
+  const [library, setLibrary] = useState<{ readonly default: typeof uPlot }>();
   const [plot, setPlot] = useState<uPlot>();
   const [point, setPoint] = useState<Point & { readonly of: readonly Series[] }>();
   const [, redraw] = useState(0);
@@ -142,10 +143,14 @@ export function Chart(props: Props): JSX.Element {
   const isVisible = size.width > 0;
 
   useLayoutEffect(() => {
-    if (!isVisible) return;
+    // The library is started only now, so that it does not slow the opening of the page.
+    void import("uplot").then(setLibrary);
+  }, []);
+  useLayoutEffect(() => {
+    if (!isVisible || !library) return;
     const data = [null, ...series.map(({ x, y }) => [x, y])] as unknown as uPlot.AlignedData;
     const hooks = { draw: [() => redraw((count) => count + 1)] };
-    const fresh = new uPlot({ ...optionsOf(props), ...size, hooks }, data, frame.current as HTMLElement);
+    const fresh = new library.default({ ...optionsOf(props), ...size, hooks }, data, frame.current as HTMLElement);
     fresh.over.onmousemove = (event) => {
       const nearest = onPick && nearestPoint(fresh, series, event);
       setPoint(nearest && { ...nearest, of: series });
@@ -156,7 +161,7 @@ export function Chart(props: Props): JSX.Element {
     };
     setPlot(fresh);
     return () => fresh.destroy();
-  }, [series, isVisible]);
+  }, [series, isVisible, library]);
   useEffect(() => {
     if (isVisible) plot?.setSize(size);
   }, [size]);
@@ -172,7 +177,7 @@ export function Chart(props: Props): JSX.Element {
     setPoint({ series: next, index, of: series });
   };
   const pixels = (value: number, scale: "x" | "y"): string =>
-    `${(plot?.valToPos(value, scale, true) ?? 0) / uPlot.pxRatio}px`;
+    `${(plot?.valToPos(value, scale, true) ?? 0) / devicePixelRatio}px`;
 
   return (
     <div class="chart" role="img" aria-label={description} tabIndex={onPick ? 0 : undefined} onKeyDown={onKeyDown}>

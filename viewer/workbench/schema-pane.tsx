@@ -37,7 +37,7 @@ export function SchemaPane({ project, workspace }: { project: Project; workspace
           </>
         )}
       </h2>
-      <SchemaEditor text={draft.text} mistake={draft.mistake} onEdit={edit} />
+      <SchemaEditor draft={draft} onEdit={edit} />
       {problem && (
         <p class="mistake" role="alert">
           ✕ {printable(problem)}
