@@ -76,6 +76,9 @@ export function EggCard({ session, egg, onJump }: GameViewProps & { egg: Transfe
             ? `✓ All ${counted(egg.size, "byte")} arrived, in ${(1000 * secondsBetween(egg.first, egg)).toFixed(0)} ms`
             : `✕ Incomplete, ${missingText(egg)}`}
         </p>
+        {egg.differences.length > 0 && (
+          <p class="caution">Unlike the chunks on record: {egg.differences.join("; ")}.</p>
+        )}
         <ChunkBar egg={egg} />
         <dl>
           {settings.map((setting) => (
