@@ -160,8 +160,8 @@ export function workbenchTests(open: Open) {
   test("names a field of a text protocol's unknown command", async () => {
     const wire = new Wire({ podPort: 31457 });
     const lines = ["playernum 1", "pline 1 hello", "wave 12ab", "wave 13cd", "playerleave 1"];
-    const frames = lines.map((line) => wire.segment(POD, Buffer.from(`${line}\xff`, "latin1")));
-    const capture = scratchFile("game.pcapng", captureOf(at(0, [...wire.open(), ...frames])));
+    const frames = [...wire.open(), ...lines.map((line) => wire.segment(POD, Buffer.from(`${line}\xff`, "latin1")))];
+    const capture = scratchFile("game.pcapng", captureOf(at(0, frames)));
     const user = await open(report([capture]));
     await user.tab("Workbench");
     await user.sees(`${FIRST_ROW} .bytes`).toBe("31 32 61 62");
