@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { alarms, check } from "../support/check.js";
 import { samples } from "../support/decode.js";
@@ -42,4 +42,8 @@ test.each([
   const [first, ...others] = check(capture);
   expect(first).toMatchObject({ code, severity: "warning", about: { text } });
   expect(new Set(others.map((entry) => entry.code))).toEqual(new Set(["resend-storm"]));
+});
+
+test.each(readdirSync("captures/games").filter((name) => name.endsWith(".pcap")))("games/%s is healthy", (name) => {
+  expect(alarms(readFileSync(`captures/games/${name}`))).toEqual([]);
 });

@@ -81,6 +81,7 @@ function contentOf(fields: readonly Field[], values: Fields): number {
 }
 
 function valueHash(field: Field, value: Value): number {
+  if (value === undefined) return 0;
   if (Number.isInteger(value)) return value as number;
   if (value instanceof Uint8Array) return hashOf(value);
   if (Array.isArray(value)) return value.reduce((hash: number, each) => mixed(hash, valueHash(field, each)), 1);
