@@ -1,45 +1,73 @@
-import { valuesText } from "../analysis/discover/draft.js";
-import { type Layout, MIN_SAMPLES, SURE_SAMPLES } from "../analysis/discover/layouts.js";
+import { type InferredField, valuesText } from "../analysis/discover/field-report.js";
+import type { Framing } from "../analysis/discover/framing.js";
+import { type Layout, MIN_SAMPLES } from "../analysis/discover/layouts.js";
+import type { PortTraffic } from "../analysis/discover/ports.js";
 import { counted } from "../engine/events.js";
+import { printable } from "../schema/text.js";
 import type { Paint } from "./paint.js";
 import { tableLines } from "./table.js";
 
+const MAX_VALUES_LENGTH = 60;
+
+const PORTS_NAMED = 3;
+
 const CAUTIONS: Record<Layout["confidence"], string> = {
-  "too-few-samples": `too few samples to tell the fields; it takes ${MIN_SAMPLES}, and better ${SURE_SAMPLES}`,
-  tentative: `few samples, so this is tentative; capture ${SURE_SAMPLES} or more`,
+  "too-few-samples": `too few samples to tell the fields, so these are a guess; it takes ${MIN_SAMPLES} or more`,
+  tentative: "tentative: the values fit other layouts nearly as well; capture more varied traffic",
   inferred: "",
 };
 
+function framingText(framing: Framing): string {
+  if (framing.by === "segment") return "no length or terminator was found, so each TCP segment is taken for a message";
+  if (framing.by === "terminator")
+    return `a message ends with ${framing.bytes.map((byte) => `0x${byte.toString(16).padStart(2, "0")}`).join(" ")}`;
+  return `a message is as long as the number at offset ${framing.offset} says${framing.add ? `, plus ${framing.add}` : ""}`;
+}
+
+function fieldRow(field: InferredField): (string | number)[] {
+  const { offset, size, type, name, tentative, occurs, evidence } = field;
+  const values = printable(valuesText(field));
+  const shown = values.length > MAX_VALUES_LENGTH ? `${values.slice(0, MAX_VALUES_LENGTH)}...` : values;
+  return [offset, size, type, name + (tentative ? " ?" : ""), [occurs, shown, evidence].filter(Boolean).join("; ")];
+}
+
 function layoutLines(layout: Layout, paint: Paint): string[] {
-  const { protocol, match, size, count, endian, perSecond, directions, follows, fields, confidence } = layout;
+  const { protocol, message, match, size, maxSize, count, endian, perSecond, directions, follows, fields, confidence } =
+    layout;
   const ids = Object.entries(match).map(
     ([name, value]) => `${name}=${name.endsWith("socket") ? `0x${value.toString(16)}` : value}`,
   );
   const ways = Object.keys(directions);
   const facts = [
-    counted(count, "message"),
-    `body of ${counted(size, "byte")}`,
+    `${layout.isEstimate ? "about " : ""}${counted(count, "message")}`,
+    `body of ${size < maxSize ? `${size} to ` : ""}${counted(maxSize, "byte")}`,
     endian && `${endian}-endian`,
     perSecond && `${perSecond} a second`,
   ];
-  const rows = fields.map((field) => [
-    field.offset,
-    field.size,
-    field.type,
-    field.kind,
-    [valuesText(field), field.evidence].filter(Boolean).join("; "),
-  ]);
-  const [heading, ...table] = tableLines([["offset", "size", "type", "kind", "values"], ...rows]);
+  const [heading, ...table] = tableLines([["offset", "size", "type", "name", "values"], ...fields.map(fieldRow)]);
   return [
-    `${paint("message", [protocol, ...ids].join(" "))}: ${facts.filter(Boolean).join(", ")}`,
+    `${paint("message", [protocol, message, ...ids].join(" "))}: ${facts.filter(Boolean).join(", ")}`,
     `  ${ways.slice(0, 2).join(", ")}${ways.length > 2 ? ` and ${ways.length - 2} more` : ""}, from frame ${layout.frame}`,
     ...(follows ? [`  follows ${follows.message} (${Math.round(100 * follows.share)}%)`] : []),
-    ...(size > 0 && CAUTIONS[confidence] ? [paint("warning", `  ${CAUTIONS[confidence]}`)] : []),
-    ...(rows.length ? [paint("quiet", heading), ...table] : []),
+    ...(maxSize > 0 && CAUTIONS[confidence] ? [paint("warning", `  ${CAUTIONS[confidence]}`)] : []),
+    ...(fields.length ? [paint("quiet", heading), ...table] : []),
   ];
 }
 
 export function layoutsText(layouts: readonly Layout[], paint: Paint): string {
-  if (layouts.length === 0) return "The capture holds no unknown messages.\n";
-  return `${layouts.map((layout) => layoutLines(layout, paint).join("\n")).join("\n\n")}\n\nAll of this is inferred from the traffic alone.\n`;
+  const blocks = layouts.flatMap((layout, n) => {
+    const { protocol, framing } = layout;
+    const opening = framing && layouts[n - 1]?.protocol !== protocol ? [`${protocol}: ${framingText(framing)}`] : [];
+    return [...opening, layoutLines(layout, paint).join("\n")];
+  });
+  return `${blocks.join("\n\n")}\n\nAll of this is inferred from the traffic alone. A ? marks what is tentative.\n`;
+}
+
+export function passedOverText(ports: readonly PortTraffic[]): string {
+  const named = ports
+    .slice(0, PORTS_NAMED)
+    .map(({ transport, port, packets }) => `${transport.toUpperCase()} ${port} (${counted(packets, "packet")})`);
+  const more = ports.length > PORTS_NAMED ? ` and ${counted(ports.length - PORTS_NAMED, "more port")}` : "";
+  const [{ transport, port }] = ports;
+  return `passed over quieter undecoded traffic on ${named.join(", ")}${more}; choose one with -Y "${transport}.port == ${port}"`;
 }

@@ -1,87 +1,131 @@
-import type { ProtocolEntry } from "../../schema/file-format.js";
-import type { Protocol } from "../../schema/model.js";
-import type { Endian, FieldSchema } from "../../schema/types.js";
-import type { InferredField } from "./field-kinds.js";
-import type { Group } from "./groups.js";
-import type { Layout } from "./layouts.js";
+// Writes what was discovered as a protocol of a schema file.
+import { counted } from "../../engine/events.js";
+import type { MessageSchema, ProtocolSchema } from "../../schema/types.js";
+import { FieldWriter, fixedSizeOf, type Surroundings } from "./draft-fields.js";
+import { type Glossary, nameOf } from "./glossary.js";
+import type { Home } from "./home.js";
+import { type Layout, matchOf } from "./layouts.js";
+import type { Seen } from "./sampler.js";
+import { type Leaf, type Part, partListsOf } from "./structure/parts.js";
+import type { Discovered, Study } from "./studies.js";
+import type { Variant } from "./variants.js";
 
-type MessageEntry = NonNullable<ProtocolEntry["messages"]>[number];
+const FIELDS_IN_SUMMARY = 5;
+/** A message that comes this often, and at least once a second, is folded in the timeline. */
+const ROUTINE_COUNT = 100;
 
-/** In Wireshark a name has one type, so the name says which kind of type it is. */
-function fieldName({ kind, type, offset }: InferredField): string {
-  const stem =
-    type === "f64"
-      ? "double"
-      : type.startsWith("i") && type !== "ipv4"
-        ? "signed"
-        : kind === "unsigned"
-          ? "value"
-          : kind;
-  return `${stem}_${offset}`;
+export type Draft = Partial<ProtocolSchema> & { readonly name: string };
+
+/** Whether the fields alone say where a message ends. */
+function isSelfDelimiting(parts: readonly Part[]): boolean {
+  return partListsOf(parts)
+    .flat()
+    .every((part) => {
+      if (part.part === "choice") return part.on !== "size";
+      return part.part === "optional" || (part.extent !== "rest" && part.extent !== "word");
+    });
 }
 
-export function valuesText({ kind, min, max, samples }: InferredField): string {
-  const shown = samples.map((value) => (kind === "text" ? JSON.stringify(value) : value)).join(", ");
-  return min === undefined || kind === "enum" || min === max ? shown : `${min} to ${max}`;
+/** The fixed fields that all of a protocol's messages begin with. One kind alone needs a header only for its length. */
+function headerOf({ home, structure, variants }: Study): Leaf[] {
+  const { parts } = structure;
+  const fixed = parts.slice(0, parts.findIndex((part) => fixedSizeOf([part]) === undefined) >>> 0) as Leaf[];
+  const { framing } = home;
+  if (variants.length > 1) return fixed;
+  return framing?.by === "length" ? fixed.filter(({ offset }) => offset <= framing.offset) : [];
 }
 
-function fieldEntry(field: InferredField, endian: Endian | undefined): FieldSchema {
-  const { type, size, kind, evidence } = field;
-  const isSized = type === "bytes" || type === "text";
+function framingKeys({ framing }: Home, header: readonly Leaf[], glossary: Glossary): Partial<ProtocolSchema> {
+  if (framing?.by === "terminator") return { terminator: framing.bytes.length > 1 ? framing.bytes : framing.bytes[0] };
+  if (framing?.by !== "length") return framing ? { framing: "layout" } : {};
+  const field = nameOf(glossary.of(header.find(({ offset }) => offset === framing.offset) as Leaf));
+  return { length: { field, add: framing.add || undefined } };
+}
+
+/** A message that does not fit then stays unknown, for the next `discover`, rather than being malformed. */
+function conditionsOf(
+  { samples, size, parts }: Variant,
+  { framing }: Home,
+  { rest }: Surroundings,
+): string[] | undefined {
+  if (!rest || framing?.by === "terminator") return undefined;
+  const { overhead = 0, bytes } = samples[0] as Seen;
+  if (size) return [`packetSize ${size.isOrMore ? ">=" : "=="} ${size.bytes + overhead}`];
+  return [fixedSizeOf(parts) === undefined ? "rest == 0" : `packetSize == ${bytes.length + overhead}`];
+}
+
+function summaryOf({ parts, match }: Variant, glossary: Glossary): string | undefined {
+  const isNews = (leaf: Leaf): boolean => {
+    const { kind, checksum } = glossary.of(leaf);
+    return !["constant", "length", "bytes"].includes(kind) && !checksum && match.every(([field]) => field !== leaf);
+  };
+  const names = parts.flatMap((part) => (part.part === "leaf" && isNews(part) ? nameOf(glossary.of(part)) : []));
+  return (
+    names
+      .slice(0, FIELDS_IN_SUMMARY)
+      .map((name) => `${name}={${name}}`)
+      .join(" ") || undefined
+  );
+}
+
+function messagesOf(study: Study, layouts: readonly Layout[], around: Surroundings, skipped: number): MessageSchema[] {
+  const { home, structure, variants } = study;
+  const [client, server] = home.protocol?.roles ?? ["client", "server"];
+  const trailer = home.isBlank ? [] : structure.trailer;
+  const spared = fixedSizeOf(trailer);
+  const rest = around.rest && (spared ? `rest - ${spared}` : "rest");
+  return variants.map((variant) => {
+    const { count, frame, perSecond } = layouts.find(({ message }) => message === variant.name) as Layout;
+    const match = matchOf(variant, home.match, around.glossary);
+    const fields = new FieldWriter({ ...around, rest }).fields([...variant.parts.slice(skipped), ...trailer]);
+    const isSizeInMatch = Object.keys((variant.samples[0] as Seen).length ?? {}).some((path) => path in match);
+    return {
+      name: variant.name,
+      match: Object.keys(match).length ? match : undefined,
+      from: variant.isFromClient === undefined ? undefined : variant.isFromClient ? client : server,
+      where: isSizeInMatch ? undefined : conditionsOf(variant, home, around),
+      inferred: true,
+      doc: `Seen ${counted(count, "time")}, first in frame ${frame}.`,
+      fields: fields.length ? fields : undefined,
+      summary: summaryOf(variant, around.glossary),
+      routine: count >= ROUTINE_COUNT && (perSecond ?? 0) >= 1 && home.isBlank && variants.length > 1 ? [] : undefined,
+    };
+  });
+}
+
+/** Undefined for a TCP stream in which nothing shows where a message ends. */
+export function draftOf({ studies, glossary }: Discovered, layouts: readonly Layout[]): Draft | undefined {
+  const [first] = studies;
+  const { home, structure } = first;
+  const { name, protocol, isBlank, framing } = home;
+  const isByLayout = framing?.by === "segment" || protocol?.framing.kind === "layout";
+  if (framing?.by === "segment" && !isSelfDelimiting(structure.parts)) return undefined;
+  const around: Surroundings = {
+    glossary,
+    endian: isBlank || !protocol ? structure.style.endian : protocol.schema.endian,
+    clientRole: protocol?.roles[0] ?? "client",
+    headerSize: protocol?.headerSize ?? 0,
+    rest: isByLayout && (framing || protocol?.schema.on.tcp?.length) ? undefined : "rest",
+  };
+  const header = isBlank ? headerOf(first) : [];
+  const messages = studies.flatMap((study) => messagesOf(study, layouts, around, header.length));
+  if (!isBlank && protocol)
+    return { name, ...ownKeysOf(protocol.schema), ...(home.isItems ? { items: { messages } } : { messages }) };
+  const fieldsOf = (leaves: readonly Leaf[]): ProtocolSchema["header"] =>
+    leaves.length ? new FieldWriter(around).fields(leaves) : undefined;
   return {
-    name: fieldName(field),
-    type,
-    size: isSized ? size : undefined,
-    endian: isSized || size === 1 || type === "ipv4" ? undefined : endian,
-    doc: `${kind}: ${evidence ?? valuesText(field)}`.slice(0, 60),
+    name,
+    inferred: protocol ? undefined : true,
+    endian: around.endian,
+    on: protocol?.schema.on ?? home.on,
+    header: fieldsOf(header),
+    trailer: fieldsOf(structure.trailer),
+    ...framingKeys(home, header, glossary),
+    messages,
   };
 }
 
-/** Where a group's messages belong: with their own protocol, or in a new one if that only carries them. */
-function homeOf(
-  { type, match, size }: Group,
-  protocols: readonly Protocol[],
-): { entry: ProtocolEntry; own?: Protocol; message: MessageEntry } {
-  const { protocol } = type;
-  const { addressing } = protocol.schema;
-  const link = protocols.some(({ items }) => items === protocol) ? { record: { channel: "channel" } } : undefined;
-  const bySize = { name: `Size${size}`, where: [`packetSize == ${size}`] };
-  if (addressing) {
-    const socket = match[`${addressing.destination}.${addressing.socket}`];
-    return { entry: { name: `socket_${socket.toString(16)}`, on: { ipx: [socket] } }, message: bySize };
-  }
-  if (link) {
-    const channel = match[link.record.channel];
-    return { entry: { name: `channel_${channel}`, on: { netchan: [channel] } }, message: bySize };
-  }
-  const isSizeInMatch = (protocol.schema.length?.field ?? "") in match;
-  const name = ["Message", ...Object.values(match), ...(isSizeInMatch ? [] : [size])].join("_").replaceAll("-", "m");
-  const where = isSizeInMatch ? undefined : [`packetSize == ${size + protocol.headerSize}`];
-  return {
-    entry: { name: protocol.name },
-    own: protocol,
-    message: { name, match: Object.keys(match).length ? match : undefined, where },
-  };
-}
-
-/** A schema that loads as it is, with every message marked as inferred. */
-export function draftOf(found: readonly (readonly [Group, Layout])[], protocols: readonly Protocol[]): ProtocolEntry[] {
-  const entries = new Map<string, ProtocolEntry>();
-  for (const [group, layout] of found) {
-    const { entry: fresh, own, message } = homeOf(group, protocols);
-    const existing = own ?? protocols.find(({ name }) => name === fresh.name);
-    const entry =
-      entries.get(fresh.name) ??
-      (existing ? { name: fresh.name } : { ...fresh, endian: layout.endian ?? "little", inferred: true });
-    entries.set(fresh.name, entry);
-    entry.messages ??= [];
-    if (entry.messages.some(({ name }) => name === message.name)) continue;
-    const usualEndian = existing?.schema.endian ?? entry.endian;
-    const fields = layout.fields
-      .slice(0, 900)
-      .map((field) => fieldEntry(field, layout.endian && layout.endian !== usualEndian ? layout.endian : undefined));
-    const doc = `Seen ${layout.count} ${layout.count === 1 ? "time" : "times"}, first in frame ${layout.frame}.`;
-    entry.messages.push({ ...message, inferred: true, doc, fields: fields.length ? fields : undefined });
-  }
-  return [...entries.values()];
+/** A user's protocol that has no messages yet is repeated in the draft, which then loads without it. */
+function ownKeysOf({ messages, ...keys }: ProtocolSchema): Partial<ProtocolSchema> {
+  return messages.length === 0 && !keys.items ? keys : {};
 }

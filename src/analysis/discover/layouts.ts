@@ -1,28 +1,40 @@
+// What `discover` reports on each kind of message.
 import type { Moment } from "../../capture/frame.js";
 import type { Endian } from "../../schema/types.js";
 import { secondsBetween } from "../observer.js";
-import { describeField, type InferredField } from "./field-kinds.js";
-import type { Group, Sample } from "./groups.js";
-import { type Placed, segment } from "./segmentation.js";
+import { type InferredField, reportsOn } from "./field-report.js";
+import type { Framing } from "./framing.js";
+import { type Glossary, nameOf } from "./glossary.js";
+import type { Sample } from "./rows.js";
+import type { Seen } from "./sampler.js";
+import { best, share, sum } from "./statistics.js";
+import type { Discovered, Study } from "./studies.js";
+import type { Variant } from "./variants.js";
 
-/** With fewer samples nothing is inferred, and with fewer than `SURE_SAMPLES` the result is tentative. */
+/** With fewer samples, the fields are a guess from what bytes usually mean. */
 export const MIN_SAMPLES = 5;
-export const SURE_SAMPLES = 30;
-/** Bytes of all samples that one group's analysis reads. */
-const WORK_PER_GROUP = 64 * 1024;
-/** This many words in a row that are all noise or all zero are one field of bytes. */
-const WORDS_IN_BLOB = 8;
+/** A layout with more than this share of tentative fields is tentative. */
+const MAX_TENTATIVE = 0.25;
 
 export interface Layout extends Moment {
   readonly kind: "layout";
   readonly protocol: string;
-  readonly match: Readonly<Record<string, number>>;
-  /** Of the body. */
+  /** Its name in a draft. */
+  readonly message: string;
+  readonly match: Readonly<Record<string, number | string>>;
+  /** Only where the other end's messages with the same `match` have another layout. */
+  readonly from?: "client" | "server";
+  /** Of the smallest body, and of the largest. */
   readonly size: number;
+  readonly maxSize: number;
   readonly count: number;
+  /** The count is worked out from a sample of the messages. */
+  readonly isEstimate: boolean;
   readonly confidence: "too-few-samples" | "tentative" | "inferred";
   /** Null where nothing in the body shows it. */
   readonly endian: Endian | null;
+  /** How a TCP stream that no protocol takes was cut into messages. */
+  readonly framing?: Framing;
   readonly perSecond: number | null;
   readonly directions: Readonly<Record<string, number>>;
   /** The message that most often comes just before. */
@@ -30,66 +42,78 @@ export interface Layout extends Moment {
   readonly fields: readonly InferredField[];
 }
 
-function mergeBlobs(fields: readonly Placed[], samples: readonly Sample[]): Placed[] {
-  const natureOf = ({ type, offset, size, bits }: Placed): string | undefined => {
-    if (!/^[ui]\d/.test(type)) return undefined;
-    return bits > 7.8 * size
-      ? "noise"
-      : samples.every(({ body }) => body.subarray(offset, offset + size).every((byte) => byte === 0))
-        ? "zero"
-        : undefined;
-  };
-  const natures = fields.map(natureOf);
-  const merged: Placed[] = [];
-  for (let start = 0, end = 1; start < fields.length; start = end++) {
-    while (natures[start] && natures[end] === natures[start]) end++;
-    const { offset } = fields[start];
-    const size = fields[end - 1].offset + fields[end - 1].size - offset;
-    merged.push(
-      ...(size >= 4 * WORDS_IN_BLOB && natures[start]
-        ? [{ type: "bytes", offset, size, bits: 0 } as const]
-        : fields.slice(start, end)),
-    );
+/** The values that identify a variant: those in a known header, and those found in the body. */
+export function matchOf(
+  { samples, match }: Variant,
+  known: Readonly<Record<string, number>>,
+  glossary: Glossary,
+): Layout["match"] {
+  const { length } = samples[0] as Seen;
+  const isOneSize = samples.every(({ bytes }) => bytes.length === samples[0].bytes.length);
+  const found = match.map(([leaf, value]) => [nameOf(glossary.of(leaf)), value]);
+  return { ...known, ...(isOneSize && Object.keys(known).length ? length : {}), ...Object.fromEntries(found) };
+}
+
+/** The weight of the samples by a key, rounded to whole messages. */
+function weighed(
+  samples: readonly Seen[],
+  weights: ReadonlyMap<Sample, number>,
+  keyOf: (sample: Seen) => string | undefined,
+): [string, number][] {
+  const totals = new Map<string, number>();
+  for (const sample of samples) {
+    const key = keyOf(sample);
+    if (key) totals.set(key, (totals.get(key) ?? 0) + (weights.get(sample) as number));
   }
-  return merged;
+  return [...totals].map(([key, total]) => [key, Math.round(total)]);
 }
 
-function infer({ samples: all, type, size }: Group): Pick<Layout, "endian" | "fields"> {
-  const analysed = all[0].body.length;
-  const stride = Math.ceil(all.length / Math.max(SURE_SAMPLES, WORK_PER_GROUP / (analysed || 1)));
-  const samples = all.filter((_, index) => index % stride === 0);
-  const describe = (fields: readonly Placed[], isLittle: boolean): InferredField[] =>
-    fields.map((field) => describeField(field, { samples, fields, isLittle, bodySize: size }));
-  const rest = (offset: number): Placed[] =>
-    offset < size ? [{ type: "bytes", offset, size: size - offset, bits: 0 }] : [];
-  if (samples.length < MIN_SAMPLES) return { endian: null, fields: describe(rest(0), true) };
-
-  // A protocol whose header is all words probably goes on in words, and in the same byte order.
-  const { header, schema } = type.protocol;
-  const wordSize =
-    header.length > 2 && header.every(({ width }) => width === header[0].width) ? header[0].width : undefined;
-  const [little, big] = [true, false].map((isLittle) => segment(samples, isLittle, wordSize));
-  const lead = big.bits - little.bits + (wordSize ? (schema.endian === "little" ? 1 : -1) : 0);
-  const fields = [...mergeBlobs((lead >= 0 ? little : big).fields, samples), ...rest(analysed)];
-  return { endian: Math.abs(lead) < 0.05 ? null : lead > 0 ? "little" : "big", fields: describe(fields, lead >= 0) };
+function layoutsIn(
+  { group, home, structure, variants }: Study,
+  glossary: Glossary,
+  names: ReadonlyMap<number, string>,
+): Layout[] {
+  const { origin, sampler } = group;
+  const { weights } = sampler;
+  return variants.map((variant) => {
+    const samples = variant.samples as readonly Seen[];
+    const sizes = samples.map(({ bytes }) => bytes.length);
+    const count = Math.round(sum(samples, (sample) => weights.get(sample) as number));
+    const seconds = secondsBetween(samples[0].moment, samples[samples.length - 1].moment);
+    const before = weighed(samples, weights, ({ follows }) =>
+      typeof follows === "number" ? names.get(follows) : follows,
+    );
+    const [follows, times = 0] = best(before, ([, each]) => each) ?? [];
+    const fields = reportsOn([...variant.parts, ...structure.trailer], new Set(samples), glossary);
+    const isDoubtful =
+      share(fields, ({ name, tentative }) => tentative && !name.startsWith("position")) > MAX_TENTATIVE;
+    return {
+      kind: "layout",
+      ...samples[0].moment,
+      protocol: "type" in origin ? origin.type.protocol.name : home.name,
+      message: variant.name,
+      match: matchOf(variant, "type" in origin ? origin.match : {}, glossary),
+      from: variant.isFromClient === undefined ? undefined : variant.isFromClient ? "client" : "server",
+      size: Math.min(...sizes),
+      maxSize: Math.max(...sizes),
+      count,
+      isEstimate: variants.length > 1 && sampler.count !== weights.size,
+      confidence: count < MIN_SAMPLES ? "too-few-samples" : isDoubtful ? "tentative" : "inferred",
+      endian: structure.isEndianShown ? structure.style.endian : null,
+      framing: home.framing,
+      perSecond: seconds > 0 ? Number(((count - 1) / seconds).toPrecision(3)) : null,
+      directions: Object.fromEntries(weighed(samples, weights, ({ sender, receiver }) => `${sender} > ${receiver}`)),
+      follows: follows ? { message: follows, share: Number((times / count).toFixed(2)) } : null,
+      fields,
+    };
+  });
 }
 
-export function layoutOf(group: Group): Layout {
-  const { type, match, size, count, first, last } = group;
-  const seconds = secondsBetween(first, last);
-  const [commonest] = [...group.follows].sort((a, b) => b[1] - a[1]);
-  return {
-    kind: "layout",
-    frame: first.frame,
-    time: first.time,
-    protocol: type.protocol.name,
-    match,
-    size,
-    count,
-    confidence: count < MIN_SAMPLES ? "too-few-samples" : count < SURE_SAMPLES ? "tentative" : "inferred",
-    perSecond: seconds > 0 ? Number(((count - 1) / seconds).toPrecision(3)) : null,
-    directions: Object.fromEntries(group.directions),
-    follows: commonest ? { message: commonest[0], share: Number((commonest[1] / count).toFixed(2)) } : null,
-    ...infer(group),
-  };
+/** The commonest first. */
+export function layoutsOf({ studies, glossary }: Discovered): Layout[] {
+  const variants = studies.flatMap((study) => study.variants);
+  const names = new Map(
+    variants.flatMap(({ name, samples }) => samples.map(({ id }) => [id as number, name] as const)),
+  );
+  return studies.flatMap((study) => layoutsIn(study, glossary, names)).sort((a, b) => b.count - a.count);
 }

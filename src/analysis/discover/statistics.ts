@@ -1,88 +1,77 @@
-export function tallied<Item>(items: readonly Item[]): Map<Item, number> {
+export function tallied<Item>(items: Iterable<Item>): Map<Item, number> {
   const counts = new Map<Item, number>();
   for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
   return counts;
 }
 
-export function mean(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
+export function sum<Item>(items: Iterable<Item>, amountOf: (item: Item) => number): number {
+  let total = 0;
+  for (const item of items) total += amountOf(item);
+  return total;
 }
 
 export function share<Item>(items: readonly Item[], test: (item: Item) => boolean): number {
-  return items.filter(test).length / items.length;
+  return sum(items, (item) => Number(test(item))) / (items.length || 1);
 }
 
-export const magnitude = (value: number): number => Math.log2(Math.abs(value) + 1);
+export function median(values: readonly number[]): number {
+  return Float64Array.from(values).sort()[values.length >> 1];
+}
 
-/** One logarithm serves many values, as that of their product. */
-export function meanMagnitude(values: Float64Array): number {
-  let sum = 0;
-  let product = 1;
+/** The first item with the highest score. */
+export function best<Item>(items: Iterable<Item>, scoreOf: (item: Item) => number): Item | undefined {
+  let winner: Item | undefined;
+  let highest = Number.NEGATIVE_INFINITY;
+  for (const item of items) {
+    const score = scoreOf(item);
+    if (score > highest) [winner, highest] = [item, score];
+  }
+  return winner;
+}
+
+export const variety = <Item>(items: readonly Item[], keyOf: (item: Item) => unknown): number =>
+  new Set(items.map(keyOf)).size;
+
+/** At most `count` items from all over the list, in their order. The uneven stride never keeps step with a pattern. */
+export function spread<Item>(items: readonly Item[], count: number): readonly Item[] {
+  if (items.length <= count) return items;
+  const stride = items.length / count;
+  return Array.from({ length: count }, (_, n) => items[Math.floor(n * stride + ((n * 0.618) % 1) * (stride - 1))]);
+}
+
+export const clamp = (value: number, lowest: number, highest: number): number =>
+  Math.max(lowest, Math.min(highest, value));
+
+/** What an event of this probability costs to describe. */
+export const bitsOf = (probability: number): number => -Math.log2(probability);
+
+/** Strong evidence counts for less than it claims, because real messages are not independent draws. */
+export function damped(bits: number, fullUpTo = 4): number {
+  const excess = Math.abs(bits) - fullUpTo;
+  return excess <= 0 ? bits : Math.sign(bits) * (fullUpTo + 1.5 * Math.log2(1 + excess / 2));
+}
+
+/** The bits that a run of values takes in a code that learns them. A value's first use costs `bitsOfNew`. */
+export function learningBits(values: readonly number[], bitsOfNew: (value: number) => number): number {
+  const counts = new Map<number, number>();
+  let bits = 0;
   for (let n = 0; n < values.length; n++) {
-    const value = values[n];
-    product *= Math.abs(value) + 1;
-    if (product < 1e250) continue;
-    sum += Math.log2(product);
-    product = 1;
+    const seen = counts.get(values[n]) ?? 0;
+    const novelty = 0.5 + counts.size / 2;
+    bits += seen ? bitsOf((seen - 0.5) / (n + 0.5)) : bitsOf(novelty / (n + 0.5)) + bitsOfNew(values[n]);
+    counts.set(values[n], seen + 1);
   }
-  return (sum + Math.log2(product)) / values.length;
+  return bits;
 }
 
-/** Counts up to 2,048 values of 32 bits. A body is read in millions of ways, and a Map for each is too slow. */
-class Tally {
-  private static readonly SLOTS = 4096;
-  private readonly keys = new Int32Array(Tally.SLOTS);
-  private readonly counts = new Int32Array(Tally.SLOTS);
-  private readonly usedSlots = new Int32Array(Tally.SLOTS);
-  private distinct = 0;
-
-  add(value: number): void {
-    const { keys, counts } = this;
-    const key = value | 0;
-    let slot = Math.imul(key, 0x9e3779b1) >>> 20;
-    while (counts[slot] > 0 && keys[slot] !== key) slot = (slot + 1) % Tally.SLOTS;
-    if (counts[slot]++ === 0) this.usedSlots[this.distinct++] = slot;
-    keys[slot] = key;
-  }
-
-  /** The bits per value of a code for them, with a table that takes `bitsPerEntry`. This empties the tally. */
-  takeBits(total: number, bitsPerEntry: number): number {
-    let bits = total * Math.log2(total) + this.distinct * bitsPerEntry;
-    while (this.distinct > 0) {
-      const slot = this.usedSlots[--this.distinct];
-      const count = this.counts[slot];
-      if (count > 1) bits -= count * Math.log2(count);
-      this.counts[slot] = 0;
-    }
-    return bits / total;
-  }
+/** The bits of a byte that begins a number: programs mostly send small numbers. */
+export function leadingByteBits(byte: number): number {
+  return LEADING_BYTE_BITS[byte];
 }
 
-const tally = new Tally();
+const LEADING_BYTE_BITS = Array.from({ length: 256 }, (_, byte) => {
+  if (byte === 0) return 2;
+  return bitsOf(0.7 / (6.1 * byte) + 0.25 / 255 + (byte === 255 ? 0.04 : byte === 128 ? 0.01 : 0));
+});
 
-/**
- * The bits per value that the best simple code takes: a table of the values that occur, an even spread over their
- * range, or a spread by order of magnitude.
- */
-export function bitsPerValue(values: Float64Array): number {
-  const { length } = values;
-  let lowest = values[0];
-  let highest = lowest;
-  for (let n = 0; n < values.length; n++) {
-    const value = values[n];
-    if (value < lowest) lowest = value;
-    if (value > highest) highest = value;
-  }
-  if (lowest === highest) return 0;
-  const even = Math.log2(highest - lowest + 1);
-  for (let n = 0; n < length; n++) tally.add(values[n]);
-  const table = tally.takeBits(length, even + 1);
-  let bitsWithinOrders = 0;
-  for (let n = 0; n < values.length; n++) {
-    const value = values[n];
-    const order = 32 - Math.clz32(Math.abs(value - Math.max(lowest, 0)));
-    tally.add(value < 0 ? -order : order);
-    bitsWithinOrders += Math.max(0, order - 1);
-  }
-  return Math.min(even, table, tally.takeBits(length, 3) + bitsWithinOrders / length);
-}
+export const greatestDivisor = (a: number, b: number): number => (b === 0 ? a : greatestDivisor(b, a % b));

@@ -1,11 +1,10 @@
-import { draftOf } from "../../analysis/discover/draft.js";
-import { Groups, MAX_GROUPS } from "../../analysis/discover/groups.js";
-import { layoutOf } from "../../analysis/discover/layouts.js";
+import { Discoverer } from "../../analysis/discover/discoverer.js";
+import { MAX_GROUPS } from "../../analysis/discover/groups.js";
 import { Audience } from "../../analysis/observer.js";
 import { selected } from "../../analysis/selection.js";
 import { counted } from "../../engine/events.js";
 import { jsonLines } from "../../output/json-fields.js";
-import { layoutsText } from "../../output/layouts-text.js";
+import { layoutsText, passedOverText } from "../../output/layouts-text.js";
 import { schemaFileText } from "../../schema/file.js";
 import { cutFileTeller, noProtocolsText, readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
@@ -20,7 +19,7 @@ Rename the messages and fields as you learn what they are, and use the file with
 
 export default defineCommand({
   command: "discover [captures..]",
-  describe: "Work out the layouts of unknown messages",
+  describe: "Work out the layouts of unknown messages, or of an unknown game",
   builder: (yargs) =>
     withCaptures(yargs)
       .options({
@@ -34,29 +33,31 @@ export default defineCommand({
     const output = new Output(argv.output);
     const protocols = await protocolsOf(argv);
     const selection = await selectionOf(argv, protocols);
-    const groups = new Groups();
+    const discoverer = new Discoverer(protocols, selection.filter);
     const capture = await readCaptures(argv, {
-      onEvent: selected(selection, new Audience([groups, cutFileTeller]).onEvent),
+      onEvent: selected(selection, new Audience([discoverer.groups, cutFileTeller]).onEvent),
       onStart: selection.onStart,
+      taps: discoverer.taps,
       protocols,
       output,
     });
-    const found = [...groups.groups.values()]
-      .sort((a, b) => b.count - a.count)
-      .map((group) => [group, layoutOf(group)] as const);
-    if (!capture.hasEvents)
-      tell(`${noProtocolsText(capture)}; for another game's port, see "Another game" in docs/schema.md`);
-    const layouts = found.map(([, layout]) => layout);
-    output.finish(argv.format === "json" ? jsonLines(layouts) : layoutsText(layouts, await output.paint(argv.color)));
-    if (groups.ungrouped) {
-      tell(`left out ${counted(groups.ungrouped, "message")} past the limit of ${MAX_GROUPS} groups`);
+    const { layouts, drafts, undrafted, passedOver } = discoverer.finish(capture);
+    const { ungrouped } = discoverer.groups;
+    if (!capture.hasEvents && layouts.length === 0) tell(noProtocolsText(capture));
+    const nothing = `The ${selection.filter ? "chosen part of the " : ""}capture holds no unknown messages${passedOver.length ? " to learn from" : ""}.\n`;
+    const text = layouts.length ? layoutsText(layouts, await output.paint(argv.color)) : nothing;
+    output.finish(argv.format === "json" ? jsonLines(layouts) : text);
+    if (passedOver.length) tell(passedOverText(passedOver));
+    if (ungrouped) {
+      tell(`left out ${counted(ungrouped, "message")} past the limit of ${MAX_GROUPS} groups, or of the samples kept`);
       raiseStatus(EXIT.notWhole);
     }
     const { draft } = argv;
     if (draft === undefined) return;
-    if (found.length === 0) return tell(`there is nothing to draft, so ${draft} is not written`);
-    const text = schemaFileText(draftOf(found, protocols), HEADING);
-    saveFile(draft, text, "schema");
-    tell(`wrote ${draft}, with ${counted(found.length, "message")}`);
+    for (const name of undrafted) tell(`${name} is not drafted, because nothing shows where its messages end`);
+    if (drafts.length === 0) return tell(`there is nothing to draft, so ${draft} is not written`);
+    saveFile(draft, schemaFileText(drafts, HEADING), "schema");
+    const drafted = layouts.filter(({ protocol }) => !undrafted.includes(protocol));
+    tell(`wrote ${draft}, with ${counted(drafted.length, "message")}`);
   },
 });

@@ -1,0 +1,204 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { Discoverer } from "../../../src/analysis/discover/discoverer.js";
+import { Audience } from "../../../src/analysis/observer.js";
+import { builtInProtocols } from "../../../src/dissectors/protocols.js";
+import { parseSchemaFile, schemaFileText } from "../../../src/schema/file.js";
+import { applySchemaFile } from "../../../src/schema/merge.js";
+import type { Protocol } from "../../../src/schema/model.js";
+import { resolveProtocol } from "../../../src/schema/resolve.js";
+import { decode } from "../../support/decode.js";
+import { CONSOLE, eggChunks, l4Message, POD, Wire } from "../../support/l4.js";
+import { CLIENT, Match } from "../../support/netchan.js";
+import { concat, integer, tcpFrame, u16, udpFrame } from "../../support/packets.js";
+import { type Fields, type Habits, invent, NAMES, noise, seeded, text } from "./invented.js";
+
+type Capture = Parameters<typeof decode>[0];
+
+/** The carriers and the first games, without the other shipped games. */
+const BASE = builtInProtocols().filter(({ schema }) => !schema.replaceable);
+const loaded = (protocols: readonly Protocol[], ...files: string[]) =>
+  files
+    .reduce(
+      (schemas, file) => applySchemaFile(schemas, parseSchemaFile(file, "draft.yaml")),
+      protocols.map(({ schema }) => schema),
+    )
+    .map(resolveProtocol);
+
+function discover(capture: Capture, protocols: readonly Protocol[] = BASE) {
+  const discoverer = new Discoverer(protocols);
+  const { events, decoder } = decode(capture, { protocols }, discoverer.taps);
+  events.forEach(new Audience([discoverer.groups]).onEvent);
+  const found = discoverer.finish(decoder);
+  const yaml = schemaFileText(found.drafts, "");
+  /** The capture's messages by the draft. */
+  const redecoded = (base = BASE) =>
+    decode(capture, { protocols: loaded(base, yaml) }).messages.filter(({ protocol }) =>
+      found.drafts.some(({ name }) => name === protocol),
+    );
+  return { ...found, yaml, redecoded };
+}
+
+function expectAllDecoded(messages: ReturnType<ReturnType<typeof discover>["redecoded"]>, count: number) {
+  const faults = messages.filter(
+    ({ type, malformed, claimedEnd, end }) => type.isUnknown || malformed || claimedEnd < end - 2,
+  );
+  expect(faults.map(({ frame, message, malformed }) => `${frame} ${message} ${malformed}`)).toEqual([]);
+  expect(messages.length).toBe(count);
+}
+
+const onUdp = (messages: Fields[], port = 5000) =>
+  messages.map((fields) => udpFrame({ destinationPort: port, payload: concat(...fields) }));
+
+function onTcp(segments: ArrayLike<number>[]) {
+  let sequence = 1;
+  return segments.map((segment) => {
+    sequence += segment.length;
+    return tcpFrame({
+      sourcePort: 40000,
+      destinationPort: 7000,
+      sequence: sequence - segment.length,
+      payload: concat(segment),
+    });
+  });
+}
+
+describe("from nothing", () => {
+  test.each([
+    ["chocolate-doom.pcap", "udp_2342"],
+    ["chocolate-doom-lowres.pcap", "udp_2342"],
+    ["tetrinet.pcap", "tcp_31457"],
+  ])("the draft for %s decodes it", (file, name) => {
+    const { drafts, redecoded } = discover(`captures/games/${file}`);
+    const messages = redecoded();
+    expect(drafts.map((draft) => draft.name)).toEqual([name]);
+    expect(messages.filter(({ malformed }) => malformed)).toEqual([]);
+    expect(messages.filter(({ type }) => !type.isUnknown).length).toBeGreaterThan(Math.max(50, 0.95 * messages.length));
+  });
+
+  test.each<Habits["tail"]>([undefined, "list", "text", "tagged", "tlv", "mask"])(
+    "a draft decodes other messages of a protocol with %s",
+    (tail) => {
+      const messages = invent(seeded(11), { isLittle: false, tail }, 300);
+      const { yaml } = discover(onUdp(messages.slice(0, 200)));
+      expectAllDecoded(decode(onUdp(messages.slice(200)), { protocols: loaded([], yaml) }).messages, 100);
+    },
+  );
+
+  test("a draft decodes the messages that it came from, whatever their bytes are", () => {
+    const byte = fc.oneof(fc.constant(0), fc.nat(4), fc.integer({ min: 97, max: 100 }), fc.nat(255));
+    const messages = fc.array(fc.array(byte, { minLength: 1, maxLength: 20 }), {
+      minLength: 5,
+      maxLength: 40,
+      size: "max",
+    });
+    const property = fc.property(messages, (all) =>
+      expectAllDecoded(discover(onUdp(all.map((bytes) => [bytes]))).redecoded(), all.length),
+    );
+    fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_CASES ?? 20) });
+  });
+
+  test("takes the busiest ports, and names those that it passes over", () => {
+    const game = invent(seeded(1), { isLittle: true });
+    const { drafts, passedOver } = discover([...onUdp(game.slice(0, 3), 53), ...onUdp(game, 6000)]);
+    expect(drafts).toMatchObject([{ name: "udp_6000", on: { udp: [6000] } }]);
+    expect(passedOver).toMatchObject([{ transport: "udp", port: 53, packets: 3 }]);
+  });
+
+  test("an IPX socket becomes a protocol, with one message for a list of any length", () => {
+    const random = seeded(2);
+    const frames = Array.from({ length: 90 }, (_, n) => {
+      const items = Array.from({ length: random(0, 5) }, () => [
+        ...integer(random(-300, 300), 2, true),
+        random(0, 3),
+        random(0, 9),
+      ]);
+      return new Match({ socket: 0x4444 }).raw(CLIENT, concat(integer(n, 4, true), [items.length], ...items))[0];
+    });
+    const { drafts, layouts, redecoded } = discover(frames);
+    expect(drafts).toMatchObject([{ name: "socket_4444", on: { ipx: [0x4444] } }]);
+    expect(layouts).toMatchObject([{ count: 90, size: 5, maxSize: 25 }]);
+    expectAllDecoded(redecoded(), 90);
+  });
+});
+
+describe("framing", () => {
+  const random = seeded(3);
+  const bodies = Array.from({ length: 90 }, (_, n) =>
+    n % 3 ? [2, ...u16(300 + n), random(0, 9)] : [1, ...text(`${NAMES[random(0, 6)]}\0`)],
+  );
+  /** Joins some messages into one segment. */
+  const joined = (messages: number[][]) =>
+    messages.flatMap((message, n) => (n % 5 === 0 ? [[...message, ...messages[n + 1]]] : n % 5 === 1 ? [] : [message]));
+
+  test.each([
+    [
+      "a length",
+      bodies.map((body) => [0xaa, 0x55, ...u16(body.length), ...body]),
+      { by: "length", offset: 2, size: 2, endian: "big", add: 4 },
+    ],
+    [
+      "a terminator",
+      bodies.map((_, n) => text(`${["say 1 hello", "move 2 17", "quit"][n % 3]}\r\n`)),
+      { by: "terminator", bytes: [13, 10] },
+    ],
+  ])("finds %s", (_, messages, framing) => {
+    const { layouts, redecoded } = discover(onTcp(joined(messages)));
+    expect(layouts[0].framing).toEqual(framing);
+    expectAllDecoded(redecoded(), 90);
+  });
+
+  test("falls back on the messages' own layout", () => {
+    const { drafts, redecoded } = discover(onTcp(bodies));
+    expect(drafts).toMatchObject([{ framing: "layout" }]);
+    expectAllDecoded(redecoded(), 90);
+  });
+
+  test("drafts nothing for a stream of noise", () => {
+    expect(discover(onTcp(bodies.map(() => noise(random, random(20, 200)))))).toMatchObject({
+      drafts: [],
+      undrafted: ["tcp_7000"],
+    });
+  });
+});
+
+describe("with a schema", () => {
+  test("the draft for a declared port loads alone, and after the declaration", () => {
+    const port = "version: 1\nprotocols:\n  - { name: game, endian: little, on: { udp: [5000] } }\n";
+    const { redecoded, drafts } = discover(onUdp(invent(seeded(4), { isLittle: false })), loaded(BASE, port));
+    expect(drafts).toMatchObject([{ name: "game", endian: "big" }]);
+    expectAllDecoded(redecoded([]), 160);
+    expectAllDecoded(redecoded(loaded(BASE, port)), 160);
+  });
+
+  test("a known name is kept, and a field is traced to the egg or to a host", () => {
+    const wire = new Wire();
+    const egg = Buffer.from("[mission]\nlength=600\n[200.0.0.113]\nvehicle=vulture\n");
+    const status = (n: number) => concat(integer(n, 4, true), text("vulture".padEnd(16, "\0")), [200, 0, 0, 113]);
+    const { layouts, drafts } = discover([
+      ...wire.open(),
+      ...eggChunks(egg).map((chunk) => wire.segment(CONSOLE, chunk)),
+      wire.segment(POD, l4Message({ clientID: 0, messageID: 4 }, new Uint8Array())),
+      ...Array.from({ length: 20 }, (_, n) => wire.segment(POD, l4Message({ clientID: 5, messageID: 40 }, status(n)))),
+    ]);
+    expect(drafts[0].messages?.map(({ name }) => name)).toEqual(["Message_5_40", "AcknowledgeEggFile"]);
+    expect(layouts[0]).toMatchObject({
+      match: { clientID: 5, messageID: 40, messageLength: 36 },
+      fields: [{ kind: "counter" }, { evidence: "equals the egg's vehicle" }, { evidence: "is the sender's address" }],
+    });
+    expect(layouts[1].confidence).toBe("too-few-samples");
+  });
+
+  test("a long capture is sampled, and a rare message in it is still found", () => {
+    const messages = Array.from(
+      { length: 9000 },
+      (_, n): Fields => (n === 7777 ? [[2], text("goodbye\0")] : [[1], u16(n)]),
+    );
+    const { layouts, redecoded } = discover(onUdp(messages));
+    expect(layouts).toMatchObject([
+      { count: 8999, isEstimate: true },
+      { count: 1, frame: 7778 },
+    ]);
+    expectAllDecoded(redecoded(), 9000);
+  });
+});
