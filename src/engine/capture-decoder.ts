@@ -51,6 +51,8 @@ const ON_THE_LINK: Owner = { isWanted: true };
 export interface Taps extends DatagramTaps {
   readonly arp?: (arp: Arp) => void;
   readonly owner?: (packet: Packet, owner: Owner) => void;
+  /** Takes the packets that no protocol has taken. One may yet, and `candidate` then becomes wanted. */
+  readonly undecoded?: (packet: Packet, transport: "tcp" | "udp", candidate: Owner | undefined) => void;
   /** Takes every TCP connection, whatever it carries. */
   readonly tcp?: (connection: TcpConnection) => void;
 }
@@ -222,19 +224,23 @@ export class CaptureDecoder implements CaptureFacts {
   private handler(taps: Taps, counts: CaptureDecoder["counts"], otherCounts: Map<string, number>): PacketHandler {
     const { assemblers, undecodedCounter } = this;
     const datagrams = (): DatagramDissector => this.dissector();
+    const undecoded: NonNullable<Taps["undecoded"]> = (packet, transport, candidate) => {
+      undecodedCounter.count(packet, transport, candidate);
+      taps.undecoded?.(packet, transport, candidate);
+    };
     return {
       tcp(packet: Packet): void {
         counts.TCP++;
         if (assemblers.length > 1) assemblers[1].segment(packet);
         if (packet.flags & RST) dropResetCause(packet);
         const connection = assemblers[0].segment(packet);
-        if (connection && !connection.listener?.isWanted) undecodedCounter.count(packet, "tcp", connection.listener);
+        if (connection && !connection.listener?.isWanted) undecoded(packet, "tcp", connection.listener);
         if (taps.owner && connection?.listener) taps.owner(packet, connection.listener);
       },
       udp(packet: Packet): void {
         counts.UDP++;
         const conversation = datagrams().udp(packet);
-        if (!conversation?.isWanted) undecodedCounter.count(packet, "udp", conversation);
+        if (!conversation?.isWanted) undecoded(packet, "udp", conversation);
         if (taps.owner && conversation) taps.owner(packet, conversation);
       },
       ipx(packet: Packet): void {

@@ -93,7 +93,7 @@ class Tally {
 }
 
 /** The lower, the likelier that a server listens there. */
-function portClass(port: number): number {
+export function portClass(port: number): number {
   return port < FIRST_UNPRIVILEGED_PORT ? 0 : port < FIRST_EPHEMERAL_PORT ? 1 : 2;
 }
 

@@ -1,7 +1,7 @@
 import { type InferredField, valuesText } from "../analysis/discover/field-report.js";
-import type { Framing } from "../analysis/discover/framing.js";
 import { type Layout, MIN_SAMPLES } from "../analysis/discover/layouts.js";
-import type { PortTraffic } from "../analysis/discover/ports.js";
+import type { Framing } from "../analysis/discover/traffic/framing.js";
+import type { PortTraffic } from "../analysis/discover/traffic/ports.js";
 import { counted } from "../engine/events.js";
 import { printable } from "../schema/text.js";
 import type { Paint } from "./paint.js";

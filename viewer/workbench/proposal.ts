@@ -1,5 +1,6 @@
-import { Group } from "../../src/analysis/discover/groups.js";
-import { layoutOf } from "../../src/analysis/discover/layouts.js";
+import { habitsIn } from "../../src/analysis/discover/home.js";
+import { inferFields } from "../../src/analysis/discover/infer.js";
+import { secondsBetween } from "../../src/analysis/observer.js";
 import type { Message } from "../../src/engine/events.js";
 import type { Endian } from "../../src/schema/types.js";
 import type { Session } from "../model/session.js";
@@ -16,10 +17,17 @@ export interface Proposal extends Cell {
 export function proposalsFor(_: Session, messages: readonly Message[]): { endian: Endian; proposals: Proposal[] } {
   const [{ type }] = messages;
   const size = bodySizeOf(messages[0]);
-  const group = new Group(type, {}, size, messages[0], messages[0].flow.transport);
-  for (const message of messages.slice(0, MAX_SAMPLES).filter((each) => bodySizeOf(each) === size))
-    group.add(message, bytesIn(message, { from: 0, to: size }) ?? new Uint8Array(), undefined, true);
-  const layout = layoutOf(group);
+  const samples = messages
+    .slice(0, MAX_SAMPLES)
+    .filter((each) => bodySizeOf(each) === size)
+    .map((message) => ({
+      bytes: bytesIn(message, { from: 0, to: size }) ?? new Uint8Array(),
+      seconds: secondsBetween(messages[0], message),
+      sender: message.src,
+      receiver: message.dst,
+    }));
+  // A carrier's habits say nothing of its payload.
+  const layout = inferFields(samples, type.payload ? {} : habitsIn(type.protocol));
   const endian = layout.endian ?? type.protocol.schema.endian;
   const proposals = layout.fields.flatMap(({ offset, size, type, kind, evidence }) => {
     const reading = readingsOf(size, endian).find((each) => each.type === type);

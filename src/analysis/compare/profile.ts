@@ -2,7 +2,7 @@ import type { Message, Transfer } from "../../engine/events.js";
 import { roleOf } from "../../engine/message.js";
 import { valuesAt } from "../../schema/field-values.js";
 import type { MessageType } from "../../schema/model.js";
-import { identityOf } from "../discover/groups.js";
+import { identityOf } from "../discover/traffic/groups.js";
 import type { MessageHandler, Observer } from "../observer.js";
 import { Kind, type Store } from "./kind.js";
 

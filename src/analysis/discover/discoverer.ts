@@ -2,11 +2,11 @@
 import type { CaptureFacts, Taps } from "../../engine/capture-decoder.js";
 import type { Protocol } from "../../schema/model.js";
 import type { Filter } from "../filter/filter.js";
-import { type Draft, draftOf } from "./draft.js";
-import { Groups } from "./groups.js";
+import { type Draft, draftOf } from "./draft/protocol.js";
 import { type Layout, layoutsOf } from "./layouts.js";
-import { Ports, type PortTraffic } from "./ports.js";
 import { study } from "./studies.js";
+import { Groups } from "./traffic/groups.js";
+import { Ports, type PortTraffic } from "./traffic/ports.js";
 
 export interface Discovery {
   /** Protocol by protocol, the busiest first. */

@@ -35,8 +35,8 @@ export interface InferredField {
 /** `cells` are the ones to report on. */
 export function reportOn(entry: Entry, cells: readonly Row[], occurs?: string): InferredField {
   const { column, kind, claim } = entry;
-  const distinct = [...new Set(cells.map((cell) => column.valueOf(cell)))];
-  const numbers = column.isNumber ? (distinct as number[]).filter(Number.isFinite) : [];
+  const distinct = [...new Set(cells.map((cell) => column.exactValueOf(cell)))];
+  const numbers = distinct.every((value) => typeof value === "number") ? distinct.filter(Number.isFinite) : [];
   return {
     name: nameOf(entry),
     offset: cells[0].start,
@@ -47,7 +47,7 @@ export function reportOn(entry: Entry, cells: readonly Row[], occurs?: string): 
     meaning: claim?.meaning,
     distinct: distinct.length,
     ...(numbers.length ? { min: Math.min(...numbers), max: Math.max(...numbers) } : {}),
-    samples: kind === "enum" ? numbers.sort((a, b) => a - b).slice(0, 16) : distinct.slice(0, SAMPLES_SHOWN),
+    samples: kind === "enum" && numbers.length ? numbers.sort((a, b) => a - b).slice(0, 16) : distinct.slice(0, SAMPLES_SHOWN),
     evidence: [entry.evidence, claim?.evidence].filter(Boolean).join("; ") || undefined,
     tentative: column.leaf.certainty < SURE || claim?.isTentative === true,
     occurs,

@@ -61,7 +61,9 @@ function checksumClaim({ algorithm, from, spared, bits, size }: FoundChecksum, c
 function ownClaim({ column, kind, checksum }: Entry, known: KnownValues | undefined): Claim | undefined {
   const { role, form } = column.leaf;
   if (checksum) return checksumClaim(checksum, column.cells.length);
-  if (role) return { meaning: role.kind, evidence: role.evidence, isTentative: column.cells.length < 8 };
+  // Two sizes fit a length or a count by chance, and so do the values of a few messages.
+  const isTentative = column.cells.length < 8 || (kind === "length" && new Set(column.values).size < 3);
+  if (role) return { meaning: role.kind, evidence: role.evidence, isTentative };
   if (form === "padding") return { meaning: "padding", evidence: "fills up to an aligned place, or to the end" };
   if (form === "bytes") return undefined;
   const moves = kind === "float" || kind === "signed" || kind === "unsigned";

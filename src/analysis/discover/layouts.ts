@@ -1,14 +1,14 @@
 // What `discover` reports on each kind of message.
 import type { Moment } from "../../capture/frame.js";
-import type { Endian } from "../../schema/types.js";
+import type { Endian, Values } from "../../schema/types.js";
 import { secondsBetween } from "../observer.js";
 import { type InferredField, reportsOn } from "./field-report.js";
-import type { Framing } from "./framing.js";
 import { type Glossary, nameOf } from "./glossary.js";
 import type { Sample } from "./rows.js";
-import type { Seen } from "./sampler.js";
 import { best, share, sum } from "./statistics.js";
 import type { Discovered, Study } from "./studies.js";
+import type { Framing } from "./traffic/framing.js";
+import type { Seen } from "./traffic/sampler.js";
 import type { Variant } from "./variants.js";
 
 /** With fewer samples, the fields are a guess from what bytes usually mean. */
@@ -21,7 +21,7 @@ export interface Layout extends Moment {
   readonly protocol: string;
   /** Its name in a draft. */
   readonly message: string;
-  readonly match: Readonly<Record<string, number | string>>;
+  readonly match: Values;
   /** Only where the other end's messages with the same `match` have another layout. */
   readonly from?: "client" | "server";
   /** Of the smallest body, and of the largest. */
@@ -43,11 +43,7 @@ export interface Layout extends Moment {
 }
 
 /** The values that identify a variant: those in a known header, and those found in the body. */
-export function matchOf(
-  { samples, match }: Variant,
-  known: Readonly<Record<string, number>>,
-  glossary: Glossary,
-): Layout["match"] {
+export function matchOf({ samples, match }: Variant, known: Values, glossary: Glossary): Values {
   const { length } = samples[0] as Seen;
   const isOneSize = samples.every(({ bytes }) => bytes.length === samples[0].bytes.length);
   const found = match.map(([leaf, value]) => [nameOf(glossary.of(leaf)), value]);

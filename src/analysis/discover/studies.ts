@@ -2,12 +2,12 @@
 import { grouped } from "../../schema/grouped.js";
 import type { Protocol } from "../../schema/model.js";
 import { Glossary } from "./glossary.js";
-import type { Group } from "./groups.js";
 import { type Home, habitsOf, homeOf } from "./home.js";
 import type { KnownValues } from "./meanings/known-values.js";
-import type { Seen } from "./sampler.js";
 import { sum } from "./statistics.js";
 import { inferStructure, opaqueStructure, type Structure } from "./structure/structure.js";
+import type { Group } from "./traffic/groups.js";
+import type { Seen } from "./traffic/sampler.js";
 import { type Variant, variantsOf } from "./variants.js";
 
 /** The bytes of layout that are worked out in all. Past it, the rarest groups are left as plain bytes. */
@@ -31,7 +31,7 @@ export interface Discovered {
 function messageName({ name, samples }: Variant, { match }: Home): string {
   const names = (samples as readonly Seen[]).flatMap(({ knownAs }) => knownAs ?? []);
   if (names.length > samples.length / 2) return names[0];
-  const ids = Object.values(match).map((id) => String(id).replace("-", "m"));
+  const ids = Object.values(match).map((id) => String(id).replace("-", "m").replace(/\W/g, "_").slice(0, 24));
   return ids.length || !name ? ["Message", ...ids, ...(name ? [name] : [])].join("_") : name;
 }
 

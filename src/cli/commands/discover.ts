@@ -1,5 +1,5 @@
 import { Discoverer } from "../../analysis/discover/discoverer.js";
-import { MAX_GROUPS } from "../../analysis/discover/groups.js";
+import { MAX_GROUPS } from "../../analysis/discover/traffic/groups.js";
 import { Audience } from "../../analysis/observer.js";
 import { selected } from "../../analysis/selection.js";
 import { counted } from "../../engine/events.js";

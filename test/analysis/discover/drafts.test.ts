@@ -3,6 +3,8 @@ import { describe, expect, test } from "vitest";
 import { Discoverer } from "../../../src/analysis/discover/discoverer.js";
 import { Audience } from "../../../src/analysis/observer.js";
 import { builtInProtocols } from "../../../src/dissectors/protocols.js";
+import { unclaimedBytes } from "../../../src/engine/message.js";
+import { SYN } from "../../../src/net/packet.js";
 import { parseSchemaFile, schemaFileText } from "../../../src/schema/file.js";
 import { applySchemaFile } from "../../../src/schema/merge.js";
 import type { Protocol } from "../../../src/schema/model.js";
@@ -41,7 +43,7 @@ function discover(capture: Capture, protocols: readonly Protocol[] = BASE) {
 
 function expectAllDecoded(messages: ReturnType<ReturnType<typeof discover>["redecoded"]>, count: number) {
   const faults = messages.filter(
-    ({ type, malformed, claimedEnd, end }) => type.isUnknown || malformed || claimedEnd < end - 2,
+    (message) => message.type.isUnknown || message.malformed || unclaimedBytes(message).length > 0,
   );
   expect(faults.map(({ frame, message, malformed }) => `${frame} ${message} ${malformed}`)).toEqual([]);
   expect(messages.length).toBe(count);
@@ -51,16 +53,13 @@ const onUdp = (messages: Fields[], port = 5000) =>
   messages.map((fields) => udpFrame({ destinationPort: port, payload: concat(...fields) }));
 
 function onTcp(segments: ArrayLike<number>[]) {
+  const ports = { sourcePort: 40000, destinationPort: 7000 };
   let sequence = 1;
-  return segments.map((segment) => {
+  const data = segments.map((segment) => {
     sequence += segment.length;
-    return tcpFrame({
-      sourcePort: 40000,
-      destinationPort: 7000,
-      sequence: sequence - segment.length,
-      payload: concat(segment),
-    });
+    return tcpFrame({ ...ports, sequence: sequence - segment.length, payload: concat(segment) });
   });
+  return [tcpFrame({ ...ports, sequence: 0, flags: SYN }), ...data];
 }
 
 describe("from nothing", () => {

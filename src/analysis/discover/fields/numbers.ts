@@ -53,7 +53,7 @@ export class NumberReader {
     if (needed > 1) evidence += this.roundness(offset, size);
     if (size >= 4 && needed > size / 2 && this.hasTwin(offset, size)) evidence += size / 2;
     if (size === 8 && needed === 4 && this.isNearlyFull(lowest + 3 * step)) evidence += 5;
-    if (size === 8 && needed > 5 && isDate(integerAt(block.rows[0], offset, size, this.endian))) evidence += 6;
+    if (size === 8 && needed > 5 && areDates(spread(block.rows, 8).map((row) => integerAt(row, offset, size, this.endian)))) evidence += 6;
     if (needed === 2 && size === 2 && this.holdsTopFlags(lowest)) evidence = Math.max(evidence, 2.5);
     if (needed > 0 && needed < size && this.wantsHigherByte(lowest + (needed - 1) * step)) evidence -= 2;
     return { form: "integer", offset, size, evidence, endian: size > 1 ? this.endian : undefined };
@@ -146,9 +146,15 @@ export class NumberReader {
 }
 
 /** A date of our time: in milli-, micro- or nanoseconds since 1970, or in Windows' tenths of microseconds since 1601. */
-export function isDate(value: number): boolean {
+function isDate(value: number): boolean {
   const secondsSince1970 = [value / 1e3, value / 1e6, value / 1e9, value / 1e7 - 11_644_473_600];
   return secondsSince1970.some((seconds) => seconds > 6e8 && seconds < 2.2e9);
+}
+
+/** One 64-bit number in eleven is a date in nanoseconds, so it takes several of those. */
+export function areDates(values: readonly number[]): boolean {
+  const used = new Set(values.filter(Boolean));
+  return used.size > 0 && [...used].every((value) => isDate(value) && (value < 2e17 || used.size > 2));
 }
 
 function isEverydayExponent(topByte: number, size: number): boolean {

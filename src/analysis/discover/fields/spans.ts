@@ -103,6 +103,7 @@ export function blobReader(block: Block): (offset: number) => Reading[] {
 function noiseBits(block: Block, offset: number): number {
   const values = block.values[offset];
   if (offset > 0 && values.length === 1 && block.columns[offset - 1][0] === values[0]) return -3;
+  if (values.length === 1) return leadingByteBits(values[0]) - 7.7;
   const small = sum(values, (byte) => (byte === 0 ? 0 : byte < 8 ? 4 : byte < 32 ? 1 : -1.2));
   return Math.min(values.length > 32 ? 4.3 : 2.4, damped(-small));
 }

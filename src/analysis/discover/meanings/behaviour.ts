@@ -1,5 +1,5 @@
 // What a field's own values show: whether it counts, keeps time, or moves like a position.
-import { isDate } from "../fields/numbers.js";
+import { areDates } from "../fields/numbers.js";
 import { sizeOf } from "../rows.js";
 import { median, share, sum } from "../statistics.js";
 import { type Claim, type Kind, percent, rounded } from "./claim.js";
@@ -78,7 +78,7 @@ export function positionClaim(column: Column): Claim | undefined {
 }
 
 export function dateClaim(column: Column): Claim | undefined {
-  if (column.type !== "u64" || !column.values.every((value) => isDate(value as number))) return undefined;
+  if (column.type !== "u64" || !areDates(column.values as number[])) return undefined;
   return {
     meaning: "date",
     evidence: "is a date between 1989 and 2039 in a common unit",

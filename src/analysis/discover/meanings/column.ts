@@ -62,6 +62,15 @@ export class Column {
     }
   }
 
+  /** An integer too large for a number is given as text, with all its digits. */
+  exactValueOf(cell: Row): Value {
+    const value = this.valueOf(cell);
+    if (this.leaf.form !== "integer" || Number.isSafeInteger(value)) return value;
+    const view = new DataView(Uint8Array.from(bytesOf(cell)).buffer);
+    const isLittle = this.leaf.endian === "little";
+    return String(this.isSigned ? view.getBigInt64(0, isLittle) : view.getBigUint64(0, isLittle));
+  }
+
   get values(): Value[] {
     return this.cells.map((cell) => this.valueOf(cell));
   }

@@ -81,7 +81,8 @@ export function findCountedList(cursor: Cursor, measures: readonly Measure[]): S
     // Two or three sizes may lie on a line by chance, as those of types 1 and 2 always do.
     if (variety(examples, sizeOf) > 3) return stretch;
     const isNear = stretch.start - measure.offset <= 8 && examples.length >= 6;
-    if (isNear && listBits(examples, stretch.start, measure.fixed, measure.itemSize) < plainBits(examples)) return stretch;
+    if (isNear && listBits(examples, stretch.start, measure.fixed, measure.itemSize) < plainBits(examples))
+      return stretch;
   }
   return undefined;
 }

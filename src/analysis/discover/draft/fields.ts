@@ -1,9 +1,11 @@
 // Writes a structure's parts in the schema language.
-import type { ChecksumSchema, Endian, ExtentSchema, FieldSchema } from "../../schema/types.js";
-import type { FoundChecksum } from "./checksum.js";
-import { reportOn, valuesText } from "./field-report.js";
-import { type Glossary, nameOf } from "./glossary.js";
-import type { Choice, Leaf, List, Measured, Part } from "./structure/parts.js";
+import type { ChecksumSchema, Endian, ExtentSchema, FieldSchema } from "../../../schema/types.js";
+import type { FoundChecksum } from "../checksum.js";
+import { reportOn, valuesText } from "../field-report.js";
+import { type Glossary, nameOf } from "../glossary.js";
+import { byteAt } from "../rows.js";
+import { type Choice, cellsOf, type Leaf, type List, type Measured, type Part } from "../structure/parts.js";
+import { textSize } from "../text.js";
 
 const MAX_DOC_LENGTH = 100;
 const SPACE = 32;
@@ -20,6 +22,13 @@ export interface Surroundings {
 }
 
 const plusText = (amount: number): string => (amount === 0 ? "" : amount > 0 ? ` + ${amount}` : ` - ${-amount}`);
+
+/** Text that never changes has no size to show. If it has no room to spare either, it is more likely ended than in a buffer. */
+export function endsWithItsNul(leaf: Leaf): boolean {
+  const { form, extent } = leaf;
+  if (form !== "text" || typeof extent !== "number" || extent % 8 === 0) return false;
+  return cellsOf(leaf).every((cell) => textSize(cell, 0) === extent - 1 && byteAt(cell, extent - 1) === 0);
+}
 
 /** One writer serves one message, and keeps the names in it apart. */
 export class FieldWriter {
@@ -71,8 +80,9 @@ export class FieldWriter {
     return this.nameOf(length) + plusText(plus);
   }
 
-  private extent({ extent }: Leaf): ExtentSchema | undefined {
-    if (extent === "terminator") return { until: 0 };
+  private extent(leaf: Leaf): ExtentSchema | undefined {
+    const { extent } = leaf;
+    if (extent === "terminator" || endsWithItsNul(leaf)) return { until: 0 };
     if (extent === "word") return { until: SPACE, orEnd: true };
     return extent === "rest" ? this.around.rest : typeof extent === "number" ? extent : this.measure(extent);
   }

@@ -1,5 +1,6 @@
-import type { Moment } from "../../capture/frame.js";
-import type { Sample } from "./rows.js";
+import type { Moment } from "../../../capture/frame.js";
+import type { Values } from "../../../schema/types.js";
+import type { Sample } from "../rows.js";
 
 /** What is kept of one group. */
 export const MAX_SAMPLES = 2048;
@@ -20,7 +21,7 @@ export interface Seen extends Sample {
   readonly follows?: string | number;
   /** Under a known header: the bytes of the message that are not its body, and the header's length field. */
   readonly overhead?: number;
-  readonly length?: Readonly<Record<string, number>>;
+  readonly length?: Values;
   /** A name that the engine has inferred for it. */
   readonly knownAs?: string;
 }

@@ -1,9 +1,9 @@
 // Finds where the messages of a TCP stream end. Programs mostly send whole messages, so the right framing is the one
 // whose messages end where the segments do.
-import type { Endian } from "../../schema/types.js";
-import { integerAt, type Row } from "./rows.js";
-import { best, share, sum, tallied } from "./statistics.js";
-import { textSize } from "./text.js";
+import type { Endian } from "../../../schema/types.js";
+import { integerAt, type Row } from "../rows.js";
+import { best, share, sum, tallied } from "../statistics.js";
+import { textSize } from "../text.js";
 
 const LENGTH_REACH = 24;
 const MAX_ADDED = 32;

@@ -1,18 +1,16 @@
 // Writes what was discovered as a protocol of a schema file.
-import { counted } from "../../engine/events.js";
-import type { MessageSchema, ProtocolSchema } from "../../schema/types.js";
-import { FieldWriter, fixedSizeOf, type Surroundings } from "./draft-fields.js";
-import { type Glossary, nameOf } from "./glossary.js";
-import type { Home } from "./home.js";
-import { type Layout, matchOf } from "./layouts.js";
-import type { Seen } from "./sampler.js";
-import { type Leaf, type Part, partListsOf } from "./structure/parts.js";
-import type { Discovered, Study } from "./studies.js";
-import type { Variant } from "./variants.js";
+import { counted } from "../../../engine/events.js";
+import type { MessageSchema, ProtocolSchema } from "../../../schema/types.js";
+import { type Glossary, nameOf } from "../glossary.js";
+import type { Home } from "../home.js";
+import { type Layout, matchOf } from "../layouts.js";
+import { type Leaf, leavesOf, type Part, partListsOf } from "../structure/parts.js";
+import type { Discovered, Study } from "../studies.js";
+import type { Seen } from "../traffic/sampler.js";
+import type { Variant } from "../variants.js";
+import { endsWithItsNul, FieldWriter, fixedSizeOf, type Surroundings } from "./fields.js";
 
 const FIELDS_IN_SUMMARY = 5;
-/** A message that comes this often, and at least once a second, is folded in the timeline. */
-const ROUTINE_COUNT = 100;
 
 export type Draft = Partial<ProtocolSchema> & { readonly name: string };
 
@@ -29,8 +27,8 @@ function isSelfDelimiting(parts: readonly Part[]): boolean {
 /** The fixed fields that all of a protocol's messages begin with. One kind alone needs a header only for its length. */
 function headerOf({ home, structure, variants }: Study): Leaf[] {
   const { parts } = structure;
-  const fixed = parts.slice(0, parts.findIndex((part) => fixedSizeOf([part]) === undefined) >>> 0) as Leaf[];
   const { framing } = home;
+  const fixed = parts.slice(0, parts.findIndex((part) => fixedSizeOf([part]) === undefined || (!framing && endsWithItsNul(part as Leaf))) >>> 0) as Leaf[];
   if (variants.length > 1) return fixed;
   return framing?.by === "length" ? fixed.filter(({ offset }) => offset <= framing.offset) : [];
 }
@@ -51,7 +49,7 @@ function conditionsOf(
   if (!rest || framing?.by === "terminator") return undefined;
   const { overhead = 0, bytes } = samples[0] as Seen;
   if (size) return [`packetSize ${size.isOrMore ? ">=" : "=="} ${size.bytes + overhead}`];
-  return [fixedSizeOf(parts) === undefined ? "rest == 0" : `packetSize == ${bytes.length + overhead}`];
+  return [fixedSizeOf(parts) === undefined || leavesOf(parts).some(endsWithItsNul) ? "rest == 0" : `packetSize == ${bytes.length + overhead}`];
 }
 
 function summaryOf({ parts, match }: Variant, glossary: Glossary): string | undefined {
@@ -75,7 +73,7 @@ function messagesOf(study: Study, layouts: readonly Layout[], around: Surroundin
   const spared = fixedSizeOf(trailer);
   const rest = around.rest && (spared ? `rest - ${spared}` : "rest");
   return variants.map((variant) => {
-    const { count, frame, perSecond } = layouts.find(({ message }) => message === variant.name) as Layout;
+    const { count, frame } = layouts.find(({ message }) => message === variant.name) as Layout;
     const match = matchOf(variant, home.match, around.glossary);
     const fields = new FieldWriter({ ...around, rest }).fields([...variant.parts.slice(skipped), ...trailer]);
     const isSizeInMatch = Object.keys((variant.samples[0] as Seen).length ?? {}).some((path) => path in match);
@@ -88,7 +86,6 @@ function messagesOf(study: Study, layouts: readonly Layout[], around: Surroundin
       doc: `Seen ${counted(count, "time")}, first in frame ${frame}.`,
       fields: fields.length ? fields : undefined,
       summary: summaryOf(variant, around.glossary),
-      routine: count >= ROUTINE_COUNT && (perSecond ?? 0) >= 1 && home.isBlank && variants.length > 1 ? [] : undefined,
     };
   });
 }

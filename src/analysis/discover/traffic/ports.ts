@@ -1,19 +1,19 @@
 // Gathers the TCP and UDP traffic that no protocol takes, and makes groups of messages of the busiest ports.
-import { type Moment, momentOf } from "../../capture/frame.js";
-import type { Owner } from "../../engine/capture-decoder.js";
-import { connectionEvent, Flow } from "../../engine/events.js";
-import type { UndecodedConversation, UndecodedTraffic } from "../../engine/undecoded.js";
-import { ipEndpoint } from "../../net/address.js";
-import { FlowKey, FlowTable } from "../../net/flow-table.js";
-import type { Packet } from "../../net/packet.js";
-import { grouped } from "../../schema/grouped.js";
-import type { Filter } from "../filter/filter.js";
-import { secondsBetween } from "../observer.js";
+import { type Moment, momentOf } from "../../../capture/frame.js";
+import type { Owner } from "../../../engine/capture-decoder.js";
+import { connectionEvent, Flow } from "../../../engine/events.js";
+import { portClass, type UndecodedConversation, type UndecodedTraffic } from "../../../engine/undecoded.js";
+import { ipEndpoint } from "../../../net/address.js";
+import { FlowKey, FlowTable } from "../../../net/flow-table.js";
+import type { Packet } from "../../../net/packet.js";
+import { grouped } from "../../../schema/grouped.js";
+import type { Filter } from "../../filter/filter.js";
+import { secondsBetween } from "../../observer.js";
+import { sum } from "../statistics.js";
+import { inferStructure } from "../structure/structure.js";
 import { type Framing, inferFraming, type Stream, spansOf } from "./framing.js";
 import type { Group } from "./groups.js";
 import { Budget, Sampler, type Seen } from "./sampler.js";
-import { sum } from "./statistics.js";
-import { inferStructure } from "./structure/structure.js";
 
 export const MAX_PORTS = 4;
 /** A port with fewer packets, or with less than this share of the busiest one's, is not looked into. */
@@ -132,14 +132,15 @@ export class Ports {
       const conversation = kept.get(`${transport} ${client.text} ${server.text}`);
       return conversation ? { ...conversation, transport, ends: [server, client] } : [];
     });
-    // The port that most conversations have is the server's, whichever end spoke first.
+    // Of two ports that look alike, the one that more conversations have is the server's, whichever end spoke first.
     const uses = grouped(
       found.flatMap(({ transport, ends }) => ends.map(({ port }) => `${transport} ${port}`)),
       String,
     );
     const withServers = found.map((each) => {
       const [first, second] = each.ends.map(({ port }) => uses.get(`${each.transport} ${port}`)?.length ?? 0);
-      return { ...each, server: each.ends[each.transport === "udp" && second > first ? 1 : 0] };
+      const isAlike = portClass(each.ends[0].port) === portClass(each.ends[1].port);
+      return { ...each, server: each.ends[each.transport === "udp" && isAlike && second > first ? 1 : 0] };
     });
     const ports = [...grouped(withServers, ({ transport, server }) => `${transport} ${server.port}`).values()]
       .map((conversations) => {
