@@ -5,7 +5,7 @@ import type { PortTraffic } from "../analysis/discover/traffic/ports.js";
 import { counted } from "../engine/events.js";
 import { printable } from "../schema/text.js";
 import type { Paint } from "./paint.js";
-import { tableLines } from "./table.js";
+import { shortened, tableLines } from "./table.js";
 
 const MAX_VALUES_LENGTH = 60;
 
@@ -24,11 +24,22 @@ function framingText(framing: Framing): string {
   return `a message is as long as the number at offset ${framing.offset} says${framing.add ? `, plus ${framing.add}` : ""}`;
 }
 
-function fieldRow(field: InferredField): (string | number)[] {
-  const { offset, size, type, name, tentative, occurs, evidence } = field;
-  const values = printable(valuesText(field));
-  const shown = values.length > MAX_VALUES_LENGTH ? `${values.slice(0, MAX_VALUES_LENGTH)}...` : values;
-  return [offset, size, type, name + (tentative ? " ?" : ""), [occurs, shown, evidence].filter(Boolean).join("; ")];
+function notesOn(field: InferredField): string {
+  const values = shortened(valuesText(field), MAX_VALUES_LENGTH);
+  return printable([field.occurs, values, field.evidence].filter(Boolean).join("; "));
+}
+
+/** The notes follow the table, which would cut their evidence short. */
+function fieldLines(fields: readonly InferredField[]): string[] {
+  const rows = fields.map(({ offset, size, type, name, tentative }) => [
+    offset,
+    size,
+    type,
+    name + (tentative ? " ?" : ""),
+  ]);
+  const lines = tableLines([["offset", "size", "type", "name"], ...rows]);
+  const width = Math.max(...lines.map(({ length }) => length));
+  return lines.map((line, n) => `${line.padEnd(width)}  ${n ? notesOn(fields[n - 1]) : "values"}`.trimEnd());
 }
 
 function layoutLines(layout: Layout, paint: Paint): string[] {
@@ -44,7 +55,7 @@ function layoutLines(layout: Layout, paint: Paint): string[] {
     endian && `${endian}-endian`,
     perSecond && `${perSecond} a second`,
   ];
-  const [heading, ...table] = tableLines([["offset", "size", "type", "name", "values"], ...fields.map(fieldRow)]);
+  const [heading, ...table] = fieldLines(fields);
   return [
     `${paint("message", [protocol, message, ...ids].join(" "))}: ${facts.filter(Boolean).join(", ")}`,
     `  ${ways.slice(0, 2).join(", ")}${ways.length > 2 ? ` and ${ways.length - 2} more` : ""}, from frame ${layout.frame}`,

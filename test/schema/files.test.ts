@@ -218,10 +218,10 @@ describe("a draft", () => {
       .json()
       .filter(({ kind }) => kind === "message");
     expect(messages.slice(-4).map(({ protocol, message }) => `${protocol} ${message}`)).toEqual([
-      "socket_4444 Size2",
+      "socket_4444 Message",
       "thor Input",
-      "thor Message_9_1",
-      "channel_3 Size1",
+      "thor Message_9",
+      "channel_3 Message",
     ]);
     expect(podwire(["discover", UNKNOWN, "--draft", draft]).status).toBe(2);
   });

@@ -47,7 +47,8 @@ export function reportOn(entry: Entry, cells: readonly Row[], occurs?: string): 
     meaning: claim?.meaning,
     distinct: distinct.length,
     ...(numbers.length ? { min: Math.min(...numbers), max: Math.max(...numbers) } : {}),
-    samples: kind === "enum" && numbers.length ? numbers.sort((a, b) => a - b).slice(0, 16) : distinct.slice(0, SAMPLES_SHOWN),
+    samples:
+      kind === "enum" && numbers.length ? numbers.sort((a, b) => a - b).slice(0, 16) : distinct.slice(0, SAMPLES_SHOWN),
     evidence: [entry.evidence, claim?.evidence].filter(Boolean).join("; ") || undefined,
     tentative: column.leaf.certainty < SURE || claim?.isTentative === true,
     occurs,

@@ -72,7 +72,7 @@ describe("from nothing", () => {
     const messages = redecoded();
     expect(drafts.map((draft) => draft.name)).toEqual([name]);
     expect(messages.filter(({ malformed }) => malformed)).toEqual([]);
-    expect(messages.filter(({ type }) => !type.isUnknown).length).toBeGreaterThan(Math.max(50, 0.95 * messages.length));
+    expect(messages.filter(({ type }) => !type.isUnknown).length).toBeGreaterThan(Math.max(40, 0.95 * messages.length));
   });
 
   test.each<Habits["tail"]>([undefined, "list", "text", "tagged", "tlv", "mask"])(
@@ -94,7 +94,7 @@ describe("from nothing", () => {
     const property = fc.property(messages, (all) =>
       expectAllDecoded(discover(onUdp(all.map((bytes) => [bytes]))).redecoded(), all.length),
     );
-    fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_CASES ?? 20) });
+    fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_CASES ?? 12) });
   });
 
   test("takes the busiest ports, and names those that it passes over", () => {

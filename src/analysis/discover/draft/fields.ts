@@ -162,3 +162,38 @@ export function fixedSizeOf(parts: readonly Part[]): number | undefined {
   const size = sizes.reduce((a, b) => a + b, 0);
   return Number.isNaN(size) ? undefined : size;
 }
+
+/**
+ * Moves the fields of deep structs and cases into named types, which it adds to `types`. A schema file may nest only so
+ * far, and a reader can follow less.
+ */
+export function flattened(
+  fields: readonly FieldSchema[],
+  stem: string,
+  types: Record<string, FieldSchema[]>,
+  depth = 0,
+): FieldSchema[] {
+  const named = (inner: readonly FieldSchema[]): string => {
+    const name = `${stem}_part${Object.keys(types).length + 1}`;
+    types[name] = [];
+    types[name] = flattened(inner, stem, types);
+    return name;
+  };
+  const isTooDeep = (inner: readonly FieldSchema[]): boolean =>
+    depth > 0 && inner.some((each) => each.fields || each.cases);
+  const caseOf = (inner: readonly FieldSchema[]): FieldSchema[] => {
+    if (!isTooDeep(inner)) return flattened(inner, stem, types, depth + 1);
+    const type = named(inner);
+    return [{ name: type.slice(stem.length + 1), type }];
+  };
+  return fields.map((field) => {
+    if (field.cases)
+      return {
+        ...field,
+        cases: Object.fromEntries(Object.entries(field.cases).map(([value, inner]) => [value, caseOf(inner)])),
+      };
+    if (!field.fields) return field;
+    if (isTooDeep(field.fields)) return { ...field, type: named(field.fields), fields: undefined };
+    return { ...field, fields: flattened(field.fields, stem, types, depth + 1) };
+  });
+}

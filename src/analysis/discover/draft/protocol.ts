@@ -1,6 +1,6 @@
 // Writes what was discovered as a protocol of a schema file.
 import { counted } from "../../../engine/events.js";
-import type { MessageSchema, ProtocolSchema } from "../../../schema/types.js";
+import type { FieldSchema, MessageSchema, ProtocolSchema } from "../../../schema/types.js";
 import { type Glossary, nameOf } from "../glossary.js";
 import type { Home } from "../home.js";
 import { type Layout, matchOf } from "../layouts.js";
@@ -8,7 +8,7 @@ import { type Leaf, leavesOf, type Part, partListsOf } from "../structure/parts.
 import type { Discovered, Study } from "../studies.js";
 import type { Seen } from "../traffic/sampler.js";
 import type { Variant } from "../variants.js";
-import { endsWithItsNul, FieldWriter, fixedSizeOf, type Surroundings } from "./fields.js";
+import { endsWithItsNul, FieldWriter, fixedSizeOf, flattened, type Surroundings } from "./fields.js";
 
 const FIELDS_IN_SUMMARY = 5;
 
@@ -28,7 +28,10 @@ function isSelfDelimiting(parts: readonly Part[]): boolean {
 function headerOf({ home, structure, variants }: Study): Leaf[] {
   const { parts } = structure;
   const { framing } = home;
-  const fixed = parts.slice(0, parts.findIndex((part) => fixedSizeOf([part]) === undefined || (!framing && endsWithItsNul(part as Leaf))) >>> 0) as Leaf[];
+  const fixed = parts.slice(
+    0,
+    parts.findIndex((part) => fixedSizeOf([part]) === undefined || (!framing && endsWithItsNul(part as Leaf))) >>> 0,
+  ) as Leaf[];
   if (variants.length > 1) return fixed;
   return framing?.by === "length" ? fixed.filter(({ offset }) => offset <= framing.offset) : [];
 }
@@ -49,7 +52,11 @@ function conditionsOf(
   if (!rest || framing?.by === "terminator") return undefined;
   const { overhead = 0, bytes } = samples[0] as Seen;
   if (size) return [`packetSize ${size.isOrMore ? ">=" : "=="} ${size.bytes + overhead}`];
-  return [fixedSizeOf(parts) === undefined || leavesOf(parts).some(endsWithItsNul) ? "rest == 0" : `packetSize == ${bytes.length + overhead}`];
+  return [
+    fixedSizeOf(parts) === undefined || leavesOf(parts).some(endsWithItsNul)
+      ? "rest == 0"
+      : `packetSize == ${bytes.length + overhead}`,
+  ];
 }
 
 function summaryOf({ parts, match }: Variant, glossary: Glossary): string | undefined {
@@ -105,9 +112,18 @@ export function draftOf({ studies, glossary }: Discovered, layouts: readonly Lay
     rest: isByLayout && (framing || protocol?.schema.on.tcp?.length) ? undefined : "rest",
   };
   const header = isBlank ? headerOf(first) : [];
-  const messages = studies.flatMap((study) => messagesOf(study, layouts, around, header.length));
+  const named: Record<string, FieldSchema[]> = {};
+  const messages = studies
+    .flatMap((study) => messagesOf(study, layouts, around, header.length))
+    .map((message) => ({ ...message, fields: message.fields && flattened(message.fields, message.name, named) }));
+  const types = Object.keys(named).length ? { types: named } : {};
   if (!isBlank && protocol)
-    return { name, ...ownKeysOf(protocol.schema), ...(home.isItems ? { items: { messages } } : { messages }) };
+    return {
+      name,
+      ...ownKeysOf(protocol.schema),
+      ...types,
+      ...(home.isItems ? { items: { messages } } : { messages }),
+    };
   const fieldsOf = (leaves: readonly Leaf[]): ProtocolSchema["header"] =>
     leaves.length ? new FieldWriter(around).fields(leaves) : undefined;
   return {
@@ -118,6 +134,7 @@ export function draftOf({ studies, glossary }: Discovered, layouts: readonly Lay
     header: fieldsOf(header),
     trailer: fieldsOf(structure.trailer),
     ...framingKeys(home, header, glossary),
+    ...types,
     messages,
   };
 }

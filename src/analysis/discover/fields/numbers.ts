@@ -53,7 +53,12 @@ export class NumberReader {
     if (needed > 1) evidence += this.roundness(offset, size);
     if (size >= 4 && needed > size / 2 && this.hasTwin(offset, size)) evidence += size / 2;
     if (size === 8 && needed === 4 && this.isNearlyFull(lowest + 3 * step)) evidence += 5;
-    if (size === 8 && needed > 5 && areDates(spread(block.rows, 8).map((row) => integerAt(row, offset, size, this.endian)))) evidence += 6;
+    if (
+      size === 8 &&
+      needed > 5 &&
+      areDates(spread(block.rows, 8).map((row) => integerAt(row, offset, size, this.endian)))
+    )
+      evidence += 6;
     if (needed === 2 && size === 2 && this.holdsTopFlags(lowest)) evidence = Math.max(evidence, 2.5);
     if (needed > 0 && needed < size && this.wantsHigherByte(lowest + (needed - 1) * step)) evidence -= 2;
     return { form: "integer", offset, size, evidence, endian: size > 1 ? this.endian : undefined };
