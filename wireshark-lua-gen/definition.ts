@@ -1,8 +1,9 @@
 // A protocol as the table that the runtime works from. Whatever reads bytes in it is a printed function.
+import { transferName } from "../src/analysis/filter/wireshark-names.js";
 import { modulusOf } from "../src/engine/layers/plan.js";
 import { MAX_TRANSFER_SIZE } from "../src/engine/transfers/tracker.js";
 import { codecOf, DISTINCTIVE, framingRules, MAX_MESSAGE_SIZE, weightOf } from "../src/schema/codec.js";
-import { fieldAt, findPath, type Protocol, type TransferType } from "../src/schema/model.js";
+import { fieldAt, type Protocol, type TransferType } from "../src/schema/model.js";
 import { swappedProtocol } from "../src/schema/resolve.js";
 import { printable } from "../src/schema/text.js";
 import type { AddressingSchema } from "../src/schema/types.js";
@@ -15,17 +16,15 @@ import { isStock, wiresharkNames } from "./names.js";
 import { indented } from "./steps.js";
 import { charsetCode } from "./text.js";
 
-function transferTable({ schema, chunk }: TransferType): LuaTable {
-  const { name, message, total, content, acknowledgement } = schema;
+function transferTable({ schema, chunk, variant }: TransferType): LuaTable {
+  const { name, total, content, acknowledgement } = schema;
   const key = (path: string): number => keyOf(fieldAt(chunk.fields, path));
   return {
     name,
-    message,
-    offset: key(schema.offset),
+    field_name: transferName(name),
+    is_numbered: variant !== undefined,
     unit: schema.offsetUnit ?? 1,
-    length: key(schema.length),
-    data: key(schema.data),
-    ...(typeof total === "number" ? { size: total } : { total: key(total) }),
+    size: typeof total === "number" && total,
     max_size: MAX_TRANSFER_SIZE,
     charset: content?.format === "ini" && new Code(charsetCode(content.encoding)),
     acknowledgement: acknowledgement && {
@@ -125,9 +124,7 @@ export function definitionOf(protocol: Protocol, protocols: readonly Protocol[])
     fields: new Code("F"),
     ...envelopeTable(protocol, carrierPaths),
     items: items && envelopeTable(items, carrierPaths),
-    transfers: protocol.transfers
-      .filter(({ chunk, schema }) => findPath(chunk.fields, schema.offset))
-      .map(transferTable),
+    transfers: protocol.transfers.map(transferTable),
   };
   const body = `local F = ${toLua(new FieldTable(protocol).entries)}\nreturn ${toLua(table)}`;
   return new Code(["(function()", ...indented(body.split("\n")), "end)()"].join("\n"));

@@ -1,5 +1,13 @@
 // The schema's expressions as Lua. They use the variables that `steps.ts` describes.
-import type { Arithmetic, Comparison, Expression, Kind } from "../src/schema/expression.js";
+import {
+  type Arithmetic,
+  type Comparison,
+  type Expression,
+  type Kind,
+  operandsOf,
+  replaced,
+} from "../src/schema/expression.js";
+import { memoize } from "../src/schema/generate.js";
 import type { Field } from "../src/schema/model.js";
 import type { IntegerType } from "../src/schema/steps.js";
 import { toLua } from "./lua-value.js";
@@ -16,6 +24,8 @@ const FUNCTIONS: Partial<Record<Arithmetic, string>> = {
   "<<": "shift_left",
   ">>": "shift_right",
 };
+/** Lua refuses code that is nested 200 deep, and the blocks around an expression count too. */
+const MAX_DEPTH = 16;
 const FAST_SIZES = [1, 2, 4];
 
 /** Lua 5.2 has no integers of 64 bits, so both kinds are Wireshark's UInt64, in two's complement. */
@@ -103,8 +113,28 @@ function comparisonCode({ left, right }: Binary, op: Comparison): string {
 /** The expression, with the name of a local variable that holds its value already. */
 export const named = (expression: Expression, local: string): Expression => Object.assign({ local }, expression);
 
+const depthOf: (expression: Expression) => number = memoize((expression) =>
+  "local" in expression ? 0 : 1 + Math.max(0, ...operandsOf(expression).map(depthOf)),
+);
+
+/** Works out the deepest parts first, each in a statement of its own. No expression has an effect, so that is safe. */
+function inStages(whole: Expression): string {
+  const stages: string[] = [];
+  let rest = whole;
+  while (depthOf(rest) > MAX_DEPTH) {
+    rest = replaced(rest, (node) => {
+      if (depthOf(node) !== MAX_DEPTH) return undefined;
+      const local = `stage[${stages.length + 1}]`;
+      stages.push(`${local} = ${expressionCode(node)};`);
+      return named(node, local);
+    });
+  }
+  return `(function() local stage = {} ${stages.join(" ")} return ${expressionCode(rest)} end)()`;
+}
+
 export function expressionCode(expression: Expression): string {
   if ("local" in expression) return expression.local as string;
+  if (depthOf(expression) > MAX_DEPTH) return inStages(expression);
   const { kind } = expression;
   switch (expression.op) {
     case "constant":
@@ -147,7 +177,7 @@ export function expressionCode(expression: Expression): string {
     case "?": {
       const [condition, left, right] = [expression.condition, expression.left, expression.right].map(expressionCode);
       return kind === "condition"
-        ? `(${condition} and ${left} or not ${condition} and ${right})`
+        ? `number.choose(${condition}, ${left}, ${right})`
         : `(${condition} and ${left} or ${right})`;
     }
     case "==":

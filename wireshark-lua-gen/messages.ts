@@ -5,6 +5,7 @@ import { grouped } from "../src/schema/grouped.js";
 import {
   allFields,
   type Field,
+  fieldAt,
   findPath,
   type MessageType,
   type Numbering,
@@ -54,8 +55,8 @@ function summaryPart(part: SummaryPart): LuaValue {
 /** The fields whose values the runtime or the trailer's steps use after the message has been read. */
 function wantedOf(type: MessageType): Field[] {
   const { protocol, isUnknown } = type;
-  const paths = protocol.transfers.flatMap(({ chunk, schema }) => [
-    ...(chunk === type ? [schema.offset, schema.length, schema.data, String(schema.total)] : []),
+  const paths = protocol.transfers.flatMap(({ schema }) => [
+    ...(type.chunkOffsets.has(schema) ? [schema.length, schema.data, String(schema.total)] : []),
     ...(isUnknown ? Object.keys(schema.acknowledgement?.match ?? {}) : []),
   ]);
   return [
@@ -71,6 +72,21 @@ function readerFor(type: MessageType, carried: readonly Field[]): Code {
     [...grouped(inLists, ([, list]) => list)].map(([list, members]) => [list, members.map(([field]) => field)]),
   );
   return readerOf(type.steps, { wanted: [...chains.flat(), ...carried, ...wantedOf(type)], collected });
+}
+
+function chunkTable(type: MessageType): LuaValue {
+  const transfer = type.protocol.transfers.find(({ schema }) => type.chunkOffsets.has(schema));
+  if (!transfer) return undefined;
+  const { name, length, total, data } = transfer.schema;
+  const key = (path: string): number => keyOf(fieldAt(type.fields, path));
+  return {
+    transfer: name,
+    is_variant: type === transfer.variant,
+    offset: probeCode(type.protocol, type.chunkOffsets.get(transfer.schema) as Probe),
+    length: key(length),
+    total: typeof total === "string" && key(total),
+    data: key(data),
+  };
 }
 
 /** What the runtime does with a message besides showing it. */
@@ -97,6 +113,7 @@ function stagesOf(type: MessageType, carrierPaths: ReadonlySet<string>): LuaTabl
       count: value(fragments.count),
       whole: messageTable(fragments.whole, carrierPaths),
     },
+    chunk: chunkTable(type),
     sequence: numbering(type.sequence),
     ack: numbering(type.ack),
     handshake: type.handshake,

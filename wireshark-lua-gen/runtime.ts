@@ -26,6 +26,7 @@ import stream from "./runtime/stream.lua";
 import stream_search from "./runtime/stream_search.lua";
 import summary from "./runtime/summary.lua";
 import text from "./runtime/text.lua";
+import tiling from "./runtime/tiling.lua";
 import transfer_view from "./runtime/transfer_view.lua";
 import transfers from "./runtime/transfers.lua";
 import transport from "./runtime/transport.lua";
@@ -56,6 +57,7 @@ const MODULES = {
   transport,
   file_evidence,
   saving,
+  tiling,
   transfers,
   transfer_view,
   message,

@@ -1,4 +1,4 @@
--- Wireshark plugin written by podwire. Fingerprint: 23e22ca45e819a49
+-- Wireshark plugin written by podwire. Fingerprint: dce60c2f8a652488
 -- To change it, change the schemas and run: podwire lua
 -- It works in Wireshark 4.0 and later. Put it in the folder that Help > About > Folders calls Personal Lua Plugins.
 --
@@ -8,7 +8,7 @@
 -- luacheck: read globals ProtoExpert ProtoField register_menu report_failure set_plugin_info Struct TextWindow UInt64
 
 -- A second copy, such as one given with -X beside an installed one, steps back.
-local fingerprint, loaded = "4529f48423be9f15", rawget(_G, "podwire_fingerprint")
+local fingerprint, loaded = "8c21f38aebf18981", rawget(_G, "podwire_fingerprint")
 if loaded and loaded ~= fingerprint then
   report_failure("podwire: a plugin with other schemas is loaded already, so this one is not. Replace that with podwire lua --install, or remove it with --uninstall.")
 end
@@ -181,6 +181,12 @@ modules.number = (function()
 
   function number.shift_right(a, count)
     return floor(a / 2 ^ number.shift_count(count))
+  end
+
+  -- `and` with `or` cannot choose a value that is false.
+  function number.choose(condition, first, second)
+    if condition then return first end
+    return second
   end
 
   function number.within(value, most)
@@ -1425,6 +1431,7 @@ modules.internet_checksum = (function()
 
   -- Larger packets were joined by a network card, which leaves their checksum wrong.
   local MAX_PACKET_SIZE = 1500
+  local BLOCK, BLOCK_SIZE = ">" .. ("I"):rep(16), 64
 
   local function address_sum(address)
     local a, b, c, d = address:match("(%d+)%.(%d+)%.(%d+)%.(%d+)$")
@@ -1440,9 +1447,11 @@ modules.internet_checksum = (function()
     local sum = address_sum(flow.sender) + address_sum(flow.receiver) + ip_protocol + #packet
     local given = high * 256 + low
     if given == 0 or (given - sum) % 65535 == 0 or #packet > MAX_PACKET_SIZE then return nil end
-    for at = 1, #packet, 2 do
-      high, low = packet:byte(at, at + 1)
-      sum = sum + high * 256 + (low or 0)
+    -- Modulo 65535, longer words have the same sum as their halves.
+    local padded = packet .. ("\0"):rep(-#packet % BLOCK_SIZE)
+    for at = 1, #padded, BLOCK_SIZE do
+      local a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p = Struct.unpack(BLOCK, padded, at)
+      sum = sum + a + b + c + d + e + f + g + h + i + j + k + l + m + n + o + p
     end
     return sum % 65535 == 0
   end
@@ -1635,9 +1644,9 @@ modules.transport = (function()
   local segment, sequence, payload_size, is_logged, datagram
   local is_new, is_late, was_handed_over
 
-  -- What will save a file that the plugin could not.
-  function transport.remedy(is_out_of_order)
-    local is_off = is_out_of_order and not get_preference("tcp.reassemble_out_of_order")
+  -- What will save a file whose segment Wireshark withheld.
+  local function remedy()
+    local is_off = is_late and not get_preference("tcp.reassemble_out_of_order")
     return is_off and "Turn on tcp.reassemble_out_of_order, or use podwire extract" or "Use podwire extract"
   end
 
@@ -1725,7 +1734,8 @@ modules.transport = (function()
     if flow and not was_handed_over then
       local protocol = flow.stream_protocol or flow.reverse.stream_protocol
       if protocol and protocol.transfers[1] and is_withheld(flow) then
-        state.withheld[pinfo.number] = { protocol = protocol, remedy = transport.remedy(is_late) }
+        flow.log.remedy = remedy()
+        state.withheld[pinfo.number] = { protocol = protocol, remedy = flow.log.remedy }
       end
     end
     local withheld = next(state.withheld) and state.withheld[pinfo.number]
@@ -1803,7 +1813,8 @@ modules.file_evidence = (function()
     table.sort(chunks, function(a, b) return a.sequence < b.sequence end)
     for n = 2, #chunks do
       if chunks[n].offset < chunks[n - 1].offset then return SPLICED end
-      if sequencing.count_unseen(channel, chunks[n - 1].sequence, chunks[n].sequence, n - 1) >= n - 1 then return SPLICED end
+      -- The gap could hold the rest of one file and the start of another.
+      if sequencing.count_unseen(channel, chunks[n - 1].sequence, chunks[n].sequence, #chunks) >= #chunks then return SPLICED end
     end
     channel.unacknowledged = { from = chunks[1].sequence, to = chunks[#chunks].sequence + 1, retract = retract }
   end
@@ -1865,122 +1876,220 @@ modules.saving = (function()
   return saving
 end)()
 
-modules.transfers = (function()
-  -- Puts chunked transfers together in the first pass.
-  local file_evidence = modules.file_evidence
-  local saving = modules.saving
-  local state = modules.state
-  local transport = modules.transport
-  local transfers = {}
+modules.tiling = (function()
+  -- Where a file's chunks belong. A chunk's `place` is its offset or, in a `numbered` kind of file, its number. Those
+  -- prove their offsets by running without a break, from 0 or from 1, and adding up to the file's size.
+  local tiling = {}
 
   local MAX_HOLES_LISTED = 20
 
-  local function reach(transfer)
-    return transfer.last and transfer.last.offset + #transfer.last.data or 0
+  local function is_tiled(transfer)
+    local is_unbroken = transfer.lowest <= 1 and transfer.highest - transfer.lowest + 1 == #transfer.arrivals
+    return is_unbroken and transfer.reserved == transfer.size
   end
 
-  -- The chunks by offset, and the ranges that none of them covers.
-  function transfers.layout(transfer)
+  local function chunk_size(transfer)
+    return #transfer.arrivals > 1 and transfer.longest or math.max(transfer.longest, transfer.kind.unit)
+  end
+
+  -- Whether the chunk lies within its file, as far as it shows.
+  function tiling.fits(kind, place, length, size)
+    return place >= 0 and length > 0 and (kind.is_numbered and math.max(1, place) * length or place + length) <= size
+  end
+
+  -- Whether the chunk can only be from another file than the transfer's.
+  function tiling.excludes(transfer, chunk)
+    if transfer.chunks[chunk.place] then return true end
+    return transfer.kind.is_numbered and transfer.reserved + chunk.length > transfer.size
+  end
+
+  function tiling.is_start(transfer, place)
+    return place <= (transfer.kind.is_numbered and math.min(1, transfer.lowest) or 0)
+  end
+
+  -- Whether the chunk's file has some that should have come before it, and have not.
+  function tiling.follows_hole(transfer, chunk)
+    if transfer.kind.is_numbered then return chunk.place > (transfer.highest or 0) + 1 end
+    return chunk.place > (transfer.reach or 0)
+  end
+
+  function tiling.add(transfer, chunk)
+    transfer.chunks[chunk.place], transfer.last = chunk, chunk
+    table.insert(transfer.arrivals, chunk)
+    transfer.lowest, transfer.highest = math.min(transfer.lowest or math.huge, chunk.place), math.max(transfer.highest or 0, chunk.place)
+    transfer.reach = math.max(transfer.reach or 0, chunk.place + #chunk.data)
+    transfer.longest, transfer.reserved = math.max(transfer.longest or 0, chunk.length), (transfer.reserved or 0) + chunk.length
+  end
+
+  -- Gives each chunk its `offset`. Returns the chunks in that order, and the ranges that none of them covers.
+  function tiling.lay_out(transfer)
     local chunks, holes, at = {}, {}, 0
-    for _, chunk in pairs(transfer.chunks) do table.insert(chunks, chunk) end
-    table.sort(chunks, function(a, b) return a.offset < b.offset end)
+    for n, chunk in ipairs(transfer.arrivals) do chunks[n] = chunk end
+    table.sort(chunks, function(a, b) return a.place < b.place end)
+    local is_numbered, size, total = transfer.kind.is_numbered, chunk_size(transfer), 0
+    local first = transfer.lowest > 0 and transfer.highest * size + chunks[#chunks].length > transfer.size and 1 or 0
     for _, chunk in ipairs(chunks) do
+      chunk.offset = not is_numbered and chunk.place or is_tiled(transfer) and total or (chunk.place - first) * size
       if chunk.offset > at then table.insert(holes, string.format("%d-%d", at, chunk.offset - 1)) end
-      at = math.max(at, chunk.offset + #chunk.data)
+      at, total = math.max(at, chunk.offset + #chunk.data), total + chunk.length
     end
     if at < transfer.size then table.insert(holes, string.format("%d-%d", at, transfer.size - 1)) end
     return chunks, holes
   end
 
-  local function close(transfer)
-    if transfer.is_open then transfer.is_open, transfer.flow.open_files = false, math.max(0, (transfer.flow.open_files or 0) - 1) end
+  -- The file's bytes, if the chunks cover it.
+  function tiling.join(transfer)
+    if transfer.reserved < transfer.size or (transfer.kind.is_numbered and not is_tiled(transfer)) then return nil end
+    local chunks, holes = tiling.lay_out(transfer)
+    if #holes > 0 then return nil end
+    local parts, at = {}, 0
+    for n, chunk in ipairs(chunks) do
+      parts[n] = chunk.data:sub(at - chunk.offset + 1)
+      at = at + #parts[n]
+    end
+    local data = table.concat(parts)
+    -- Chunks may overlap, but must then agree.
+    for _, chunk in ipairs(chunks) do
+      if data:sub(chunk.offset + 1, chunk.offset + #chunk.data) ~= chunk.data then return nil end
+    end
+    return data
   end
 
-  local function finish(transfer)
-    local chunks, holes = transfers.layout(transfer)
-    if #holes > 0 then return end
+  function tiling.what_is_missing(transfer)
+    local _, holes = tiling.lay_out(transfer)
+    if #holes == 0 then return "its chunks do not fit together" end
+    return "missing bytes " .. table.concat(holes, ", ", 1, math.min(#holes, MAX_HOLES_LISTED))
+  end
+
+  return tiling
+end)()
+
+modules.transfers = (function()
+  -- Puts chunked files together in the first pass.
+  local file_evidence = modules.file_evidence
+  local saving = modules.saving
+  local state = modules.state
+  local tiling = modules.tiling
+  local transfers = {}
+
+  -- What a message says of its part of a file; nothing if that does not lie within the file.
+  function transfers.read_chunk(kind, layer, start, stop, values)
+    local rule, file_kind = kind.chunk, kind.transfer
+    local index, length, size = rule.offset(layer, layer.data, start, stop), values[rule.length], file_kind.size or values[rule.total]
+    if not (index and length and size) then return nil end
+    local place, data = file_kind.is_numbered and index or index * file_kind.unit, values[rule.data] or ""
+    if not tiling.fits(file_kind, place, length, size) then return nil end
+    return { place = place, length = length, size = size, data = data:sub(1, length), is_variant = rule.is_variant }
+  end
+
+  -- It has only one loosely fitting message, which may be no chunk at all.
+  function transfers.is_tentative(transfer)
+    return #transfer.arrivals == 1 and transfer.last.is_variant and not transfer.data
+  end
+
+  local function close(transfer)
+    if not transfer.is_open then return end
+    transfer.is_open, transfer.flow.open_files = false, math.max(0, (transfer.flow.open_files or 0) - 1)
+  end
+
+  local function finish(transfer, data)
     close(transfer)
     transfer.doubt = file_evidence.doubt(transfer, function()
       transfer.data, transfer.doubt = nil, "some of its bytes were sent again with other values"
       saving.take_back(transfer)
     end)
     if transfer.doubt then return end
-    local parts, at = {}, 0
-    for n, chunk in ipairs(chunks) do
-      parts[n] = chunk.data:sub(at - chunk.offset + 1)
-      at = at + #parts[n]
-    end
-    transfer.data, transfer.frame = table.concat(parts), state.frame
-    transfer.ordinal = state.last_file_frame == state.frame and state.last_file_ordinal + 1 or 1
-    state.last_file_frame, state.last_file_ordinal = state.frame, transfer.ordinal
+    local previous = state.last_file
+    transfer.data, transfer.frame, state.last_file = data, state.frame, transfer
+    transfer.ordinal = previous and previous.frame == state.frame and previous.ordinal + 1 or 1
     local folder = transfer.kind.folder()
     if folder == "" then return end
     local path, cause = saving.save(transfer, folder)
     if not path then report_failure("podwire: " .. cause) end
   end
 
-  -- Why a file is not whole, and what will save it.
-  function transfers.shortfall(transfer)
-    if transfer.doubt then return transfer.doubt .. ". " .. transport.remedy(false) end
-    local _, holes = transfers.layout(transfer)
-    local ranges = table.concat(holes, ", ", 1, math.min(#holes, MAX_HOLES_LISTED))
-    return string.format("missing bytes %s. %s", ranges, transport.remedy(transfer.log ~= nil))
-  end
-
   -- Chunks carry no mark of their file, so where one could be from a later file of the same size, it is taken to be.
   local function continues(transfer, chunk)
-    if not transfer.is_open or transfer.chunks[chunk.offset] or transfer.log ~= transfer.flow.log then return false end
     local last = transfer.last
-    if chunk.channel ~= last.channel then return false end
-    if chunk.sequence then return (chunk.offset - last.offset) * (chunk.sequence - last.sequence) > 0 end
+    if not transfer.is_open or transfer.log ~= transfer.flow.log or chunk.channel ~= last.channel then return false end
+    if tiling.excludes(transfer, chunk) then return false end
+    if chunk.sequence then return (chunk.place - last.place) * (chunk.sequence - last.sequence) > 0 end
     -- Plain datagrams show no gap, so only the receiver's answer tells that a file has ended.
-    return chunk.offset > 0 and (transfer.log ~= nil or not last.is_answered)
+    return not tiling.is_start(transfer, chunk.place) and (transfer.log ~= nil or not last.is_answered)
   end
 
-  -- The chunk's offset and length, and the file's size; nothing if the chunk does not lie within the file.
-  function transfers.place(kind, values)
-    local index, length, size = values[kind.offset], values[kind.length], kind.size or values[kind.total]
-    if index and length and size and index >= 0 and length > 0 and index * kind.unit + length <= size then
-      return index * kind.unit, length, size
+  -- Plain datagrams are seen twice at two taps, and on both sides of a relay.
+  local function is_copy(transfer, chunk)
+    local known = transfer.chunks[chunk.place]
+    if not known or known.data ~= chunk.data or transfer.log or chunk.sequence or known.is_answered then return false end
+    return known == transfer.last or known.hop ~= chunk.hop
+  end
+
+  local function begin(kind, flow, size)
+    local transfer = { kind = kind, size = size, flow = flow, log = flow.log, chunks = {}, arrivals = {}, is_open = true }
+    flow.open_files = (flow.open_files or 0) + 1
+    table.insert(state.transfers, transfer)
+    return transfer
+  end
+
+  -- A flow carries one file of a kind at a time, but a message that only looks like a chunk does not end it.
+  local function make_current(transfer, chunk, latest)
+    for slot, other in pairs(latest) do
+      local is_tentative = transfers.is_tentative(other)
+      if other ~= transfer and (is_tentative or not transfers.is_tentative(transfer)) then
+        if other.is_open and not is_tentative then chunk.abandons = other end
+        close(other)
+        latest[slot] = nil
+      end
     end
+    if latest[1] ~= transfer and latest[2] ~= transfer then latest[latest[1] and 2 or 1] = transfer end
   end
 
   -- The message that carries the chunk lies from `start` to `stop`.
-  function transfers.learn(kind, values, layer, id, start, stop)
-    local offset, length, size = transfers.place(kind, values)
-    if not offset or size > kind.max_size then return end
-    local flow = layer.flow
-    local chunk = { offset = offset, data = (values[kind.data] or ""):sub(1, length), frame = state.frame }
+  function transfers.learn(kind, chunk, layer, id, start, stop)
+    if chunk.size > kind.max_size then return end
+    chunk.frame, state.chunk[id] = state.frame, chunk
     file_evidence.note(chunk, layer, start, stop)
-    state.chunk[id] = chunk
+    local latest, transfer = state.branch(layer.flow, kind), nil
+    for _, each in pairs(latest) do
+      if each.size == chunk.size and is_copy(each, chunk) then
+        chunk.transfer = each
+        return
+      end
+      if each.size == chunk.size and continues(each, chunk) then transfer = each end
+    end
+    transfer = transfer or begin(kind, layer.flow, chunk.size)
+    chunk.transfer, chunk.follows_hole = transfer, tiling.follows_hole(transfer, chunk)
+    tiling.add(transfer, chunk)
+    local data = tiling.join(transfer)
+    if data then finish(transfer, data) end
+    make_current(transfer, chunk, latest)
+    if not transfers.is_tentative(transfer) then layer.ends.reverse.answers = transfer end
+  end
 
-    local transfer = flow[kind]
-    local known = transfer and transfer.size == size and transfer.chunks[offset]
-    -- Plain datagrams are seen twice at two taps, and on both sides of a relay.
-    local is_copy = known and known.data == chunk.data and (known == transfer.last or known.hop ~= chunk.hop)
-    if is_copy and not (flow.log or chunk.sequence or known.is_answered) then
-      chunk.transfer = transfer
-      return
+  -- Takes an unknown message, which may be the receiver's acknowledgement.
+  function transfers.learn_answer(values, flow, id)
+    local transfer = flow.answers
+    local answer = transfer and transfer.kind.acknowledgement
+    if not answer then return end
+    for key, value in pairs(answer.match) do
+      if values[key] ~= value then return end
     end
-    if not transfer or transfer.size ~= size or not continues(transfer, chunk) then
-      chunk.abandons = transfer and transfer.is_open and transfer or nil
-      if transfer then close(transfer) end
-      transfer = { kind = kind, size = size, flow = flow, log = flow.log, chunks = {}, arrivals = {}, received = 0, is_open = true }
-      flow[kind], layer.ends.reverse.answers, flow.open_files = transfer, transfer, (flow.open_files or 0) + 1
-      table.insert(state.transfers, transfer)
-    end
-    if offset > reach(transfer) and not transfer.chunks[reach(transfer)] then chunk.hole = reach(transfer) end
-    chunk.transfer, transfer.chunks[offset], transfer.last = transfer, chunk, chunk
-    table.insert(transfer.arrivals, chunk)
-    transfer.received = transfer.received + #chunk.data
-    if transfer.received >= size then finish(transfer) end
+    transfer.last.is_answered = true
+    if transfer.data then state.inferred[id], flow.answers = answer.name, nil end
+  end
+
+  -- Why a file is not whole, and what will save it.
+  function transfers.shortfall(transfer)
+    local remedy = transfer.log and transfer.log.remedy or "podwire extract saves as much of it as the capture proves"
+    return (transfer.doubt or tiling.what_is_missing(transfer)) .. ". " .. remedy
   end
 
   -- A line for each file of the capture that is not whole, among the kinds that `is_wanted`.
   function transfers.shortfalls(is_wanted)
     local lines, first, count = {}, math.huge, 0
     for _, transfer in ipairs(state.transfers) do
-      if not transfer.data and is_wanted(transfer.kind) then
+      if not transfer.data and not transfers.is_tentative(transfer) and is_wanted(transfer.kind) then
         local what = string.format("the %s for %s from frame %d", transfer.kind.name, transfer.flow.receiver, transfer.arrivals[1].frame)
         table.insert(lines, string.format("Not saved: %s: %s", what, transfers.shortfall(transfer)))
       end
@@ -1995,21 +2104,6 @@ modules.transfers = (function()
     return lines
   end
 
-  -- Takes an unknown message, which may be the receiver's acknowledgement.
-  function transfers.learn_answer(values, flow, id)
-    local transfer = flow.answers
-    local answer = transfer and transfer.kind.acknowledgement
-    if not answer then return end
-    for key, value in pairs(answer.match) do
-      if values[key] ~= value then return end
-    end
-    if transfer.data then
-      state.inferred[id], flow.answers = answer.name, nil
-    else
-      transfer.last.is_answered = true
-    end
-  end
-
   return transfers
 end)()
 
@@ -2019,6 +2113,7 @@ modules.transfer_view = (function()
   local saving = modules.saving
   local state = modules.state
   local text = modules.text
+  local tiling = modules.tiling
   local transfers = modules.transfers
   local transfer_view = {}
 
@@ -2026,8 +2121,8 @@ modules.transfer_view = (function()
 
   function transfer_view.prepare(protocol)
     for _, kind in ipairs(protocol.transfers) do
-      local name, preference = kind.name, kind.name:lower() .. "_folder"
-      kind.title = name:gsub("^.", string.upper)
+      local name, preference = kind.field_name, kind.name:lower() .. "_folder"
+      kind.title = kind.name:gsub("^.", string.upper)
       registry.field(protocol, name, "none", kind.title)
       registry.field(protocol, name .. ".data", "bytes", "Data")
       registry.field(protocol, name .. ".size", "uint32", "Size")
@@ -2035,11 +2130,11 @@ modules.transfer_view = (function()
       registry.field(protocol, name .. ".reassembled_in", "framenum", kind.title .. " complete in")
       if kind.charset then registry.field(protocol, name .. ".line", "string", "Line") end
       registry.expert(protocol, name .. ".hole", "Earlier chunks are missing so far", "SEQUENCE", "NOTE")
-      registry.expert(protocol, name .. ".incomplete", "Incomplete " .. name, "REASSEMBLE", "WARN")
-      protocol.proto.prefs[preference] = Pref.string("Save each " .. name .. " in", "", "A folder; empty for none")
+      registry.expert(protocol, name .. ".incomplete", "Incomplete " .. kind.name, "REASSEMBLE", "WARN")
+      protocol.proto.prefs[preference] = Pref.string("Save each " .. kind.name .. " in", "", "A folder; empty for none")
       function kind.folder() return protocol.proto.prefs[preference] end
       for _, message in ipairs(protocol.kinds) do
-        if message.name == kind.message then message.transfer = kind end
+        if message.chunk and message.chunk.transfer == kind.name then message.transfer = kind end
       end
     end
   end
@@ -2055,14 +2150,14 @@ modules.transfer_view = (function()
   end
 
   local function show_whole(protocol, transfer, root)
-    local shown, name = protocol.shown, transfer.kind.name
+    local shown, name = protocol.shown, transfer.kind.field_name
     -- A Tvb does not outlive its frame, so it is made anew on every visit.
     local tvb = ByteArray.new(transfer.data, true):tvb(transfer.kind.title)
     local item = root:add(shown[name], tvb()):append_text(string.format(", %d bytes", transfer.size))
     item:add(shown[name .. ".size"], transfer.size):set_generated()
     item:add(shown[name .. ".data"], tvb())
     local chunks = item:add(tvb(), "Chunks")
-    for _, chunk in ipairs((transfers.layout(transfer))) do
+    for _, chunk in ipairs((tiling.lay_out(transfer))) do
       chunks:add(shown[name .. ".chunk"], tvb(math.min(chunk.offset, transfer.size), #chunk.data), chunk.frame)
     end
     if transfer.kind.charset then show_lines(shown[name .. ".line"], transfer, tvb, item) end
@@ -2071,18 +2166,19 @@ modules.transfer_view = (function()
   local function flag_incomplete(protocol, transfer, item, which)
     local name = transfer.kind.name
     local note = string.format("%s %s is not saved: %s", which, name, transfers.shortfall(transfer))
-    item:add_proto_expert_info(protocol.experts[name .. ".incomplete"], note)
+    item:add_proto_expert_info(protocol.experts[transfer.kind.field_name .. ".incomplete"], note)
   end
 
   -- Returns what to add to the Info column.
   function transfer_view.show(protocol, chunk, pinfo, item, is_detailed)
     local transfer = chunk.transfer
     local name, is_last = transfer.kind.name, transfer.last == chunk
+    if transfers.is_tentative(transfer) then return "" end
     if chunk.abandons then flag_incomplete(protocol, chunk.abandons, item, "The previous") end
-    if chunk.hole then
+    if chunk.follows_hole then
       -- A reliable link repairs holes, but TCP has already done what it can.
-      local note = string.format("Bytes %d-%d of this %s are missing so far", chunk.hole, chunk.offset - 1, name)
-      item:add_proto_expert_info(protocol.experts[name .. (chunk.sequence and ".hole" or ".incomplete")], note)
+      local note = string.format("Earlier chunks of this %s are missing so far", name)
+      item:add_proto_expert_info(protocol.experts[transfer.kind.field_name .. (chunk.sequence and ".hole" or ".incomplete")], note)
     end
     if not transfer.data then
       if not is_last or not (pinfo.visited or transfer.doubt) then return "" end
@@ -2092,7 +2188,7 @@ modules.transfer_view = (function()
       if is_detailed then show_whole(protocol, transfer, item) end
       return string.format(" [%s complete, %d bytes]", name, transfer.size)
     elseif is_detailed then
-      item:add(protocol.shown[name .. ".reassembled_in"], transfer.frame):set_generated()
+      item:add(protocol.shown[transfer.kind.field_name .. ".reassembled_in"], transfer.frame):set_generated()
     end
     return ""
   end
@@ -2178,16 +2274,17 @@ modules.message = (function()
     return state.inner(layer, { sequence = number, channel = channel, mark = seen and seen.mark })
   end
 
-  -- Takes the message's ID, and in the first pass learns from the message.
+  -- Takes the message's ID, and in the first pass learns from the message. Returns the ID, and the message's chunk.
   function message.learn(kind, layer, start, stop, values)
-    if not layer.is_learning or layer.mark then return state.take_id() end
+    local chunk = kind.transfer and transfers.read_chunk(kind, layer, start, stop, values)
+    if not layer.is_learning or layer.mark then return state.take_id(), chunk end
     local left = kind.remembers and context.left_by(kind, layer, start, stop)
     local id = state.take_id()
     if left then context.remember(layer, left) end
     if kind.response or kind.is_response then replies.learn(kind, layer.ends, id, layer.pinfo.rel_ts) end
-    if kind.transfer and not layer.is_resent and not values.bad_checksum then transfers.learn(kind.transfer, values, layer, id, start, stop) end
+    if chunk and not layer.is_resent and not values.bad_checksum then transfers.learn(kind.transfer, chunk, layer, id, start, stop) end
     if kind.is_unknown then transfers.learn_answer(values, layer.ends, id) end
-    return id
+    return id, chunk
   end
 
   -- Adds the links to other frames.
@@ -2201,7 +2298,7 @@ modules.message = (function()
   end
 
   -- Dissects a message that hands nothing on. It takes `size` bytes from `start`, of which the capture may hold fewer.
-  -- `problem` is a fault that the caller has seen. Returns the message's ID.
+  -- `problem` is a fault that the caller has seen.
   function message.dissect(kind, layer, start, size, problem)
     local protocol, stop = kind.protocol, start + size
     local is_cut = stop > #layer.data
@@ -2209,7 +2306,7 @@ modules.message = (function()
     local item = message.open(kind, layer, start, stop)
     local values, claimed, limit, fault = framing.read(kind, layer, start, stop, is_cut, item)
     if is_cut then values.bad_checksum = nil else problem = problem or fault or kind.problem end
-    local id = message.learn(kind, layer, start, stop, values)
+    local id, own_chunk = message.learn(kind, layer, start, stop, values)
 
     local line = summary.of(kind, values)
     local inferred = kind.is_inferred and kind.name or kind.is_unknown and state.inferred[id]
@@ -2218,7 +2315,7 @@ modules.message = (function()
       line = line .. (kind.is_inferred and " [inferred]" or " [inferred: " .. inferred .. "]")
       parent:add(protocol.shown.inferred, inferred):set_generated()
     end
-    if kind.transfer and not problem and not is_cut and not transfers.place(kind.transfer, values) then
+    if kind.transfer and not (own_chunk or problem or is_cut or kind.chunk.is_variant) then
       problem = "its bytes lie outside the " .. kind.transfer.name
     end
     if problem then
@@ -2239,7 +2336,6 @@ modules.message = (function()
     if chunk then line = line .. transfer_view.show(protocol, chunk, layer.pinfo, parent, item ~= nil) end
     if layer.mark then line = line .. " [" .. layer.mark .. "]" end
     if not layer.is_quiet then message.announce(protocol, layer, line) end
-    return id
   end
 
   return message
@@ -2380,7 +2476,8 @@ modules.layers = (function()
 
     local item = message.open(kind, layer, start, stop)
     if item then framing.read(kind, layer, start, stop, is_cut, item:append_text(", " .. kind.name)) end
-    message.link(kind, layer, message.learn(kind, layer, start, stop, values), item)
+    local id = message.learn(kind, layer, start, stop, values)
+    message.link(kind, layer, id, item)
     hand_on(taker, inner, from, from + length)
   end
 
@@ -2433,6 +2530,7 @@ end)()
 modules.stream_search = (function()
   -- Finds where a message starts in a TCP stream, after a gap, a stray byte or a start in mid-stream.
   local framing = modules.framing
+  local state = modules.state
   local stream_search = {}
 
   local MAX_ANCHORS_TRIED = 16
@@ -2516,6 +2614,11 @@ modules.stream_search = (function()
   -- Whether a segment on the protocol's port starts as the protocol would. `is_first`: the stream starts with it.
   function stream_search.is_plausible(protocol, layer, is_first)
     local size = size_at(protocol, layer, 0)
+    -- Some senders put the terminator in a segment of its own.
+    if size == nil and protocol.terminator then
+      layer = state.inner(layer, { data = layer.data .. protocol.terminator })
+      size = size_at(protocol, layer, 0)
+    end
     if size == nil then return protocol.has_signature(layer, layer.data, 0, #layer.data) end
     if not size then return false end
     local is_known = not framing.identify(protocol, layer, 0, math.min(size, #layer.data)).is_unknown
@@ -3159,6 +3262,14 @@ modules.plugin.register({
             { field = F[9], key = 9 },
             { text = " bytes" },
           },
+          chunk = {
+            transfer = "egg",
+            offset = function(m, data, start, stop)
+              if stop - start < 32 then return nil end
+              return read.i32le(data, start + 28)
+            end,
+            length = 10, total = 9, data = 11,
+          },
         },
         {
           name = "StateQuery", size = 32, sender = 0, response = "StateResponse", weight = 3, is_distinctive = true,
@@ -3315,7 +3426,8 @@ modules.plugin.register({
               local last = math.min(at + size, limit)
               local after = last
               if last > at or size == 0 then
-                if tree then show.value(m, tree, F[19], at, last, data:sub(at + 1, last)) end
+                v[19] = data:sub(at + 1, last)
+                if tree then show.value(m, tree, F[19], at, last, v[19]) end
               end
               if size < 0 or size > limit - at then return at, problems.short(F[19], at - start, size, limit - at) end
               at = after
@@ -3330,6 +3442,14 @@ modules.plugin.register({
             { text = " of " },
             { field = F[17], key = 17 },
             { text = " bytes" },
+          },
+          chunk = {
+            transfer = "egg", is_variant = true,
+            offset = function(m, data, start, stop)
+              if stop - start < 32 then return nil end
+              return read.i32le(data, start + 28)
+            end,
+            length = 18, total = 17, data = 19,
           },
         },
         {
@@ -3384,8 +3504,8 @@ modules.plugin.register({
       },
       transfers = {
         {
-          name = "egg", message = "ReceiveEggFile", offset = 8, unit = 1000, length = 10, data = 11, total = 9,
-          max_size = 16777216, charset = text.charsets.macroman,
+          name = "egg", field_name = "egg", is_numbered = true, unit = 1000, max_size = 16777216,
+          charset = text.charsets.macroman,
           acknowledgement = { name = "AcknowledgeEggFile", match = { [1] = 0 } },
         },
       },
@@ -4354,6 +4474,14 @@ modules.plugin.register({
             { field = F[4], key = 4, label = "tiles=" },
             { field = F[3], key = 3, label = " offset=", is_spaced = true },
           },
+          chunk = {
+            transfer = "map",
+            offset = function(m, data, start, stop)
+              if stop - start < 3 then return nil end
+              return read.u16(data, start + 1)
+            end,
+            length = 4, data = 5,
+          },
         },
         {
           name = "MapEnd", size = 1, sender = 1,
@@ -4583,11 +4711,7 @@ modules.plugin.register({
           },
         },
       },
-      transfers = {
-        {
-          name = "map", message = "Map", offset = 3, unit = 1, length = 4, data = 5, size = 6144, max_size = 16777216,
-        },
-      },
+      transfers = { { name = "map", field_name = "map", unit = 1, size = 6144, max_size = 16777216 } },
     }
   end)(),
   (function()

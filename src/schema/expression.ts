@@ -56,10 +56,13 @@ export type Expression = Node & { readonly kind: Kind; readonly range: Range };
 const OPERANDS = ["at", "key", "operand", "condition", "left", "right"] as const;
 type Operands = Partial<Record<(typeof OPERANDS)[number], Expression>>;
 
+export function operandsOf(expression: Expression): Expression[] {
+  return OPERANDS.flatMap((key) => (expression as Operands)[key] ?? []);
+}
+
 /** The expression and all within it. */
 export function nodesIn(expression: Expression): Expression[] {
-  const operands = OPERANDS.flatMap((key) => (expression as Operands)[key] ?? []);
-  return [expression, ...operands.flatMap(nodesIn)];
+  return [expression, ...operandsOf(expression).flatMap(nodesIn)];
 }
 
 export function fieldsIn(expression: Expression): Field[] {

@@ -2,15 +2,16 @@ import { readdirSync, readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import type { Frame } from "../../src/capture/frame.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
+import { encoderOf } from "../../src/schema/encoder.js";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
 import { decode, samples } from "../support/decode.js";
 import { bytesOf, pcapngFile, readFrames } from "../support/files.js";
 import { CONSOLE, l4Message, Wire } from "../support/l4.js";
-import { HOST, Match, unreliable } from "../support/netchan.js";
-import { concat } from "../support/packets.js";
+import { HOST, ipxPacket, Match, NODES, unreliable } from "../support/netchan.js";
+import { concat, udpFrame } from "../support/packets.js";
 import { distinct, PluginValues, sorted } from "../support/plugin-values.js";
 import { randomPayloads } from "../support/random-schema.js";
-import { bytesIn, type Dissected, dissectEach, WIRESHARKS } from "../support/wireshark.js";
+import { bytesIn, column, type Dissected, dissectEach, WIRESHARKS } from "../support/wireshark.js";
 
 const protocols = builtInProtocols();
 const plugin = generatePlugin(protocols);
@@ -64,6 +65,21 @@ describe.each(WIRESHARKS)("%s agrees with podwire on every field", (name, dissec
     const arrange = /both-taps|cooked/.test(path) ? distinct : /lossy/.test(path) ? sorted : undefined;
     const capture = limit ? fileOf(captures.get(path) as Frame[]) : readFileSync(path);
     expectAgreement(capture, shown.get(path) as Dissected[], arrange);
+  });
+
+  test("of each message of the games on IPX, which have no sample", async () => {
+    const frames = protocols
+      .filter(({ schema }) => schema.on.ipx && !schema.connection)
+      .flatMap(({ schema, messages }) =>
+        messages
+          .filter(({ isUnknown }) => !isUnknown)
+          .map((type) =>
+            udpFrame({ payload: ipxPacket(NODES[0], NODES[1], encoderOf(type)({}), { socket: schema.on.ipx?.[0] }) }),
+          ),
+      );
+    const shown = await dissect(plugin, pcapngFile(frames), NAMES);
+    expect([column(shown, "doom.message").length, column(shown, "rott.message").length]).not.toContain(0);
+    expectAgreement(pcapngFile(frames), shown);
   });
 
   test("of random messages", async () => {

@@ -9,9 +9,9 @@ import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
 import { caseCount } from "../fuzz/cases.js";
 import { scratch } from "../support/cli.js";
 import { pcapngFile, START_SECONDS, type TestFrame } from "../support/files.js";
-import { CONSOLE, eggChunks, makeEgg, POD, Wire } from "../support/l4.js";
+import { CONSOLE, eggChunks, l4Message, makeEgg, POD, Wire } from "../support/l4.js";
 import { CLIENT, chat, HOST, Match, mapChunks, reliable } from "../support/netchan.js";
-import { concat, pattern, TCP } from "../support/packets.js";
+import { concat, pattern, TCP, u32 } from "../support/packets.js";
 import { bytesIn, hasTshark, tsharkOutput, WIRESHARKS } from "../support/wireshark.js";
 
 const plugin = generatePlugin(builtInProtocols());
@@ -144,6 +144,30 @@ describe.skipIf(!hasTshark)("tshark, over TCP with faults,", () => {
     expect(stderr).toContain("the egg for 10.2.0.0 from frame 4: some of its bytes were sent again with other values");
   });
 });
+
+const VARIANTS = {
+  "numbered from 1": { first: 1 },
+  "of another size, with four bytes after each": { size: 512, trailing: 4 },
+  "of which the last is not padded": { isPadded: false },
+};
+
+test.each(WIRESHARKS.slice(-1))(
+  "%s joins chunks that differ from the schema's, if none is missing",
+  async (_, dissect) => {
+    const egg = makeEgg(3000 + 77);
+    const chunksOf = ({ first = 0, size = 1000, trailing = 0, isPadded = true }) =>
+      Array.from({ length: Math.ceil(egg.length / size) }, (_, n) => {
+        const data = egg.subarray(n * size, (n + 1) * size);
+        const numbers = [first + n, egg.length, data.length].flatMap((value) => u32(value, true));
+        return l4Message({}, concat(numbers, data, new Uint8Array((isPadded ? size - data.length : 0) + trailing)));
+      });
+    const sessions = Object.values(VARIANTS).flatMap((variant) => [chunksOf(variant), chunksOf(variant).slice(1)]);
+    const frames = sessions.map((chunks, n) => new Wire({ pod: `10.3.0.${n}` }).send(CONSOLE, chunks));
+    const shown = await dissect(plugin, pcapngFile(frames.flat()), ["l4.egg.data"]);
+    const eggs = frames.map(({ length }) => bytesIn(shown.splice(0, length), "l4.egg.data"));
+    expect(eggs).toEqual(Object.keys(VARIANTS).flatMap(() => [[egg], []]));
+  },
+);
 
 const MAPS = [1, 2].map((seed) => pattern(96 * 64, seed));
 

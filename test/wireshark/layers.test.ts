@@ -11,6 +11,8 @@ import { PluginValues } from "../support/plugin-values.js";
 import { column, type Dissected, dissectEach, WIRESHARKS } from "../support/wireshark.js";
 import { fromHex, withFile } from "../support/yaml.js";
 
+/** One more is past the limit of the language. */
+const DEEPEST = 22;
 const STR = "type: text, size: { until: 0 }";
 const one = (fields: string) => `messages: [{ name: M, fields: [${fields}] }]`;
 
@@ -106,6 +108,25 @@ const CASES: Record<string, Case> = {
     traffic: ["000100bb", "010001cc", "000001aa", "010100dd", "000001aa"],
     shows: { message: "Part,Part,Part,Whole,Part,Whole,Part" },
   },
+  longest_expression: {
+    keys: one(
+      `{ name: a, type: u8 }, { name: b, value: ${"a^1|".repeat(240)}a }, { name: c, value: ${"a+".repeat(490)}a }`,
+    ),
+    traffic: ["02"],
+    shows: { b: "3", c: "982" },
+  },
+  deepest_types: {
+    keys: `types: { ${Array.from({ length: DEEPEST }, (_, n) => `t${n}: [{ name: x, type: ${n ? `t${n - 1}, size: rest` : "u8"}, count: 1 }]`)} },
+      ${one(`{ name: x, type: t${DEEPEST - 1} }`)}`,
+    traffic: ["07"],
+    shows: { [`x${".x".repeat(DEEPEST)}`]: "7" },
+  },
+  file_with_a_taken_name: {
+    keys: `${one("{ name: n, type: u8 }, { name: size, type: u8 }, { name: data, type: bytes, size: size }")},
+      transfers: [{ name: message, message: M, offset: (n - 1) * 2, length: size, data: data, total: 3 }]`,
+    traffic: ["0102aabb", "0201cc"],
+    shows: { "message_file.size": "3" },
+  },
   itself: {
     keys: `messages: [{ name: Box, fields: [{ name: depth, value: carrier.depth + 1 & 0xff }, { name: inside, type: bytes, size: rest }],
       payload: { field: inside, as: itself } }]`,
@@ -190,7 +211,13 @@ describe.each(WIRESHARKS)("%s", (_, dissect) => {
   let shown: Dissected[][];
 
   beforeAll(async () => {
-    const fields = [...values.names, "l4.egg.size", "tetrinet.expert.skipped", "l4.expert.skipped"];
+    const fields = [
+      ...values.names,
+      "file_with_a_taken_name.message_file.size",
+      "l4.egg.size",
+      "tetrinet.expert.skipped",
+      "l4.expert.skipped",
+    ];
     const plugin = generatePlugin(protocols);
     shown = await dissectEach(
       captures.map((capture) => readFrames(capture).frames),

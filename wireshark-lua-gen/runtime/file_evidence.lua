@@ -43,7 +43,8 @@ local function sequenced_doubt(transfer, retract)
   table.sort(chunks, function(a, b) return a.sequence < b.sequence end)
   for n = 2, #chunks do
     if chunks[n].offset < chunks[n - 1].offset then return SPLICED end
-    if sequencing.count_unseen(channel, chunks[n - 1].sequence, chunks[n].sequence, n - 1) >= n - 1 then return SPLICED end
+    -- The gap could hold the rest of one file and the start of another.
+    if sequencing.count_unseen(channel, chunks[n - 1].sequence, chunks[n].sequence, #chunks) >= #chunks then return SPLICED end
   end
   channel.unacknowledged = { from = chunks[1].sequence, to = chunks[#chunks].sequence + 1, retract = retract }
 end

@@ -3,6 +3,7 @@ local internet_checksum = {}
 
 -- Larger packets were joined by a network card, which leaves their checksum wrong.
 local MAX_PACKET_SIZE = 1500
+local BLOCK, BLOCK_SIZE = ">" .. ("I"):rep(16), 64
 
 local function address_sum(address)
   local a, b, c, d = address:match("(%d+)%.(%d+)%.(%d+)%.(%d+)$")
@@ -18,9 +19,11 @@ function internet_checksum.is_right(packet, offset, ip_protocol, flow)
   local sum = address_sum(flow.sender) + address_sum(flow.receiver) + ip_protocol + #packet
   local given = high * 256 + low
   if given == 0 or (given - sum) % 65535 == 0 or #packet > MAX_PACKET_SIZE then return nil end
-  for at = 1, #packet, 2 do
-    high, low = packet:byte(at, at + 1)
-    sum = sum + high * 256 + (low or 0)
+  -- Modulo 65535, longer words have the same sum as their halves.
+  local padded = packet .. ("\0"):rep(-#packet % BLOCK_SIZE)
+  for at = 1, #padded, BLOCK_SIZE do
+    local a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p = Struct.unpack(BLOCK, padded, at)
+    sum = sum + a + b + c + d + e + f + g + h + i + j + k + l + m + n + o + p
   end
   return sum % 65535 == 0
 end

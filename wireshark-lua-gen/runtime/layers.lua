@@ -92,7 +92,8 @@ local function dissect_carrier(kind, layer, start, size, problem, from, length)
 
   local item = message.open(kind, layer, start, stop)
   if item then framing.read(kind, layer, start, stop, is_cut, item:append_text(", " .. kind.name)) end
-  message.link(kind, layer, message.learn(kind, layer, start, stop, values), item)
+  local id = message.learn(kind, layer, start, stop, values)
+  message.link(kind, layer, id, item)
   hand_on(taker, inner, from, from + length)
 end
 

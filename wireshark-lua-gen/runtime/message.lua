@@ -47,16 +47,17 @@ function message.place(kind, layer, start, stop, content)
   return state.inner(layer, { sequence = number, channel = channel, mark = seen and seen.mark })
 end
 
--- Takes the message's ID, and in the first pass learns from the message.
+-- Takes the message's ID, and in the first pass learns from the message. Returns the ID, and the message's chunk.
 function message.learn(kind, layer, start, stop, values)
-  if not layer.is_learning or layer.mark then return state.take_id() end
+  local chunk = kind.transfer and transfers.read_chunk(kind, layer, start, stop, values)
+  if not layer.is_learning or layer.mark then return state.take_id(), chunk end
   local left = kind.remembers and context.left_by(kind, layer, start, stop)
   local id = state.take_id()
   if left then context.remember(layer, left) end
   if kind.response or kind.is_response then replies.learn(kind, layer.ends, id, layer.pinfo.rel_ts) end
-  if kind.transfer and not layer.is_resent and not values.bad_checksum then transfers.learn(kind.transfer, values, layer, id, start, stop) end
+  if chunk and not layer.is_resent and not values.bad_checksum then transfers.learn(kind.transfer, chunk, layer, id, start, stop) end
   if kind.is_unknown then transfers.learn_answer(values, layer.ends, id) end
-  return id
+  return id, chunk
 end
 
 -- Adds the links to other frames.
@@ -70,7 +71,7 @@ function message.link(kind, layer, id, item)
 end
 
 -- Dissects a message that hands nothing on. It takes `size` bytes from `start`, of which the capture may hold fewer.
--- `problem` is a fault that the caller has seen. Returns the message's ID.
+-- `problem` is a fault that the caller has seen.
 function message.dissect(kind, layer, start, size, problem)
   local protocol, stop = kind.protocol, start + size
   local is_cut = stop > #layer.data
@@ -78,7 +79,7 @@ function message.dissect(kind, layer, start, size, problem)
   local item = message.open(kind, layer, start, stop)
   local values, claimed, limit, fault = framing.read(kind, layer, start, stop, is_cut, item)
   if is_cut then values.bad_checksum = nil else problem = problem or fault or kind.problem end
-  local id = message.learn(kind, layer, start, stop, values)
+  local id, own_chunk = message.learn(kind, layer, start, stop, values)
 
   local line = summary.of(kind, values)
   local inferred = kind.is_inferred and kind.name or kind.is_unknown and state.inferred[id]
@@ -87,7 +88,7 @@ function message.dissect(kind, layer, start, size, problem)
     line = line .. (kind.is_inferred and " [inferred]" or " [inferred: " .. inferred .. "]")
     parent:add(protocol.shown.inferred, inferred):set_generated()
   end
-  if kind.transfer and not problem and not is_cut and not transfers.place(kind.transfer, values) then
+  if kind.transfer and not (own_chunk or problem or is_cut or kind.chunk.is_variant) then
     problem = "its bytes lie outside the " .. kind.transfer.name
   end
   if problem then
@@ -108,7 +109,6 @@ function message.dissect(kind, layer, start, size, problem)
   if chunk then line = line .. transfer_view.show(protocol, chunk, layer.pinfo, parent, item ~= nil) end
   if layer.mark then line = line .. " [" .. layer.mark .. "]" end
   if not layer.is_quiet then message.announce(protocol, layer, line) end
-  return id
 end
 
 return message

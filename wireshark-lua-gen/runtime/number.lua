@@ -34,6 +34,12 @@ function number.shift_right(a, count)
   return floor(a / 2 ^ number.shift_count(count))
 end
 
+-- `and` with `or` cannot choose a value that is false.
+function number.choose(condition, first, second)
+  if condition then return first end
+  return second
+end
+
 function number.within(value, most)
   return value >= 0 and value <= most
 end

@@ -1,5 +1,6 @@
 -- Finds where a message starts in a TCP stream, after a gap, a stray byte or a start in mid-stream.
 local framing = require("framing")
+local state = require("state")
 local stream_search = {}
 
 local MAX_ANCHORS_TRIED = 16
@@ -83,6 +84,11 @@ end
 -- Whether a segment on the protocol's port starts as the protocol would. `is_first`: the stream starts with it.
 function stream_search.is_plausible(protocol, layer, is_first)
   local size = size_at(protocol, layer, 0)
+  -- Some senders put the terminator in a segment of its own.
+  if size == nil and protocol.terminator then
+    layer = state.inner(layer, { data = layer.data .. protocol.terminator })
+    size = size_at(protocol, layer, 0)
+  end
   if size == nil then return protocol.has_signature(layer, layer.data, 0, #layer.data) end
   if not size then return false end
   local is_known = not framing.identify(protocol, layer, 0, math.min(size, #layer.data)).is_unknown

@@ -3,6 +3,7 @@ local registry = require("registry")
 local saving = require("saving")
 local state = require("state")
 local text = require("text")
+local tiling = require("tiling")
 local transfers = require("transfers")
 local transfer_view = {}
 
@@ -10,8 +11,8 @@ local MAX_LINES = 20000
 
 function transfer_view.prepare(protocol)
   for _, kind in ipairs(protocol.transfers) do
-    local name, preference = kind.name, kind.name:lower() .. "_folder"
-    kind.title = name:gsub("^.", string.upper)
+    local name, preference = kind.field_name, kind.name:lower() .. "_folder"
+    kind.title = kind.name:gsub("^.", string.upper)
     registry.field(protocol, name, "none", kind.title)
     registry.field(protocol, name .. ".data", "bytes", "Data")
     registry.field(protocol, name .. ".size", "uint32", "Size")
@@ -19,11 +20,11 @@ function transfer_view.prepare(protocol)
     registry.field(protocol, name .. ".reassembled_in", "framenum", kind.title .. " complete in")
     if kind.charset then registry.field(protocol, name .. ".line", "string", "Line") end
     registry.expert(protocol, name .. ".hole", "Earlier chunks are missing so far", "SEQUENCE", "NOTE")
-    registry.expert(protocol, name .. ".incomplete", "Incomplete " .. name, "REASSEMBLE", "WARN")
-    protocol.proto.prefs[preference] = Pref.string("Save each " .. name .. " in", "", "A folder; empty for none")
+    registry.expert(protocol, name .. ".incomplete", "Incomplete " .. kind.name, "REASSEMBLE", "WARN")
+    protocol.proto.prefs[preference] = Pref.string("Save each " .. kind.name .. " in", "", "A folder; empty for none")
     function kind.folder() return protocol.proto.prefs[preference] end
     for _, message in ipairs(protocol.kinds) do
-      if message.name == kind.message then message.transfer = kind end
+      if message.chunk and message.chunk.transfer == kind.name then message.transfer = kind end
     end
   end
 end
@@ -39,14 +40,14 @@ local function show_lines(field, transfer, tvb, item)
 end
 
 local function show_whole(protocol, transfer, root)
-  local shown, name = protocol.shown, transfer.kind.name
+  local shown, name = protocol.shown, transfer.kind.field_name
   -- A Tvb does not outlive its frame, so it is made anew on every visit.
   local tvb = ByteArray.new(transfer.data, true):tvb(transfer.kind.title)
   local item = root:add(shown[name], tvb()):append_text(string.format(", %d bytes", transfer.size))
   item:add(shown[name .. ".size"], transfer.size):set_generated()
   item:add(shown[name .. ".data"], tvb())
   local chunks = item:add(tvb(), "Chunks")
-  for _, chunk in ipairs((transfers.layout(transfer))) do
+  for _, chunk in ipairs((tiling.lay_out(transfer))) do
     chunks:add(shown[name .. ".chunk"], tvb(math.min(chunk.offset, transfer.size), #chunk.data), chunk.frame)
   end
   if transfer.kind.charset then show_lines(shown[name .. ".line"], transfer, tvb, item) end
@@ -55,18 +56,19 @@ end
 local function flag_incomplete(protocol, transfer, item, which)
   local name = transfer.kind.name
   local note = string.format("%s %s is not saved: %s", which, name, transfers.shortfall(transfer))
-  item:add_proto_expert_info(protocol.experts[name .. ".incomplete"], note)
+  item:add_proto_expert_info(protocol.experts[transfer.kind.field_name .. ".incomplete"], note)
 end
 
 -- Returns what to add to the Info column.
 function transfer_view.show(protocol, chunk, pinfo, item, is_detailed)
   local transfer = chunk.transfer
   local name, is_last = transfer.kind.name, transfer.last == chunk
+  if transfers.is_tentative(transfer) then return "" end
   if chunk.abandons then flag_incomplete(protocol, chunk.abandons, item, "The previous") end
-  if chunk.hole then
+  if chunk.follows_hole then
     -- A reliable link repairs holes, but TCP has already done what it can.
-    local note = string.format("Bytes %d-%d of this %s are missing so far", chunk.hole, chunk.offset - 1, name)
-    item:add_proto_expert_info(protocol.experts[name .. (chunk.sequence and ".hole" or ".incomplete")], note)
+    local note = string.format("Earlier chunks of this %s are missing so far", name)
+    item:add_proto_expert_info(protocol.experts[transfer.kind.field_name .. (chunk.sequence and ".hole" or ".incomplete")], note)
   end
   if not transfer.data then
     if not is_last or not (pinfo.visited or transfer.doubt) then return "" end
@@ -76,7 +78,7 @@ function transfer_view.show(protocol, chunk, pinfo, item, is_detailed)
     if is_detailed then show_whole(protocol, transfer, item) end
     return string.format(" [%s complete, %d bytes]", name, transfer.size)
   elseif is_detailed then
-    item:add(protocol.shown[name .. ".reassembled_in"], transfer.frame):set_generated()
+    item:add(protocol.shown[transfer.kind.field_name .. ".reassembled_in"], transfer.frame):set_generated()
   end
   return ""
 end

@@ -19,9 +19,9 @@ local WITHHELD = "Wireshark withheld these bytes from the plugin, so a file that
 local segment, sequence, payload_size, is_logged, datagram
 local is_new, is_late, was_handed_over
 
--- What will save a file that the plugin could not.
-function transport.remedy(is_out_of_order)
-  local is_off = is_out_of_order and not get_preference("tcp.reassemble_out_of_order")
+-- What will save a file whose segment Wireshark withheld.
+local function remedy()
+  local is_off = is_late and not get_preference("tcp.reassemble_out_of_order")
   return is_off and "Turn on tcp.reassemble_out_of_order, or use podwire extract" or "Use podwire extract"
 end
 
@@ -109,7 +109,8 @@ local function pass_segment(stock, tvb, pinfo, root)
   if flow and not was_handed_over then
     local protocol = flow.stream_protocol or flow.reverse.stream_protocol
     if protocol and protocol.transfers[1] and is_withheld(flow) then
-      state.withheld[pinfo.number] = { protocol = protocol, remedy = transport.remedy(is_late) }
+      flow.log.remedy = remedy()
+      state.withheld[pinfo.number] = { protocol = protocol, remedy = flow.log.remedy }
     end
   end
   local withheld = next(state.withheld) and state.withheld[pinfo.number]

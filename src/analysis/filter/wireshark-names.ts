@@ -38,6 +38,11 @@ export function tunnelName(name: string): string {
   return `${name}tunnel`;
 }
 
+/** The prefix of a transfer's fields, such as `egg` in `l4.egg.data`. */
+export function transferName(name: string): string {
+  return OWN_FIELDS.includes(name) ? `${name}_file` : name;
+}
+
 /** Every field that a message of this type can have, hidden ones included. */
 export function fieldsOfType({ steps, protocol }: MessageType): Field[] {
   return fieldsSetBy([...steps, ...protocol.trailer.steps]);
@@ -63,7 +68,7 @@ function familyOf({ shape, range }: Field, namesakes: readonly Field[]): Family 
  * one of the plugin's own.
  */
 export function namedFields(protocol: Protocol): NamedField[] {
-  const reserved = [...OWN_FIELDS, ...protocol.transfers.map(({ name }) => name)];
+  const reserved = [...OWN_FIELDS, ...protocol.transfers.map(({ name }) => transferName(name))];
   const named = new Map<string, NamedField>();
   const add = (path: string, family: Family, member: NamedField["members"][number]): void => {
     const [first, ...rest] = path.split(".");

@@ -10,6 +10,8 @@ import { parseExpression } from "./parse-expression.js";
 import type { FieldFacts, Scope } from "./scope.js";
 
 const MAX_FIELDS = 1000;
+/** Each level takes four of the 200 local variables that Lua allows a function of the Wireshark plugin. */
+const MAX_DEPTH = 45;
 
 /** What holds for a whole list of fields. */
 export interface Setting {
@@ -30,11 +32,12 @@ export class Cursor {
   constructor(
     readonly setting: Setting,
     public position: Position,
+    private readonly depth = 0,
   ) {}
 
   /** For steps that go inside one of this cursor's. */
   nested(changes: Partial<Setting> = {}, position: Position = this.position): Cursor {
-    return new Cursor({ ...this.setting, ...changes }, position);
+    return new Cursor({ ...this.setting, ...changes }, position, this.depth + 1);
   }
 
   /** The byte offset of the next field, where the schema fixes it. */
@@ -55,6 +58,8 @@ export class Cursor {
   countField(path: SchemaPath): void {
     if (++this.setting.tally.fields > MAX_FIELDS)
       throw new SchemaError(path, `a message has at most ${MAX_FIELDS} fields; use a list or bytes`);
+    if (this.depth > MAX_DEPTH)
+      throw new SchemaError(path, `structs, lists and conditions nest at most ${MAX_DEPTH} deep; flatten a type`);
   }
 
   /** Adds a step that takes whole bytes: `size` of them, if that is fixed. */
