@@ -86,6 +86,22 @@ function extendedMessages(name: string, base: MessagesSchema, entry: Additions, 
   ];
 }
 
+/** A user who narrows a chunk message rules other messages out, so the transfer's variant must not take those. */
+function withVariantsNarrowed({ transfers = [] }: ProtocolSchema, entry: ProtocolEntry): ProtocolEntry {
+  const { messages = [] } = entry;
+  const narrowed = transfers.flatMap(({ message, variant }) =>
+    messages.flatMap(({ name, match = {}, where, fields }) => {
+      if (name !== message || variant === undefined) return [];
+      // The variant lacks the fields that the user adds.
+      const shared = Object.entries(match).filter(
+        ([path]) => !fields?.some((field) => "name" in field && field.name === path),
+      );
+      return [{ name: variant, match: Object.fromEntries(shared), where: fields ? undefined : where }];
+    }),
+  );
+  return narrowed.length > 0 ? { ...entry, messages: [...messages, ...narrowed] } : entry;
+}
+
 function extended(known: ProtocolSchema, entry: ProtocolEntry): ProtocolSchema {
   const { name } = known;
   // A protocol that is no more than a port can still become anything.
@@ -127,7 +143,7 @@ function extended(known: ProtocolSchema, entry: ProtocolEntry): ProtocolSchema {
     enums: { ...base.enums, ...Object.fromEntries(enums) },
     types: (base.types ?? entry.types) && { ...base.types, ...entry.types },
     quitsSilently: entry.quitsSilently ?? base.quitsSilently,
-    messages: extendedMessages(name, base, entry, []),
+    messages: extendedMessages(name, base, withVariantsNarrowed(base, entry), []),
     items,
     transfers: [...(base.transfers ?? []), ...(entry.transfers ?? [])],
   };

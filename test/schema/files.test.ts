@@ -167,7 +167,7 @@ test("what schema show prints loads under another name, and schema check names a
   const copy = podwire(["schema", "show", "l4"]).stdout.replace("name: l4", "name: mine");
   expect(podwire(["schema", "check", scratchFile("copy.yaml", copy)])).toMatchObject({
     status: 0,
-    stdout: "No mistakes. mine has 3 messages.\n",
+    stdout: "No mistakes. mine has 4 messages.\n",
   });
   expect(podwire(["schema", "check", scratchFile("bad.yaml", "version: 1")])).toMatchObject({
     status: 2,
