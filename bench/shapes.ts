@@ -121,7 +121,7 @@ function reordered(recording: Recording, frames: number): void {
     const egg = Buffer.from(
       `[mission]\r\nmap=cavern\r\nscenario=${index}\r\n${"rows=0123456789ABCDEF\r\n".repeat(300 + recording.random(3000))}`,
     );
-    const chunks = l4.eggChunks(egg, 0);
+    const chunks = [...l4.eggChunks(egg, 0)];
     const stream = Buffer.concat(chunks);
     for (let at = 0; at < stream.length; ) {
       const window: Uint8Array[] = [];

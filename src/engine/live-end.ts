@@ -2,6 +2,8 @@
 import type { Protocol } from "../schema/model.js";
 import type { CaptureEvent } from "./events.js";
 
+const SENDS_PER_TURN = 64;
+
 export interface Address {
   readonly host: string;
   readonly port: number;
@@ -42,6 +44,8 @@ export interface Turn {
 export abstract class End {
   /** Set by whoever polls. The end calls it when a method of its own, such as `say`, has given it work. */
   requestPoll: () => void = () => undefined;
+  /** Set by whoever polls, while the peer has yet to take what was sent. It polls again when that is over. */
+  isCongested = false;
   private outbox: Outgoing[] = [];
   private outcome: Outcome | undefined = undefined;
 
@@ -74,6 +78,11 @@ export abstract class End {
   /** Does what is due by `now`. Returns when more will be. */
   protected advance(_now: number): number | undefined {
     return undefined;
+  }
+
+  /** An end with much to send stops when this is false, so that its bytes do not pile up. */
+  protected get hasRoom(): boolean {
+    return !this.isCongested && this.outbox.length < SENDS_PER_TURN;
   }
 
   protected send(bytes: Uint8Array, to?: Address): void {

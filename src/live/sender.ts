@@ -1,8 +1,8 @@
 import { CALLER } from "../engine/live-decoder.js";
 import { type Arrival, type Closing, End } from "../engine/live-end.js";
 import { LiveEncoder } from "../engine/live-message.js";
-import type { MessageType, Protocol } from "../schema/model.js";
-import { fieldsOf, messageNamed, type Typed } from "./typed-values.js";
+import type { Fields, MessageType, Payload, Protocol } from "../schema/model.js";
+import { fieldsOf, messageNamed, named, type Typed } from "./typed-values.js";
 
 export interface SenderOptions {
   /** Seconds to wait for an answer that the schema says is due; the default is 10. */
@@ -32,8 +32,10 @@ export class SenderEnd extends End {
 
   /** Values are as on the command line, or as in JSON lines. Throws a RangeError for a name or a value that is wrong. */
   add(message: string, values: Typed = {}): this {
-    const type = messageNamed(this.protocol, message);
-    this.queue.push({ type, bytes: this.encoder.encode(CALLER, type, fieldsOf(type.fields, values)) });
+    const { messages, items } = this.protocol;
+    const type = messageNamed(this.protocol, message, [...messages, ...(items?.messages ?? [])]);
+    const carrier = type.protocol === items && messages.find(({ payload }) => payload?.as === "items");
+    this.queue.push({ type, bytes: carrier ? this.encodeItem(type, carrier, values) : this.encode(type, values) });
     this.requestPoll();
     return this;
   }
@@ -77,5 +79,21 @@ export class SenderEnd extends End {
     const silence = request && `it did not answer ${request.type.name} with ${request.type.schema.response}`;
     this.finish({ problem: silence && `timed out after ${timeout} s: ${silence}` });
     return undefined;
+  }
+
+  private encode(type: MessageType, values: Typed, others: Fields = {}): Uint8Array {
+    return this.encoder.encode(CALLER, type, fieldsOf(type.fields, values, others));
+  }
+
+  /** An item goes in a packet of its own, which takes the values that are not the item's. */
+  private encodeItem(item: MessageType, carrier: MessageType, values: Typed): Uint8Array {
+    // An item may repeat a field of its packet as a computed one.
+    const stored = item.fields.filter(({ schema }) => schema.value === undefined);
+    const isCarriers = (name: string): boolean => !named(stored, name) && named(carrier.fields, name) !== undefined;
+    const part = (wanted: boolean): Typed =>
+      Object.fromEntries(Object.entries(values).filter(([name]) => isCarriers(name) === wanted));
+    return this.encode(carrier, part(true), {
+      [(carrier.payload as Payload).field.name]: this.encode(item, part(false)),
+    });
   }
 }

@@ -48,8 +48,9 @@ function converse(
 
   const transmit = ({ bytes }: Outgoing): void => {
     if (!socket.writable) return;
+    end.isCongested = !socket.write(bytes);
     // A caller that does not read its answers is not heard either, so that they cannot pile up.
-    if (!socket.write(bytes) && side === ANSWERER) socket.pause();
+    if (end.isCongested && side === ANSWERER) socket.pause();
     tapped.data(side, bytes);
   };
   const leave = (outcome: Outcome): void => {
@@ -64,7 +65,11 @@ function converse(
     const events = tapped.data(peer, bytes);
     driver.act((now) => end.receive({ bytes, from: remote, events }, now));
   });
-  socket.on("drain", () => socket.resume());
+  socket.on("drain", () => {
+    end.isCongested = false;
+    socket.resume();
+    driver.act();
+  });
   socket.on("timeout", () => {
     problem ??= "stopped reading before all was sent";
   });

@@ -134,8 +134,10 @@ export function fieldsOf(fields: readonly Field[], typed: Typed, old: Fields = {
   return { ...kept, ...values };
 }
 
-export function messageNamed({ name, messages }: Protocol, message: string): MessageType {
+export function messageNamed(protocol: Protocol, message: string, messages = protocol.messages): MessageType {
   const type = named(messages, message);
   if (type) return type;
-  throw new RangeError(`${name} has no message ${message}; there are ${messages.map((each) => each.name).join(", ")}`);
+  throw new RangeError(
+    `${protocol.name} has no message ${message}; there are ${messages.map((each) => each.name).join(", ")}`,
+  );
 }

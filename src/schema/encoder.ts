@@ -91,21 +91,25 @@ export const encoderOf = memoize((type: MessageType): Encode => {
 });
 
 /** The messages that carry a file. `values` go into each of them. */
-export function encodeTransfer({ chunk, schema }: TransferType, file: Uint8Array, values: Fields = {}): Uint8Array[] {
+export function* encodeTransfer(
+  { chunk, schema }: TransferType,
+  file: Uint8Array,
+  values: Fields = {},
+): Generator<Uint8Array> {
   const capacity = chunk.fields.find((field) => field.name === schema.data)?.width ?? schema.chunkSize;
   if (!capacity) throw new RangeError(`the schema does not say how many bytes a chunk of ${schema.name} holds`);
   if (!chunk.fields.some((field) => field.name === schema.offset))
     throw new RangeError(`the offset of ${schema.name} is an expression, which the encoder cannot work back from`);
   const total = typeof schema.total === "string" ? { [schema.total]: file.length } : {};
-  return Array.from({ length: Math.ceil(file.length / capacity) }, (_, index) => {
+  for (let index = 0; index * capacity < file.length; index++) {
     const data = file.subarray(index * capacity, (index + 1) * capacity);
     const offset = (index * capacity) / (schema.offsetUnit ?? 1);
-    return encoderOf(chunk)({
+    yield encoderOf(chunk)({
       ...values,
       ...total,
       [schema.offset]: offset,
       [schema.length]: data.length,
       [schema.data]: data,
     });
-  });
+  }
 }

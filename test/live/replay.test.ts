@@ -112,6 +112,15 @@ test("the recorded pod answers any number of polls, and moves on only with the e
   await until(() => expect(peer.bytes.subarray(-8)).toEqual(Buffer.from(response(2).subarray(-8))));
 });
 
+test("the recorded pod needs no poll before the egg, but does not act as if an egg had come", () => {
+  const heardBy = (sender: SenderEnd) =>
+    converse([sender.done(), answerer()]).log.flatMap(({ side, names }) => (side ? names : []));
+  const sender = () => new SenderEnd(protocolNamed("l4"));
+  const chunk = { notationFileLength: 1, thisMessageLength: 1 };
+  expect(heardBy(sender().add("ReceiveEggFile", chunk))).toEqual(["Unknown"]);
+  expect(heardBy(sender().add("Unknown", { clientID: 4, messageID: 5 }))).toEqual([]);
+});
+
 describe("it ends with where the live peer first differed", () => {
   const problemWith = async (lines: string[], options = {}) =>
     converse([caller(), answerer(await fromLines(lines), options)]).problems[0];

@@ -20,6 +20,10 @@ test("names, enum names, flags, hex and quotes become the right bytes", () => {
     l4Message({ clientID: 4, fromHost: 0, timeStamp: 0, messageID: -5, flags: 1 }, [1, 255]),
   );
   expect(typed("thor", `Chat text="it's on"`)).toEqual(concat([4, 0, 7], Buffer.from("it's on")));
+  expect(typed("netchan_udp", "Ping token=7 connectionID=1 packetNumber=3")).toEqual(
+    concat([2, 0, 0, 0, 1, 0, 3], [5, 0, 0, 0, 7]),
+  );
+  expect(typed("tetrinet", "Pline slot=2 text='a b'")).toEqual(concat(Buffer.from("pline 2 a b"), [0xff]));
   expect(typed("thor", "Input move=east fire=none")).toEqual(concat([5, 0xf2]));
   expect(typed("thor", 'State players[1].hp=9 shots=[{"x":1,"y":2,"direction":"west"}]')).toEqual(
     concat([6, 0, 0], new Uint8Array(11), [9], new Uint8Array(16), [0, 1, 1, 2, 6]),

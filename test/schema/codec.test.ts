@@ -36,7 +36,7 @@ test("the encoder's defaults are a real console's and pod's bytes", () => {
 
 test("an encoded transfer comes back exact", () => {
   const wire = new Wire();
-  const chunks = encodeTransfer(builtInProtocols()[0].transfers[0], makeEgg(7514));
+  const chunks = [...encodeTransfer(builtInProtocols()[0].transfers[0], makeEgg(7514))];
   expect(decode([...wire.open(), ...wire.send(CONSOLE, chunks)]).files).toEqual([makeEgg(7514)]);
 });
 

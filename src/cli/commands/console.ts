@@ -2,7 +2,7 @@ import { EggTurns } from "../../dissectors/l4/egg-turns.js";
 import { L4Messages } from "../../dissectors/l4/messages.js";
 import { named } from "../../live/typed-values.js";
 import { defineCommand } from "../command.js";
-import { liveOptions, parseAddress, positive, timeoutOption } from "../live/options.js";
+import { asUsage, liveOptions, parseAddress, positive, timeoutOption } from "../live/options.js";
 import { inSession } from "../live/session.js";
 import { protocolsOf } from "../protocols.js";
 import { tell, UsageError } from "../status.js";
@@ -50,7 +50,7 @@ export default defineCommand({
 
   async handler(argv): Promise<void> {
     const protocols = await protocolsOf(argv);
-    const messages = new L4Messages(protocols);
+    const messages = asUsage("", () => new L4Messages(protocols));
     const targets = targetsOf(argv.pods ?? [], argv.roster, messages.protocol.schema.on.tcp?.[0]);
     let guesses = argv.like === undefined ? guessesText(messages) : undefined;
     const options = {

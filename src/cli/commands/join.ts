@@ -4,7 +4,7 @@ import type { Address } from "../../engine/live-end.js";
 import { PeerError } from "../../live/sockets.js";
 import { callUdp } from "../../live/udp.js";
 import { defineCommand } from "../command.js";
-import { asUsage, liveOptions, parseAddress, positive, timeoutOption } from "../live/options.js";
+import { asUsage, liveOptions, optionalSeconds, parseAddress, positive, timeoutOption } from "../live/options.js";
 import { Saving } from "../live/saving.js";
 import { inSession, type Session } from "../live/session.js";
 import { forEachTypedLine } from "../live/typed-lines.js";
@@ -41,8 +41,7 @@ async function tryEach(
     try {
       return await callUdp(address, client, { ...session, hearsAnyone: true });
     } catch (error) {
-      const wasSilence = error instanceof PeerError && error.problem.startsWith("timed out") && !client.isAnswered;
-      if (!wasSilence || tries === 1) throw error;
+      if (!client.heardNothing || tries === 1) throw error;
     }
   }
   throw new PeerError(address, `timed out after ${timeout} s: neither a Thor host nor a relay answered`);
@@ -92,7 +91,9 @@ export default defineCommand({
     if (socket !== undefined && socket !== (socket & 0xffff))
       throw new UsageError("--socket takes a number up to 0xffff");
     const protocols = await protocolsOf(argv);
-    const [hostPort, relayPort] = ["netchan", "ipx"].map((name) => protocolNamed(name, protocols).schema.on.udp?.[0]);
+    const [hostPort, relayPort] = ["netchan", "ipx"].map(
+      (name) => asUsage("", () => protocolNamed(name, protocols)).schema.on.udp?.[0],
+    );
     const isRelay = argv.relay ?? (node === undefined && socket === undefined ? undefined : true);
     const address = parseAddress(argv.address, isRelay ? relayPort : hostPort);
     const ways = [
@@ -100,10 +101,9 @@ export default defineCommand({
       ...((isRelay ?? address.port !== hostPort) ? [{ relay: { node: node?.toLowerCase(), socket } }] : []),
     ];
     const timeout = positive("timeout", argv.timeout);
-    const duration =
-      argv.duration === undefined || argv.duration === 0 ? argv.duration : positive("duration", argv.duration);
+    const duration = optionalSeconds("duration", argv.duration);
     const makeClient = (options: ThorClientOptions): ThorClientEnd => {
-      const client = new ThorClientEnd({ protocols, timeout, duration, ...options });
+      const client = asUsage("", () => new ThorClientEnd({ protocols, timeout, duration, ...options }));
       for (const text of say) asUsage("--say: ", () => client.say(text));
       asUsage("", () => client.steer({ move, fire } as Controls));
       return client;

@@ -46,7 +46,7 @@ export default defineCommand({
 
   async handler(argv): Promise<void> {
     const protocols = await protocolsOf(argv);
-    const messages = new L4Messages(protocols);
+    const messages = asUsage("", () => new L4Messages(protocols));
     const address = parseAddress(argv.listen ?? "", messages.protocol.schema.on.tcp?.[0], LOOPBACK);
     const state = {
       ...setting(messages, "state", "applicationState", argv.state),

@@ -2,7 +2,7 @@ import { RelayEnd } from "../../dissectors/ipx/relay.js";
 import { LOOPBACK } from "../../live/sockets.js";
 import { serveUdp } from "../../live/udp.js";
 import { defineCommand } from "../command.js";
-import { listenOption, liveOptions, parseAddress, positive } from "../live/options.js";
+import { asUsage, listenOption, liveOptions, parseAddress, positive } from "../live/options.js";
 import { announce, inSession } from "../live/session.js";
 import { protocolsOf } from "../protocols.js";
 import { tell, UsageError } from "../status.js";
@@ -31,12 +31,13 @@ export default defineCommand({
 
   async handler(argv): Promise<void> {
     const protocols = await protocolsOf(argv);
-    const relay = new RelayEnd({
+    const options = {
       protocols,
       maxClients: positive("max-clients", argv.maxClients),
       idleTimeout: argv.idleTimeout === undefined ? undefined : positive("idle-timeout", argv.idleTimeout),
       onNews: tell,
-    });
+    };
+    const relay = asUsage("", () => new RelayEnd(options));
     const address = parseAddress(argv.listen ?? "", relay.protocol.schema.on.udp?.[0], LOOPBACK);
     if (address.host.includes(":")) throw new UsageError("the relay needs an IPv4 address, since a node holds one");
     await inSession(argv, protocols, async (session) => {

@@ -3,7 +3,15 @@ import { callTcp } from "../../live/tcp.js";
 import { named, parseAssignments } from "../../live/typed-values.js";
 import { callUdp } from "../../live/udp.js";
 import { defineCommand } from "../command.js";
-import { asUsage, liveOptions, parseAddress, positive, splitAddress, timeoutOption } from "../live/options.js";
+import {
+  asUsage,
+  liveOptions,
+  optionalSeconds,
+  parseAddress,
+  positive,
+  splitAddress,
+  timeoutOption,
+} from "../live/options.js";
 import { chooseProtocol, protocolOption } from "../live/protocol-choice.js";
 import { inSession } from "../live/session.js";
 import { forEachTypedLine, wordsOf } from "../live/typed-lines.js";
@@ -56,12 +64,11 @@ export default defineCommand({
     const { protocol, transport, usualPort } = chooseProtocol(protocols, {
       ...argv,
       ports: [splitAddress(argv.address).port],
-      fits: ({ messages }) => named(messages, message) !== undefined,
+      fits: ({ types }) => named(types, message) !== undefined,
     });
     const address = parseAddress(argv.address, usualPort);
     const timeout = positive("timeout", argv.timeout);
-    const sender = new SenderEnd(protocol, { timeout, wait: argv.wait && positive("wait", argv.wait) });
-    if (Number.isNaN(argv.wait)) throw new UsageError("--wait takes a number of seconds");
+    const sender = new SenderEnd(protocol, { timeout, wait: optionalSeconds("wait", argv.wait) });
     if (!isTyped) asUsage("", () => add(sender.done(), [message, ...fields]));
 
     await inSession(argv, protocols, async ({ wiretap, signal, fail }) => {

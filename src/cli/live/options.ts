@@ -53,6 +53,11 @@ export function positive(name: string, value: number): number {
   throw new UsageError(`--${name} takes a number above 0, and at most a million`);
 }
 
+/** For an option that may be left out, or be 0. */
+export function optionalSeconds(name: string, value: number | undefined): number | undefined {
+  return value === undefined || value === 0 ? value : positive(name, value);
+}
+
 /** The library refuses a wrong name or value with a RangeError. On the command line, that is the user's mistake. */
 export function asUsage<Result>(place: string, work: () => Result): Result {
   try {

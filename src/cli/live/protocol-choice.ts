@@ -37,6 +37,7 @@ export function chooseProtocol(protocols: readonly Protocol[], { protocol: name,
       return usualPorts ? [{ name: protocol.name, protocol, transport, usualPorts, usualPort: usualPorts.at(0) }] : [];
     }),
   );
+  if (choices.length === 0) throw new UsageError("no protocol is left to speak");
   if (name === undefined) {
     const fitting = choices.filter(({ protocol }) => fits?.(protocol));
     const likely = fitting.length ? fitting : choices;

@@ -9,11 +9,12 @@ import { endpointAt } from "../../net/address.js";
 import type { Protocol } from "../../schema/model.js";
 import { interruptible } from "../captures.js";
 import { type FormatArguments, openFormat } from "../formats.js";
+import { watchHeap } from "../heap.js";
 import { Output } from "../output.js";
 import { OutputFile } from "../output-file.js";
 import { causeOf, EXIT, raiseStatus, tell, UsageError } from "../status.js";
 
-const TICK_MS = 250;
+const TICK_MS = 50;
 
 export interface SessionArguments extends FormatArguments {
   readonly record?: string;
@@ -95,6 +96,7 @@ export async function inSession(
     guarded(() => file?.write(block));
   };
   const tick = (): void => {
+    watchHeap().catch(fail);
     format.tick?.();
     output.writer.flush();
   };

@@ -33,6 +33,8 @@ export class ConsoleEnd extends End {
   /** When the wait began for the acknowledgement, or for an answer to the oldest unanswered poll. */
   private waitingSince: number | undefined = undefined;
   private hasHeardOthers = false;
+  /** Those of the egg that are still to be sent. */
+  private chunks: Iterator<Uint8Array> | undefined = undefined;
 
   constructor(private readonly options: ConsoleOptions = {}) {
     const messages = new L4Messages(options.protocols);
@@ -70,8 +72,9 @@ export class ConsoleEnd extends End {
       this.waitingSince = now;
       this.hasHeardOthers = false;
       this.options.onEgg?.();
-      for (const chunk of this.messages.eggChunks(egg, now, header)) this.send(chunk);
+      this.chunks = this.messages.eggChunks(egg, now, header);
     }
+    this.sendChunks(now);
     if (this.waitingSince !== undefined && now >= this.waitingSince + timeout)
       this.finish({ problem: `timed out after ${timeout} s: ${this.silence()}` });
     if (now >= this.nextPoll) {
@@ -79,7 +82,17 @@ export class ConsoleEnd extends End {
       this.nextPoll = now + interval;
       this.waitingSince ??= now;
     }
+    if (this.chunks && !this.isCongested) return now;
     return earliest(this.nextPoll, this.waitingSince === undefined ? undefined : this.waitingSince + timeout);
+  }
+
+  private sendChunks(now: number): void {
+    while (this.chunks && this.hasRoom) {
+      const { done, value } = this.chunks.next();
+      if (done) this.chunks = undefined;
+      else this.send(value);
+      this.waitingSince = now;
+    }
   }
 
   private hearState(response: Message): void {
@@ -99,6 +112,7 @@ export class ConsoleEnd extends End {
   }
 
   private silence(): string {
+    if (this.chunks) return "it stopped reading in the middle of the egg";
     if (this.step === "loading")
       return `it took the egg, but did not acknowledge it${this.hasHeardOthers ? "; it sent only other messages" : ""}`;
     if (this.step !== "polling") return "it no longer answers polls";

@@ -30,7 +30,7 @@ export class L4Messages {
     return encoderOf(type)({ ...stamp(now), ...values });
   }
 
-  eggChunks(egg: Uint8Array, now: number, header: Fields = {}): Uint8Array[] {
+  eggChunks(egg: Uint8Array, now: number, header: Fields = {}): Generator<Uint8Array> {
     return encodeTransfer(this.egg, egg, { ...stamp(now), ...header });
   }
 

@@ -48,6 +48,8 @@ function directionNumber(name: string): number {
 
 /** A player of Thor: it joins a host, takes the map, chats, and sends inputs. */
 export class ThorClientEnd extends End {
+  /** It timed out before any host or relay had answered. */
+  heardNothing = false;
   private readonly game: Protocol;
   private readonly route: Route;
   private readonly link: NetchanClient;
@@ -72,7 +74,7 @@ export class ThorClientEnd extends End {
   }
 
   /** A host or a relay has answered. */
-  get isAnswered(): boolean {
+  private get isAnswered(): boolean {
     return this.link.hostId !== undefined || (this.route instanceof RelayRoute && this.route.isRegistered);
   }
 
@@ -134,6 +136,7 @@ export class ThorClientEnd extends End {
     const { timeout = 10, firstAnswerTimeout = timeout } = this.options;
     const seconds = this.isAnswered ? timeout : firstAnswerTimeout;
     if (now < this.progressAt + seconds) return this.progressAt + seconds;
+    this.heardNothing = !this.isAnswered;
     this.depart(`timed out after ${seconds} s: ${this.silence()}`);
     return undefined;
   }

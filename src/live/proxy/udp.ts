@@ -110,7 +110,10 @@ export async function proxyUdp(address: ListenAddress, target: Address, options:
   const socket = await bindUdp(address);
   const bound = addressOf(socket.address());
   const proxy = new UdpProxy(socket, resolved, wiretap, options);
-  const closed = new Promise<void>((resolve) => socket.once("close", resolve)).then(() => unwatch());
+  const closed = new Promise<void>((resolve) => socket.once("close", resolve)).then(() => {
+    unwatch();
+    if (!options.wiretap) wiretap.close();
+  });
   const close = (): Promise<void> => {
     proxy.close();
     return closed;

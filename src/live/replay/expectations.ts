@@ -20,8 +20,9 @@ export interface Difference {
 /** Holds what the live peer says against what the recorded one said, as it comes. */
 export class Expectations {
   firstDifference: Difference | undefined = undefined;
-  /** Expectations before this one are met, or were passed over by the peer. */
-  private reached = 0;
+  /** Those that are not routine, and how many of the first of them are met. The peer may skip the others. */
+  private readonly required: readonly Expectation[];
+  private requiredMet = 0;
   private readonly met = new Set<Expectation>();
   /** By name, those still to come, the last first. */
   private readonly waiting: Map<string, Expectation[]>;
@@ -32,23 +33,21 @@ export class Expectations {
 
   /** With `isOrdered`, as on a stream, a message that overtakes another is a difference. */
   constructor(
-    private readonly all: readonly Expectation[],
+    all: readonly Expectation[],
     private readonly isOrdered: boolean,
   ) {
+    this.required = all.filter(({ recorded }) => !isRepetitive(recorded));
     this.waiting = grouped(all.toReversed(), ({ name }) => name);
   }
 
   /** The first message or file that the peer still owes. */
   get owed(): Expectation | undefined {
-    const { all } = this;
-    for (let index = this.reached; index < all.length; index++)
-      if (!this.met.has(all[index]) && !isRepetitive(all[index].recorded)) return all[index];
-    return undefined;
+    return this.required[this.requiredMet];
   }
 
-  /** The peer has said something that the recording has at or after this expectation. */
+  /** The peer has said all that it owes up to some point at or after this expectation. */
   hasPassed(index: number): boolean {
-    return this.reached > index;
+    return this.requiredMet > 0 && this.required[this.requiredMet - 1].index >= index;
   }
 
   isSettled(expectation: Expectation): boolean {
@@ -72,11 +71,9 @@ export class Expectations {
     if (isRepetitive(event)) {
       this.lastHeard.set(name, event);
       if (difference) this.strayed.add(name);
-    } else if (this.isOrdered) {
-      if (expected.index > (this.owed?.index ?? Number.POSITIVE_INFINITY)) this.noteSurprise(event, name);
-      this.reached = Math.max(this.reached, expected.index + 1);
-    }
+    } else if (this.isOrdered && expected !== this.owed) this.noteSurprise(event, name);
     this.met.add(expected);
+    while (this.owed && this.met.has(this.owed)) this.requiredMet++;
     if (difference) this.note(expected.place, difference);
   }
 

@@ -65,7 +65,8 @@ export class CaptureScript {
   private message(message: Message, sighting: Sighting, transport: Transport): void {
     if (message.repeat === "copy" && !message.hop) return;
     const { type, bytes: memory, start, end } = outermostOf(message);
-    const bytes = Uint8Array.from(memory.subarray(start, end));
+    // Small Buffers share their memory, which makes many of them much lighter.
+    const bytes = Buffer.from(memory.subarray(start, end));
     const { last } = this;
     const isTaken = message.carrier && last?.frame === message.frame && Buffer.compare(last.bytes, bytes) === 0;
     if (!isTaken) this.drafts.add(sighting, { bytes, protocol: type.protocol, transport }, bytes.length);

@@ -110,7 +110,7 @@ export function scriptOfJson(text: string, protocols: readonly Protocol[], conve
         bytesOfHex(unclaimed, '"unclaimed"'),
       );
       frames.push(frame);
-      return { side, at: item.at, place: item.place, bytes };
+      return { side, at: item.at, place: item.place, bytes: Buffer.from(bytes) };
     }),
   );
   const mayShare = transport === "udp" && protocol.framing.kind !== "whole";

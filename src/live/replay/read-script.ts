@@ -8,7 +8,7 @@ import { CaptureScript } from "./from-capture.js";
 import { scriptOfJson } from "./from-json.js";
 import { type Script, ScriptError } from "./script.js";
 
-export const MAX_JSON_SIZE = 16 << 20;
+export const MAX_JSON_SIZE = 8 << 20;
 
 export interface ScriptOptions {
   readonly protocols?: readonly Protocol[];
@@ -29,7 +29,9 @@ async function bytesUnlessCapture(path: string): Promise<Uint8Array | undefined>
     const { buffer, bytesRead } = await file.read(new Uint8Array(HEAD_SIZE), 0, HEAD_SIZE, 0);
     if (isCapture(buffer.subarray(0, bytesRead))) return undefined;
     if (stats.size <= MAX_JSON_SIZE) return await readFile(file);
-    throw new ScriptError(`it is no capture, and JSON lines may take at most ${MAX_JSON_SIZE >> 20} MB`);
+    throw new ScriptError(
+      `it is no capture, and JSON lines may take at most ${MAX_JSON_SIZE >> 20} MB; decode a part, with -Y`,
+    );
   } finally {
     await file.close();
   }

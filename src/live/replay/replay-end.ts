@@ -44,6 +44,7 @@ export class ReplayEnd extends End {
   private lastPoll: { readonly cue: Cue & { kind: "send" }; readonly sentAt: number; isAnswered: boolean } | undefined;
   private peer: Address | undefined = undefined;
   private lastHeard = Number.NEGATIVE_INFINITY;
+  private lastPlayed = Number.NEGATIVE_INFINITY;
   private hasPeerClosed = false;
   private isOver = false;
 
@@ -121,9 +122,11 @@ export class ReplayEnd extends End {
       const isTimed = cue.kind === "send" || (cue.kind === "answer" && !isOvertaken);
       const due = this.dueTime(cue.kind === "answer" ? cue.since : cue.at);
       if (isTimed && due > now) return due;
+      if (cue.kind === "send" && !this.hasRoom) return this.isCongested ? undefined : now;
       if (!this.play(cue, now) && !isOvertaken) return undefined;
       // Sends keep to the recorded times without drifting. Anything else restarts the clock.
       this.clock = { live: cue.kind === "send" ? due : now, recorded: cue.at };
+      this.lastPlayed = now;
     }
     return undefined;
   }
@@ -147,13 +150,13 @@ export class ReplayEnd extends End {
 
   private wait(cue: Cue, now: number): number | undefined {
     // An operator may take any time over the next step, so an answerer waits for as long as it is spoken to.
-    const since = Math.max(this.dueTime(cue.at), this.side === ANSWERER ? this.lastHeard : Number.NEGATIVE_INFINITY);
+    const spokenAt = this.side === ANSWERER ? this.lastHeard : Number.NEGATIVE_INFINITY;
+    const since = Math.max(this.dueTime(cue.at), this.lastPlayed, spokenAt);
     const deadline = since + this.timeout;
     if (now < deadline) return earliest(deadline, this.keepPolling(this.dueTime(cue.at), now));
     if (cue.kind === "expect" && this.expectations.giveUp(cue.expectation)) return now;
-    this.conclude(
-      `timed out after ${this.timeout} s: it did not send ${this.awaited(cue)} (${this.placeText(cue.place)})`,
-    );
+    const silence = cue.kind === "send" ? "it stopped reading" : `it did not send ${this.awaited(cue)}`;
+    this.conclude(`timed out after ${this.timeout} s: ${silence} (${this.placeText(cue.place)})`);
     return undefined;
   }
 

@@ -4,8 +4,10 @@ import type { Closing } from "../../engine/live-end.js";
 import type { Protocol } from "../../schema/model.js";
 import type { Transport } from "../sockets.js";
 
-const MAX_PACKETS = 100_000;
-const MAX_BYTES = 24 << 20;
+const MAX_PACKETS = 50_000;
+const MAX_BYTES = 8 << 20;
+const NOTHING_TO_PLAY =
+  "it holds no messages on TCP or UDP; on an unusual port, name the protocol, as in -d tcp.port==5000,NAME";
 
 /** A file that cannot be played. The message names the line or the frame. */
 export class ScriptError extends Error {
@@ -106,7 +108,8 @@ export class Drafts<Content> {
   add(sighting: Sighting, content: Content, size: number): Draft<Content> | undefined {
     const draft = this.of(sighting) ?? this.begin(sighting, undefined);
     if (!draft) return undefined;
-    if (draft.items.push({ ...sighting, content }) === 1) this.spoken.push(draft);
+    const { src, dst, at, place } = sighting;
+    if (draft.items.push({ src, dst, at, place, content }) === 1) this.spoken.push(draft);
     draft.size += size;
     this.bytes += size;
     this.countPacket();
@@ -116,7 +119,7 @@ export class Drafts<Content> {
   /** The conversation with the most bytes, which in a session of many is the one in which something happened. */
   largest(): Draft<Content> {
     if (this.spoken.length === 0)
-      throw new ScriptError(`it holds no messages on TCP or UDP${this.wanted ? ` to or from ${this.wanted}` : ""}`);
+      throw new ScriptError(this.wanted ? `it holds no messages to or from ${this.wanted}` : NOTHING_TO_PLAY);
     const draft = this.spoken.reduce((a, b) => (b.size > a.size ? b : a));
     if (draft.fault) throw new ScriptError(draft.fault);
     return draft;
