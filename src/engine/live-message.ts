@@ -13,7 +13,6 @@ import {
 import { decoderOf } from "../schema/reader.js";
 import type { Readable } from "../schema/tree.js";
 import type { Message } from "./events.js";
-import { sizeAt } from "./layers/cutting.js";
 import { Memory } from "./layers/memory.js";
 import { plans } from "./layers/plan.js";
 import type { Side } from "./live-decoder.js";
@@ -28,7 +27,7 @@ export function decodeRun(protocol: Protocol, bytes: Uint8Array): Decoded[] {
   const codec = codecOf(protocol);
   const run: Decoded[] = [];
   for (let start = 0, end = 0; start < bytes.length; start = end) {
-    end = start + (sizeAt(codec, bytes, start, bytes.length, NO_CONTEXT) || bytes.length - start);
+    end = start + (codec.sizeAt(bytes, start, bytes.length, NO_CONTEXT) || bytes.length - start);
     if (end > bytes.length) break;
     const type = codec.identify(bytes, start, end);
     const fields = decoderOf(type)(bytes, start, end, NO_CONTEXT, 0);
@@ -54,7 +53,7 @@ export function bytesWith(message: Readable & Decoded, fields: Fields): Uint8Arr
   const keepsLength =
     framing.kind === "length" &&
     edited.length === end - start &&
-    sizeAt(codecOf(type.protocol), bytes, start, end, context) !== end - start;
+    codecOf(type.protocol).sizeAt(bytes, start, end, context) !== end - start;
   return keepsLength ? encode((field) => field !== framing.field && isUntouched(field)) : edited;
 }
 

@@ -4,6 +4,7 @@ import { detach } from "../engine/message.js";
 import { valuesAt } from "../schema/field-values.js";
 import { memoize } from "../schema/generate.js";
 import { type Field, findPath, type MessageType } from "../schema/model.js";
+import { compileSelector } from "../schema/reader.js";
 
 /** Routine messages of one type that brought no news. */
 export interface Run {
@@ -19,15 +20,18 @@ export interface FoldedView {
 }
 
 const MAX_FLOWS_IN_RUN = 1000;
-const watchedFields = memoize((type: MessageType) =>
-  (type.schema.routine ?? []).map((path) => findPath(type.fields, path) as Field[]),
-);
+const watchers = memoize((type: MessageType) => {
+  const chains = (type.schema.routine ?? []).map((path) => findPath(type.fields, path) as Field[]);
+  return { chains, select: compileSelector(type, chains) };
+});
 
 /** The values whose change makes a routine message news. */
 export function routineStateOf(message: Message): string {
-  return watchedFields(message.type)
-    .map((chain) => valuesAt(message.fields, chain))
-    .join(";");
+  const { type, bytes, start, end, context, missing } = message;
+  const { chains, select } = watchers(type);
+  if (chains.length === 0) return "";
+  const fields = select(bytes, start, end, context, missing) ?? message.fields;
+  return chains.map((chain) => valuesAt(fields, chain)).join(";");
 }
 
 /** Passes on what is news, and counts the rest: polls that got the same answer, and a game's steady chatter. */

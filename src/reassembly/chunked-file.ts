@@ -66,7 +66,7 @@ export class OffsetFile implements ChunkedFile {
     this.bytes.set(data, offset);
     const { received } = this;
     const end = offset + data.length;
-    const last = received[received.length - 1];
+    const last = received.at(-1);
     if (last && last[1] === offset) {
       last[1] = end;
       return;

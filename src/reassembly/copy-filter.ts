@@ -1,4 +1,5 @@
 import type { Packet } from "../net/packet.js";
+import { hashOf } from "./hash.js";
 
 /** How many packets of a direction are remembered, and for how long. */
 const REMEMBERED = 512;
@@ -28,25 +29,6 @@ interface Vantage {
   lastSeconds: number;
 }
 
-function mix(hash: number, word: number): number {
-  return Math.imul((hash << 13) | (hash >>> 19), 0x9e3779b1) ^ word;
-}
-
-/** Two lanes, so that the multiplications overlap. The last words may overlap the others. */
-function hashOf({ bytes, view }: Packet, from: number, end: number): number {
-  let even = end - from;
-  let odd = 0;
-  if (end - from < 8) {
-    for (let at = from; at < end; at++) even = mix(even, bytes[at]);
-    return even;
-  }
-  for (let at = from; at + 8 < end; at += 8) {
-    even = mix(even, view.getInt32(at, true));
-    odd = mix(odd, view.getInt32(at + 4, true));
-  }
-  return mix(mix(mix(mix(even, view.getInt32(end - 8, true)), 0), odd), 0) ^ view.getInt32(end - 4, true);
-}
-
 /**
  * Tells a datagram seen again, after a relay or on another tap, from one that was sent again. A packet can be seen once
  * at each vantage. So the same bytes going into a relay and coming out are one packet, but going in twice they are two.
@@ -63,7 +45,7 @@ export class CopyFilter {
   isCopy(packet: Packet, from: number, end: number, hop: Hop | undefined): boolean {
     const { time, frame } = packet.frame;
     const seconds = time === null ? 0 : time.epoch;
-    const hash = hashOf(packet, from, end);
+    const hash = hashOf(packet.view, from, end);
     const vantage = this.vantageOf(hop, packet.tap);
     const isSameFrame =
       hash === vantage.lastHash &&

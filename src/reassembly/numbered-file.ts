@@ -20,8 +20,9 @@ export interface Tiling {
  * and add up to its size. That proves where each belongs, whatever size the sender's chunks have.
  */
 export class NumberedFile implements ChunkedFile {
-  /** By number, in the order in which they came and lie in `bytes`. */
-  private readonly slots = new Map<number, Slot>();
+  /** By number. In `bytes` they lie in the order in which they came. */
+  private readonly slots: (Slot | undefined)[] = [];
+  private count = 0;
   private lowest = Number.POSITIVE_INFINITY;
   private highest = Number.NEGATIVE_INFINITY;
   private reserved = 0;
@@ -42,14 +43,14 @@ export class NumberedFile implements ChunkedFile {
   /** As far as the chunks show it. Where they do not, it is the usual one. */
   get tiling(): Tiling {
     const size = this.bytes.length;
-    const chunkSize = this.slots.size > 1 ? this.longest : Math.max(this.longest, this.usualSize);
+    const chunkSize = this.count > 1 ? this.longest : Math.max(this.longest, this.usualSize);
     if (this.isTiled) return { firstNumber: this.lowest, chunkSize };
-    const lastEnd = this.highest * chunkSize + (this.slots.get(this.highest)?.length ?? 0);
+    const lastEnd = this.highest * chunkSize + (this.slots[this.highest]?.length ?? 0);
     return { firstNumber: this.lowest > 0 && lastEnd > size ? 1 : 0, chunkSize };
   }
 
   contradicts(number: number, length: number, data: Uint8Array): boolean {
-    const slot = this.slots.get(number);
+    const slot = this.slots[number];
     if (!slot) return this.reserved + length > this.bytes.length;
     const held = { offset: 0, bytes: this.bytes.subarray(slot.at, slot.at + slot.captured) };
     return slot.length !== length || difference(held, { offset: 0, bytes: data }) !== undefined;
@@ -60,7 +61,7 @@ export class NumberedFile implements ChunkedFile {
   }
 
   has(number: number): boolean {
-    return this.slots.has(number);
+    return this.slots[number] !== undefined;
   }
 
   isAhead(number: number): boolean {
@@ -72,10 +73,11 @@ export class NumberedFile implements ChunkedFile {
   }
 
   add(number: number, length: number, data: Uint8Array): void {
-    let slot = this.slots.get(number);
+    let slot = this.slots[number];
     if (!slot) {
       slot = { at: this.reserved, length, captured: 0 };
-      this.slots.set(number, slot);
+      this.slots[number] = slot;
+      this.count++;
       this.reserved += length;
       this.isInOrder &&= number > this.highest;
       this.lowest = Math.min(this.lowest, number);
@@ -90,12 +92,12 @@ export class NumberedFile implements ChunkedFile {
 
   layOut(): FileLayout {
     const { bytes, slots } = this;
-    if (this.isWhole && this.isInOrder) return { missing: [], offsetOf: (number) => slots.get(number)?.at ?? 0 };
+    if (this.isWhole && this.isInOrder) return { missing: [], offsetOf: (number) => slots[number]?.at ?? 0 };
     const { firstNumber, chunkSize } = this.tiling;
     const offsets = new Map<number, number>();
     const filled: ByteRange[] = [];
     let end = 0;
-    const sorted = [...slots].sort(([a], [b]) => a - b);
+    const sorted = Object.entries(slots).map(([number, slot]) => [Number(number), slot as Slot] as const);
     for (const [number, { length, captured }] of sorted) {
       const offset = this.isTiled ? end : (number - firstNumber) * chunkSize;
       offsets.set(number, offset);
@@ -113,7 +115,7 @@ export class NumberedFile implements ChunkedFile {
   }
 
   private get isTiled(): boolean {
-    const isUnbroken = this.lowest <= 1 && this.highest - this.lowest + 1 === this.slots.size;
+    const isUnbroken = this.lowest <= 1 && this.highest - this.lowest + 1 === this.count;
     return isUnbroken && this.reserved === this.bytes.length;
   }
 }

@@ -53,6 +53,12 @@ export class Codec {
   readonly identify: Span<MessageType>;
   /** The length that a header gives for its message: NaN if it is cut, and 0 if the protocol has no length field. */
   readonly lengthAt: Span<number>;
+  /**
+   * The size of the message at `start` of a datagram, which by a length field may reach past `end`. It is 0 where nothing
+   * says, and the message then takes all that is left.
+   */
+  readonly sizeAt: ProbeReader<number>;
+  readonly isByLayout: boolean;
   private weigh: Span<number> | undefined = undefined;
 
   constructor(readonly protocol: Protocol) {
@@ -65,7 +71,8 @@ export class Codec {
       ...messages.flatMap((type) => [...type.conditions, ...type.typical].map(({ size }) => size)),
     );
     const hasHeader: Probe = { size: headerSize, steps: [], result: TRUE };
-    this.isValid = withDefaultContext(code, `return ${code.allHold([hasHeader, ...framingRules(protocol)])};`);
+    const isValid = code.allHold([hasHeader, ...framingRules(protocol)]);
+    this.isValid = withDefaultContext(code, `return ${isValid};`);
     this.isTypical = withDefaultContext(code, `return ${typical.length > 0} && ${code.allHold(typical)};`);
     this.lengthAt = withDefaultContext(
       code,
@@ -73,6 +80,28 @@ export class Codec {
     );
     const choices = messages.map((type) => `if (${code.allHold(type.conditions)}) return ${code.constant(type)};`);
     this.identify = withDefaultContext(code, choices.join("\n"));
+    this.isByLayout = framing.kind === "layout";
+    this.sizeAt = this.measurer(code, isValid);
+  }
+
+  private measurer(code: ProbeCode, isValid: string): ProbeReader<number> {
+    const { framing } = this.protocol;
+    switch (framing.kind) {
+      case "whole":
+        return () => 0;
+      case "length":
+        return code.compile(
+          `const size = ${isValid} ? ${code.value(framing.length, "0")} : 0; return size >= ${this.headerSize} ? size : 0;`,
+        );
+      case "terminator":
+        return (bytes, start, end) => {
+          const at = findBytes(bytes, start, end, framing.terminator);
+          return at < 0 ? 0 : at + framing.terminator.length - start;
+        };
+      case "layout":
+        return (bytes, start, end, context) =>
+          layoutSize(this.identify(bytes, start, end, context), bytes, start, end, context);
+    }
   }
 
   /** How strongly a valid header speaks for a message starting there, from 0 to `DISTINCTIVE + 1`. */
@@ -118,7 +147,11 @@ function compileEvidence(protocol: Protocol): Span<number> {
   return withDefaultContext(code, choices.join("\n"));
 }
 
-export const codecOf = memoize((protocol: Protocol) => new Codec(protocol));
+const codecs = new SlotCache(memoize((protocol: Protocol) => new Codec(protocol)));
+
+export function codecOf(protocol: Protocol): Codec {
+  return codecs.get(protocol);
+}
 
 const checkers = new SlotCache(memoize((type: MessageType) => compileSelector(type, [])));
 

@@ -172,6 +172,7 @@ export interface Envelope {
 
 /** All but the name and the schema is worked out when it is first asked for. */
 export interface Protocol extends Envelope {
+  readonly id: number;
   readonly name: string;
   readonly schema: ProtocolSchema;
   /** The schema, or for items its `items`. */

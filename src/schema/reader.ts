@@ -16,6 +16,7 @@ import {
   type Value,
 } from "./model.js";
 import type { Probe } from "./steps.js";
+import type { Readable } from "./tree.js";
 
 /** Follows a decoder step by step. Places are offsets in its bytes. */
 export interface Tracer {
@@ -89,6 +90,11 @@ export class ProbeCode {
     return generate("b, s, e, c", body, { ...READ_SCOPE, C: this.constants.values });
   }
 
+  /** The same, as a function of a message. */
+  compileForMessage<Result>(body: string): (message: Readable) => Result {
+    return generate("{ bytes: b, start: s, end: e, context: c }", body, { ...READ_SCOPE, C: this.constants.values });
+  }
+
   private reader(steps: Probe["steps"], result: Probe["result"]): ProbeReader<unknown> {
     const code = new ReadCode(this.protocol, steps, { isWanted: () => false, result });
     return code.compile(`${code.opening()} ${code.steps(steps)} return ${code.expression(result)};`);
@@ -101,11 +107,6 @@ const usesPlace = (result: Probe["result"]): boolean =>
 export function compileNumber(protocol: Protocol, probe: Probe): ProbeReader<number> {
   const code = new ProbeCode(protocol);
   return code.compile(`return ${code.value(probe, "NaN")};`);
-}
-
-export function compileTest(protocol: Protocol, conditions: readonly Probe[]): ProbeReader<boolean> {
-  const code = new ProbeCode(protocol);
-  return code.compile(`return ${code.allHold(conditions)};`);
 }
 
 /** Reads one integer or address of a message, as a number, without decoding the rest. */

@@ -8,8 +8,11 @@ import { lowerTransfer } from "./lower/transfers.js";
 import type { Envelope, MessageType, Protocol, TransferType } from "./model.js";
 import type { MessageSchema, MessagesSchema, ProtocolSchema } from "./types.js";
 
+let protocolCount = 0;
+
 /** A protocol, or its items. Each part is lowered when it is first needed, so a protocol that is never met costs nothing. */
 class LazyProtocol implements Protocol {
+  readonly id = protocolCount++;
   readonly name: string;
   readonly schema: ProtocolSchema;
   readonly roles: Protocol["roles"];

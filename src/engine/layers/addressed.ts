@@ -1,25 +1,33 @@
 import type { Endpoint } from "../../net/address.js";
 import { valuesAt } from "../../schema/field-values.js";
-import { type Field, type Fields, fieldAt, findPath, type Protocol } from "../../schema/model.js";
+import { type Fields, fieldAt, findPath, type Protocol } from "../../schema/model.js";
 import { buildTree, fieldsOf } from "../../schema/tree.js";
 import type { AddressingSchema } from "../../schema/types.js";
 import { Flow } from "../events.js";
 import { type Conversation, Conversations } from "./conversations.js";
-import type { Piece } from "./datagram.js";
+import { type Piece, viewOf } from "./datagram.js";
 
 /** The conversations of a protocol whose header holds ends of its own. */
 export class AddressedEnds {
   private readonly conversations = new Conversations();
   private readonly addressing: AddressingSchema;
-  private readonly source: Field;
-  private readonly destination: Field;
+  readonly headerSize: number;
+  /** Where the bytes begin that no router changes. What lies before the addresses may be a hop count. */
+  readonly stableFrom: number;
+  private readonly sourceAt: number;
+  private readonly destinationAt: number;
+  private readonly addressSize: number;
   /** The name of its kind of address: the table in which it offers its payloads. */
   private readonly transport: string;
 
   constructor(private readonly protocol: Protocol) {
     this.addressing = protocol.schema.addressing as AddressingSchema;
-    this.source = fieldAt(protocol.header, this.addressing.source);
-    this.destination = fieldAt(protocol.header, this.addressing.destination);
+    const source = fieldAt(protocol.header, this.addressing.source);
+    this.headerSize = protocol.headerSize;
+    this.sourceAt = source.offset as number;
+    this.destinationAt = fieldAt(protocol.header, this.addressing.destination).offset as number;
+    this.addressSize = source.width as number;
+    this.stableFrom = Math.min(this.sourceAt, this.destinationAt);
     this.transport = protocol.messages.findLast(({ payload }) => payload)?.payload?.table ?? protocol.name;
   }
 
@@ -28,17 +36,10 @@ export class AddressedEnds {
     return this.conversations.key.side;
   }
 
-  /** A router may change what lies before the addresses, such as a hop count. */
-  get stableFrom(): number {
-    return Math.min(this.source.offset as number, this.destination.offset as number);
-  }
-
   conversationOf(piece: Piece): Conversation {
-    const { conversations, source, destination } = this;
-    const { bytes, start, packet, moment } = piece;
-    const view = packet?.view ?? new DataView(bytes.buffer, bytes.byteOffset);
-    const [sourceAt, destinationAt] = [start + (source.offset as number), start + (destination.offset as number)];
-    conversations.key.load(view, sourceAt, destinationAt, source.width as number, 0, 0);
+    const { conversations } = this;
+    const { start, moment } = piece;
+    conversations.key.load(viewOf(piece), start + this.sourceAt, start + this.destinationAt, this.addressSize, 0, 0);
     return conversations.find(moment.frame) ?? conversations.open(this.flowOf(piece), moment.frame);
   }
 

@@ -49,8 +49,7 @@ export class DatagramDissector {
     const session = conversation.session ?? conversation.riders.sessionOf(request?.protocol as Protocol, side);
     // A packet with addresses of its own is told from its copies by those, across all hops.
     const isCopy =
-      !session.protocol.schema.addressing &&
-      session.copies[side].isCopy(packet, packet.start, packet.end, this.wrapper?.hop);
+      !session.isAddressed && session.copies[side].isCopy(packet, packet.start, packet.end, this.wrapper?.hop);
     if (isCopy && !this.surroundings.showsRepeats) return conversation;
     const datagram = this.datagramOf(packet, isCopy ? "copy" : this.wrapper?.repeat);
     if (request) layers.holdRequest(request, datagram, session.flows[side]);

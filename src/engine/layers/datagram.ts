@@ -23,7 +23,10 @@ export interface Datagram {
 }
 
 /** One message of a datagram, before anything but its type has been read. */
-export interface Piece extends Datagram, Layer {}
+export interface Piece extends Datagram, Layer {
+  hop: Flow | undefined;
+  repeat: Message["repeat"];
+}
 
 export function pieceOf(
   { moment, bytes, outer, hop, repeat, packet }: Datagram,
@@ -36,10 +39,23 @@ export function pieceOf(
   return { moment, bytes, start, end, missing, outer, hop, repeat, packet, type, context };
 }
 
+/** A copy with some changes. A spread would give it another hidden class, and slow every function that takes pieces. */
+export function changed(piece: Piece, changes: Partial<Piece>): Piece {
+  return Object.assign(pieceOf(piece, piece.type, piece.context, piece.start, piece.end, piece.missing), changes);
+}
+
 const LINK_TYPE_ETHERNET = 1;
 
 /** A payload that is an Ethernet frame, as if it had been captured itself. */
-export function frameOf({ moment: { frame, time }, bytes, start, end, missing, packet }: Datagram): Frame {
+export function frameOf(payload: Datagram): Frame {
+  const {
+    moment: { frame, time },
+    bytes,
+    start,
+    end,
+    missing,
+    packet,
+  } = payload;
   return {
     kind: "frame",
     frame,
@@ -49,14 +65,18 @@ export function frameOf({ moment: { frame, time }, bytes, start, end, missing, p
     linkType: LINK_TYPE_ETHERNET,
     interfaceId: packet?.tap ?? 0,
     bytes,
-    view: packet?.view ?? new DataView(bytes.buffer, bytes.byteOffset, bytes.length),
+    view: viewOf(payload),
     start,
   };
 }
 
 /** The same piece in memory of its own. */
 export function detachPiece(piece: Piece): Piece {
-  return { ...piece, ...detachLayer(piece), moment: momentOf(piece.moment), packet: undefined };
+  return changed(piece, { ...detachLayer(piece), moment: momentOf(piece.moment), packet: undefined });
+}
+
+export function viewOf({ packet, bytes }: Datagram): DataView {
+  return packet?.view ?? new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 export function messageOf(piece: Piece, flow: Flow): Message {

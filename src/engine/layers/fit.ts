@@ -3,7 +3,6 @@ import { checkerOf, codecOf, DISTINCTIVE, weightOf } from "../../schema/codec.js
 import { bodyEnd, outcome } from "../../schema/js/runtime.js";
 import { type Context, NO_CONTEXT, type Protocol } from "../../schema/model.js";
 import type { Readable } from "../../schema/tree.js";
-import { sizeAt } from "./cutting.js";
 import type { Datagram } from "./datagram.js";
 import { plans } from "./plan.js";
 
@@ -49,7 +48,7 @@ function runFit(
   let start = from;
   do {
     if (!codec.isValid(bytes, start, end, context)) return start === from ? UNFIT : missing > 0 ? fit : SOUND;
-    const size = sizeAt(codec, bytes, start, end, context);
+    const size = codec.sizeAt(bytes, start, end, context);
     if (start + size > end + missing) return UNFIT;
     const stop = size > 0 ? Math.min(end, start + size) : end;
     const type = codec.identify(bytes, start, stop, context);

@@ -1,14 +1,15 @@
 // Takes datagrams apart, layer by layer. What each message needs is in its schema; nothing here knows a protocol.
 import { type Codec, codecOf } from "../../schema/codec.js";
+import { memoize } from "../../schema/generate.js";
 import type { MessageType, Payload, Protocol } from "../../schema/model.js";
+import { SlotCache } from "../../schema/slot-cache.js";
 import { counted, type Flow, type Layer } from "../events.js";
 import type { Link } from "../link/link.js";
 import { Links } from "../link/links.js";
 import { AddressedEnds } from "./addressed.js";
-import { sizeAt } from "./cutting.js";
-import { type Datagram, emitMessage, messageOf, type Piece, pieceOf, type Surroundings } from "./datagram.js";
+import { changed, type Datagram, emitMessage, messageOf, type Piece, pieceOf, type Surroundings } from "./datagram.js";
 import { Memory } from "./memory.js";
-import { type Plan, plans } from "./plan.js";
+import { type PayloadPlan, type Plan, plans } from "./plan.js";
 import type { Seat, Session } from "./session.js";
 import { Table } from "./table.js";
 
@@ -23,7 +24,7 @@ function depthOf(layer: Layer | undefined): number {
 export class Layers {
   readonly links: Links;
   private readonly tables = new Map<string, Table>();
-  private readonly addressed = new Map<Protocol, AddressedEnds>();
+  private readonly addressed = new SlotCache(memoize((protocol: Protocol) => new AddressedEnds(protocol)));
 
   constructor(private readonly surroundings: Surroundings) {
     this.links = new Links(surroundings, this);
@@ -40,9 +41,8 @@ export class Layers {
 
   /** Reads the messages of a datagram that `side` has sent. */
   read(session: Session, side: number, datagram: Datagram): void {
-    const { protocol } = session;
-    if (protocol.schema.addressing) this.readAddressed(protocol, datagram, session, side);
-    else this.readRun(codecOf(protocol), session, undefined, side, datagram);
+    if (session.isAddressed) this.readAddressed(session.protocol, datagram, session, side);
+    else this.readRun(codecOf(session.protocol), session, undefined, side, datagram);
   }
 
   /** Reads packets that have ends of their own. `tunnel` is the session of the datagram, unless that is a frame. */
@@ -51,9 +51,9 @@ export class Layers {
     const codec = codecOf(protocol);
     const context = NO_MEMORY.contextOf(protocol, 0, outer);
     for (let { start } = datagram; ; ) {
-      const size = sizeAt(codec, bytes, start, end, context);
+      const size = codec.sizeAt(bytes, start, end, context);
       const type = end - start < codec.headerSize ? codec.unknown : codec.identify(bytes, start, end, context);
-      const hasAnother = size > 0 && start + size < end && sizeAt(codec, bytes, start + size, end, context) > 0;
+      const hasAnother = size > 0 && start + size < end && codec.sizeAt(bytes, start + size, end, context) > 0;
       // What follows the last packet is padding, except that a sender may append to a message for its relay.
       const isTrimmed = size > 0 && start + size <= end && (hasAnother || !tunnel || type.payload !== undefined);
       const piece = pieceOf(datagram, type, context, start, isTrimmed ? start + size : end, isTrimmed ? 0 : missing);
@@ -139,10 +139,10 @@ export class Layers {
     let { start } = datagram;
     do {
       const context = session.contextOf(codec, side, bytes, start, end, outer);
-      const size = sizeAt(codec, bytes, start, end, context);
+      const size = codec.sizeAt(bytes, start, end, context);
       const stop = size > 0 ? Math.min(end, start + size) : end;
       // By its layout, a message was told from the others with all the bytes that follow it.
-      const type = codec.identify(bytes, start, codec.protocol.framing.kind === "layout" ? end : stop, context);
+      const type = codec.identify(bytes, start, codec.isByLayout ? end : stop, context);
       const piece = pieceOf(
         datagram,
         type,
@@ -158,45 +158,36 @@ export class Layers {
   }
 
   private showOverrun(piece: Piece, size: number, flow: Flow): void {
-    const message = messageOf({ ...piece, missing: 0 }, flow);
+    const message = messageOf(changed(piece, { missing: 0 }), flow);
     message.malformed ??= `it claims ${counted(size, "byte")}, but its packet has only ${piece.end + piece.missing - piece.start} left`;
     emitMessage(this.surroundings, message);
   }
 
   /** `overrun` is the size that it claims, if that is more than there is. */
-  private takeAddressed(found: Piece, overrun: number, tunnel: Session | undefined, tunnelSide: number): void {
-    const { type, start, end, packet, moment } = found;
+  private takeAddressed(piece: Piece, overrun: number, tunnel: Session | undefined, tunnelSide: number): void {
+    const { type, start, end, packet, moment } = piece;
     const { protocol } = type;
     const { taps, showsRepeats } = this.surroundings;
-    const ends = this.endsOf(protocol);
-    const hop = found.hop ?? tunnel?.flows[tunnelSide];
-    if (end - start < protocol.headerSize) {
-      this.show(found, hop ?? ends.flowOf(found));
+    const ends = this.addressed.get(protocol);
+    const hop = piece.hop ?? tunnel?.flows[tunnelSide];
+    if (end - start < ends.headerSize) {
+      this.show(piece, hop ?? ends.flowOf(piece));
       return;
     }
-    const conversation = ends.conversationOf(found);
+    const conversation = ends.conversationOf(piece);
     const isForRelay =
       tunnel !== undefined && !type.isUnknown && protocol.schema.addressing?.toRelay?.includes(type.name);
     const side = isForRelay ? tunnelSide : ends.side;
     conversation.session ??= conversation.riders.sessionOf(protocol, side);
     const session = isForRelay ? tunnel : conversation.session;
-    const isCopy =
-      found.repeat !== undefined ||
-      (packet !== undefined && session.copies[side].isCopy(packet, start + ends.stableFrom, end, hop));
-    const piece = { ...found, hop, repeat: isCopy ? (found.repeat ?? "copy") : undefined };
+    piece.hop = hop;
+    if (!piece.repeat && packet && session.copies[side].isCopy(packet, start + ends.stableFrom, end, hop))
+      piece.repeat = "copy";
+    const isCopy = piece.repeat !== undefined;
     taps.addressed?.(piece, session.flows[side], hop, moment, isCopy, tunnel ? undefined : packet?.framing);
     if (isCopy && !showsRepeats) return;
     if (overrun > 0) this.showOverrun(piece, overrun, session.flows[side]);
     else this.take(piece, session, undefined, side);
-  }
-
-  private endsOf(protocol: Protocol): AddressedEnds {
-    let ends = this.addressed.get(protocol);
-    if (!ends) {
-      ends = new AddressedEnds(protocol);
-      this.addressed.set(protocol, ends);
-    }
-    return ends;
   }
 
   /** Returns false if nothing takes the payload. */
@@ -209,7 +200,7 @@ export class Layers {
     side: number,
   ): boolean {
     const { protocol } = session;
-    const { as, table } = piece.type.payload as Payload;
+    const { as, table } = plan.payload as PayloadPlan;
     const { riders } = link ?? session;
     if (as !== undefined) {
       if (payload.start === payload.end) return false;
@@ -222,7 +213,7 @@ export class Layers {
     }
     const readers = plan.payload?.keys ?? [];
     // Between two addresses, the keys are the same in both directions but for their order.
-    const seat = riders.seatAt(protocol.schema.addressing ? 0 : (readers[0]?.(piece) ?? 0));
+    const seat = riders.seatAt(session.isAddressed ? 0 : (readers[0]?.(piece) ?? 0));
     if (seat.session) {
       this.read(seat.session, side, payload);
       return true;
@@ -261,7 +252,6 @@ function payloadOf(piece: Piece, { payload }: Plan, joined: Uint8Array | undefin
   const stop = start + (payload?.size(piece) ?? 0);
   if (!(start <= piece.end && stop >= start)) return undefined;
   const end = Math.min(stop, piece.end);
-  const missing =
-    piece.type.payload?.field.schema.size === "rest" ? piece.missing : Math.min(piece.missing, stop - end);
+  const missing = payload?.isOpenEnded ? piece.missing : Math.min(piece.missing, stop - end);
   return { moment, bytes: piece.bytes, start, end, missing, outer: piece, hop, repeat, packet: piece.packet };
 }

@@ -1,7 +1,7 @@
 // What the engine does with each type of message, compiled from its schema.
 import { memoize } from "../../schema/generate.js";
-import { fieldAt, type MessageType, type Numbering, type Protocol } from "../../schema/model.js";
-import { compileNumber, compileTest } from "../../schema/reader.js";
+import { fieldAt, type MessageType, type Numbering, type Payload, type Protocol } from "../../schema/model.js";
+import { ProbeCode } from "../../schema/reader.js";
 import { SlotCache } from "../../schema/slot-cache.js";
 import { allSteps, type Probe } from "../../schema/steps.js";
 import type { Readable } from "../../schema/tree.js";
@@ -13,6 +13,14 @@ export interface NumberReaders {
   readonly number: ValueReader;
   readonly applies: (message: Readable) => boolean;
   readonly channel: ValueReader;
+}
+
+export interface PayloadPlan extends Pick<Payload, "as" | "table"> {
+  readonly start: ValueReader;
+  readonly size: ValueReader;
+  readonly keys: ValueReader[];
+  /** It takes all that is left of its message. */
+  readonly isOpenEnded: boolean;
 }
 
 /** How many numbers a protocol's sequences have before they wrap; 0 if it has none. */
@@ -28,9 +36,7 @@ export class Plan {
   readonly usesLink: boolean;
   /** Its payload is handed on without reading the rest, which is safe only if the rest cannot be wrong. */
   readonly needsCheck: boolean;
-  readonly payload:
-    | { readonly start: ValueReader; readonly size: ValueReader; readonly keys: ValueReader[] }
-    | undefined;
+  readonly payload: PayloadPlan | undefined;
   readonly fragments:
     | { readonly id: ValueReader[]; readonly index: ValueReader; readonly count: ValueReader }
     | undefined;
@@ -44,7 +50,14 @@ export class Plan {
     const { protocol, payload, fragments, sequence, ack, receiverId, senderId, remembers, steps } = type;
     const { connection } = protocol.schema;
     const read = (probe: Probe): ValueReader => this.reader(probe);
-    this.payload = payload && { start: read(payload.start), size: read(payload.size), keys: payload.keys.map(read) };
+    this.payload = payload && {
+      as: payload.as,
+      table: payload.table,
+      start: read(payload.start),
+      size: read(payload.size),
+      keys: payload.keys.map(read),
+      isOpenEnded: payload.field.schema.size === "rest",
+    };
     this.fragments = fragments && {
       id: fragments.id.map(read),
       index: read(fragments.index),
@@ -61,21 +74,21 @@ export class Plan {
     const isStray = type.isUnknown && !payload;
     this.usesLink = Boolean(sequence || ack || fragments || (connection && !leavesItToItems && !isStray));
     this.isPlain = !this.usesLink && !payload && remembers.length === 0;
-    const takesTheRest = payload?.field.schema.size === "rest" && type.body.at(-1) === payload.field;
+    const takesTheRest = this.payload?.isOpenEnded && type.body.at(-1) === payload?.field;
     this.needsCheck =
       !takesTheRest || allSteps([...steps, ...protocol.trailer.steps]).some(({ op }) => op === "verify");
   }
 
   private reader(probe: Probe): ValueReader {
-    const read = compileNumber(this.type.protocol, probe);
-    return ({ bytes, start, end, context }) => read(bytes, start, end, context);
+    const code = new ProbeCode(this.type.protocol);
+    return code.compileForMessage(`return ${code.value(probe, "NaN")};`);
   }
 
   private numbering({ number, when, per }: Numbering): NumberReaders {
-    const holds = compileTest(this.type.protocol, when ? [when] : []);
+    const code = new ProbeCode(this.type.protocol);
     return {
       number: this.reader(number),
-      applies: ({ bytes, start, end, context }) => holds(bytes, start, end, context),
+      applies: when ? code.compileForMessage(`return ${code.allHold([when])};`) : () => true,
       channel: per ? this.reader(per) : () => 0,
     };
   }

@@ -23,6 +23,8 @@ export class Seat {
 export class Riders {
   private readonly sessions: Session[] = [];
   private seats: Map<number, Seat> | undefined = undefined;
+  private lastKey = 0;
+  private lastSeat: Seat | undefined = undefined;
 
   /** `flows` are indexed by the side that sends. `carrier` passes on what it knows of the roles. */
   constructor(
@@ -31,6 +33,7 @@ export class Riders {
   ) {}
 
   seatAt(key: number): Seat {
+    if (key === this.lastKey && this.lastSeat) return this.lastSeat;
     this.seats ??= new Map();
     let seat = this.seats.get(key);
     if (!seat) {
@@ -39,6 +42,8 @@ export class Riders {
       seat = new Seat(this);
       this.seats.set(key, seat);
     }
+    this.lastKey = key;
+    this.lastSeat = seat;
     return seat;
   }
 
@@ -79,6 +84,8 @@ export class Session {
   /** Tells a datagram that is seen again from one that is sent again, by the side that sends. */
   readonly copies = [new CopyFilter(), new CopyFilter()];
   areRolesKnown = false;
+  /** Its packets have addresses of their own. */
+  readonly isAddressed: boolean;
   /** Some message could show the roles. */
   private readonly hasOneWayMessages: boolean;
 
@@ -89,6 +96,7 @@ export class Session {
     public clientSide: number,
   ) {
     this.riders = new Riders(flows, this);
+    this.isAddressed = protocol.schema.addressing !== undefined;
     this.hasOneWayMessages = protocol.types.some(({ sender }) => sender !== undefined);
   }
 

@@ -1,10 +1,10 @@
 import { type Moment, momentOf } from "../../capture/frame.js";
 import { FragmentJoiner } from "../../reassembly/fragment-joiner.js";
+import { hashOf } from "../../reassembly/hash.js";
 import { type OrderedSink, Sequencer } from "../../reassembly/sequencer.js";
-import { checksumNamed, checksumOf } from "../../schema/checksums.js";
 import type { MessageType } from "../../schema/model.js";
 import { type Flow, findingAt } from "../events.js";
-import { detachPiece, type Piece } from "../layers/datagram.js";
+import { changed, detachPiece, type Piece, viewOf } from "../layers/datagram.js";
 import { type Plan, plans } from "../layers/plan.js";
 import type { Link } from "./link.js";
 import { gapFinding, lostFragmentsFinding } from "./link-findings.js";
@@ -15,7 +15,6 @@ const MAX_CHANNELS = 256;
 const MAX_REPEATED = 32;
 /** What a gap can hide for each message, if the schema does not say. */
 const MAX_DATAGRAM_SIZE = 65_535;
-const DIGEST = checksumNamed("crc32", true);
 
 /** A message, and the payload of all its fragments if it is the one that completed them. */
 interface Item {
@@ -23,18 +22,16 @@ interface Item {
   readonly joined: Uint8Array | undefined;
 }
 
+const asResend = (piece: Piece): Piece => changed(piece, { repeat: "resend" });
+
 /** Stands for what a resend must repeat. Undefined where that cannot be told. */
 function digestOf({ piece, joined }: Item, { payload }: Plan): number | undefined {
-  const { type, bytes, start, end, missing } = piece;
-  if (joined) return checksumOf(DIGEST, joined, 0, joined.length);
+  const { type, start, end, missing } = piece;
+  if (joined) return hashOf(new DataView(joined.buffer, joined.byteOffset), 0, joined.length);
   if (missing > 0 || (!payload && type.body.some(({ schema }) => schema.volatile))) return undefined;
   const from = start + (payload?.start(piece) ?? type.protocol.headerSize);
-  return checksumOf(
-    DIGEST,
-    bytes,
-    from,
-    payload ? Math.min(end, from + payload.size(piece)) : end - type.protocol.trailer.size,
-  );
+  const to = payload ? Math.min(end, from + payload.size(piece)) : end - type.protocol.trailer.size;
+  return from <= to ? hashOf(viewOf(piece), from, to) : undefined;
 }
 
 /** One direction of a connection: joins its fragments, and gives its numbered messages once and in order. */
@@ -44,6 +41,8 @@ export class LinkDirection implements OrderedSink<Item> {
   repeatedFromStart: Item[] = [];
   private readonly flow: Flow;
   private readonly channels = new Map<number, Sequencer<Item>>();
+  /** Most protocols have only channel 0, which is worth finding without a look-up. */
+  private firstChannel: Sequencer<Item> | undefined = undefined;
   /** Channels with messages that were not known to be numbered, so that their first number is long past. */
   private readonly joinedLate = new Set<number>();
   private readonly seenSteps: MessageType[] = [];
@@ -74,12 +73,12 @@ export class LinkDirection implements OrderedSink<Item> {
       if (!joined) return true;
     }
     if (order) return this.takeNumbered({ piece, joined }, plan, order, channel, number);
-    this.deliverNow(this.isRepeatedStep(piece) ? { ...piece, repeat: "resend" } : piece, plan, joined);
+    this.deliverNow(this.isRepeatedStep(piece) ? asResend(piece) : piece, plan, joined);
     return true;
   }
 
   takeAgain(items: readonly Item[], moment: Moment): void {
-    for (const { piece } of items) this.take({ ...piece, moment }, plans.get(piece.type));
+    for (const { piece } of items) this.take(changed(piece, { moment }), plans.get(piece.type));
   }
 
   /** The other end expects `wireNumber` next. */
@@ -101,7 +100,7 @@ export class LinkDirection implements OrderedSink<Item> {
   deliver({ piece, joined }: Item, moment: Moment): void {
     const { link } = this;
     link.deliverer.deliver(
-      moment === piece.moment ? piece : { ...piece, moment },
+      moment === piece.moment ? piece : changed(piece, { moment }),
       link.session,
       link,
       this.side,
@@ -144,6 +143,7 @@ export class LinkDirection implements OrderedSink<Item> {
   }
 
   private sequencerOf(channel: number): Sequencer<Item> | undefined {
+    if (channel === 0 && this.firstChannel) return this.firstChannel;
     let order = this.channels.get(channel);
     if (!order && this.channels.size < MAX_CHANNELS) {
       const { first = 0, window } = this.link.session.protocol.schema.sequence ?? {};
@@ -154,6 +154,7 @@ export class LinkDirection implements OrderedSink<Item> {
         this,
       );
       this.channels.set(channel, order);
+      if (channel === 0) this.firstChannel = order;
     }
     return order;
   }
@@ -173,8 +174,7 @@ export class LinkDirection implements OrderedSink<Item> {
         : undefined;
     const isResend = !piece.repeat && (isOld || result === "known");
     if (isResend) this.meter.resends++;
-    if (!isSound || !deliverer.hasTaker(piece))
-      deliverer.show(isResend ? { ...piece, repeat: "resend" } : piece, this.flow);
+    if (!isSound || !deliverer.hasTaker(piece)) deliverer.show(isResend ? asResend(piece) : piece, this.flow);
     return result instanceof Uint8Array ? result : undefined;
   }
 
@@ -188,7 +188,7 @@ export class LinkDirection implements OrderedSink<Item> {
     const isSliced = piece.missing > 0;
     if (!isNew && (isSliced || !order.lacksWhole(number))) {
       this.noteRepeated(item, (number - (this.link.session.protocol.schema.sequence?.first ?? 0)) % this.meter.modulus);
-      if (this.link.surroundings.showsRepeats) this.deliverNow({ ...piece, repeat: "resend" }, plan, joined);
+      if (this.link.surroundings.showsRepeats) this.deliverNow(asResend(piece), plan, joined);
       return true;
     }
     this.link.mayHaveRestarted = false;

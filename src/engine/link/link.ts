@@ -62,7 +62,8 @@ export class Link implements Waiter {
     const isNewPacket = isOutermost && !repeat && moment.frame !== this.lastFrame;
     if (isOutermost && !repeat) this.hear(side, moment, isNewPacket);
     if (plan.ack && !repeat && plan.ack.applies(piece)) {
-      const [channel, number] = [plan.ack.channel(piece), plan.ack.number(piece)];
+      const channel = plan.ack.channel(piece);
+      const number = plan.ack.number(piece);
       if (this.mayHaveRestarted && this.directions[1 - side].isTakenBack(channel, number))
         this.doubt(side, number, moment);
       this.directions[1 - side].acknowledge(channel, number, moment);
@@ -72,8 +73,9 @@ export class Link implements Waiter {
       this.directions[side].take(piece, plan);
     }
     if (repeat) return;
-    if (isOutermost && !type.handshake && this.session.protocol.schema.sequence)
-      this.surroundings.taps.link?.(this.directions[side].meter, moment);
+    const { taps } = this.surroundings;
+    if (taps.link && isOutermost && !type.handshake && this.session.protocol.schema.sequence)
+      taps.link(this.directions[side].meter, moment);
     if (type.handshake === "close" && this.state === "open") this.close(side);
   }
 

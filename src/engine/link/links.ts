@@ -44,7 +44,8 @@ export class Links {
   /** `packetLink` is the connection of the packet around an item. */
   take(piece: Piece, plan: Plan, session: Session, packetLink: Link | undefined, side: number): void {
     const { handshake } = piece.type;
-    const [receiverId, senderId] = [plan.receiverId?.(piece), plan.senderId?.(piece)];
+    const receiverId = plan.receiverId?.(piece);
+    const senderId = plan.senderId?.(piece);
     if (Number.isNaN(receiverId) || Number.isNaN(senderId)) this.deliverer.show(piece, session.flows[side]);
     else if (handshake === "request") this.request(piece, senderId, session, side);
     else if (handshake === "accept") this.accept(session, side, receiverId, senderId).take(piece, plan, side, true);
