@@ -16,7 +16,7 @@ import { feedFile } from "../support/files.js";
 import { CONSOLE, POD, query, Wire } from "../support/l4.js";
 import { CLIENT, chat, gameState, HOST, input, Match, mapChunks, reliable, unreliable } from "../support/netchan.js";
 import { arpFrame } from "../support/packets.js";
-import { at, captureOf, dataIn, isFromHostOf, report, sample, shifted, type Timed } from "./captures.js";
+import { at, captureOf, dataIn, isFromHostOf, report, sample, shifted, snapped, type Timed } from "./captures.js";
 
 function factsOf(frames: Timed[]) {
   const analysis = new PageAnalysis(BASE_ROSTER, GAME_ANALYSES, () => decoder.first?.time);
@@ -184,6 +184,12 @@ describe("a pod's lane", () => {
       ["waiting", 0, 2],
       ["waiting", 10, 12],
     ]);
+  });
+
+  test("marks an incomplete egg when it was sent, not when the connection ended", () => {
+    const secondsOfFile = (frames: Timed[]) =>
+      factsOf(frames).lanes[0].marks.find(({ label }) => label.startsWith("egg")).seconds;
+    expect(secondsOfFile(snapped(sample("l4/mission"), 204))).toBeCloseTo(secondsOfFile(sample("l4/mission")), 0);
   });
 
   test("has no mark for a fault outside the report's range", () => {

@@ -1,5 +1,5 @@
 import type { Moment } from "../../capture/frame.js";
-import type { CaptureEvent, Connection, Flow, Message, Transfer } from "../../engine/events.js";
+import type { Connection, Flow, Message, Transfer } from "../../engine/events.js";
 import type { Endpoint } from "../../net/address.js";
 import { BoundedMap } from "../bounded-map.js";
 import { conversationKey, type MessageHandler, type Observer } from "../observer.js";
@@ -88,11 +88,12 @@ export class Lanes implements Observer {
     if (open) open.until = Math.max(open.until, this.scope.secondsOf(until));
   }
 
-  mark(end: Endpoint, event: CaptureEvent, shape: Mark["shape"], label: string): void {
+  /** `moment` is that of the event that is being analysed, or has its frame. */
+  mark(end: Endpoint, moment: Moment, shape: Mark["shape"], label: string): void {
     if (!this.scope.isShown()) return;
     const lane = this.laneOf(end);
     lane.isShown = true;
-    lane.marks.push({ frame: event.frame, seconds: this.scope.secondsOf(event), shape, label });
+    lane.marks.push({ frame: moment.frame, seconds: this.scope.secondsOf(moment), shape, label });
   }
 
   messages(): MessageHandler {
@@ -121,8 +122,15 @@ export class Lanes implements Observer {
   }
 
   transfer(transfer: Transfer): void {
-    const { flow, name, complete } = transfer;
-    this.mark(flow.dst, transfer, complete ? "file" : "fault", `${name} ${complete ? "complete" : "incomplete"}`);
+    const { flow, frame, first, name, complete } = transfer;
+    // A file is known to be incomplete only much later, perhaps when the connection ends.
+    const { time } = complete || this.scope.phaseOf(first) !== "within" ? transfer : first;
+    this.mark(
+      flow.dst,
+      { frame, time },
+      complete ? "file" : "fault",
+      `${name} ${complete ? "complete" : "incomplete"}`,
+    );
   }
 
   private laneOf(end: Endpoint): GrowingLane {

@@ -66,7 +66,7 @@ export function EggCard({ session, egg, onJump }: GameViewProps & { egg: Transfe
           </Action>
         </h2>
         <p class="quiet recipient">
-          To {session.roster.describe(egg.flow.dst)} at {secondsOf(session, egg).toFixed(3)} s,{" "}
+          To {session.roster.describe(egg.flow.dst)} at {secondsOf(session, egg.first).toFixed(3)} s, ending in{" "}
           <button type="button" class="link" onClick={() => onJump(egg)}>
             frame {egg.frame}
           </button>

@@ -16,7 +16,7 @@ const isEgg = (event: ShownEvent): event is Transfer => event.kind === "transfer
 
 function deliveryOf(session: Session, egg: Transfer): { pod: string; when: string; what: string; words: string } {
   const { map = "unknown map", scenario } = headlineOf(egg);
-  const [pod, when] = [session.nameOf(egg.flow.dst), `${secondsOf(session, egg).toFixed(1)} s`];
+  const [pod, when] = [session.nameOf(egg.flow.dst), `${secondsOf(session, egg.first).toFixed(1)} s`];
   const what = printable([map, egg.complete ? counted(egg.size, "byte") : "incomplete"].join(", "));
   return { pod, when, what, words: [pod, egg.dst, when, what, scenario].join(" ").toLowerCase() };
 }
