@@ -130,7 +130,7 @@ function optionsOf({ series, shape, xUnit = "" }: Props): Omit<uPlot.Options, "w
   };
 }
 
-/** Dragging zooms in, and a double click zooms out. The arrow keys step through the points, and Enter picks one. */
+/** Dragging zooms in. The arrow keys step through the points, and Enter picks one. */
 export function Chart(props: Props): JSX.Element {
   const { description, series, marker, describe, onPick } = props;
   const frame = useRef<HTMLDivElement>(null);
@@ -138,18 +138,21 @@ export function Chart(props: Props): JSX.Element {
   const [library, setLibrary] = useState<{ readonly default: typeof uPlot }>();
   const [plot, setPlot] = useState<uPlot>();
   const [point, setPoint] = useState<Point & { readonly of: readonly Series[] }>();
+  const [isZoomed, setZoomed] = useState(false);
+  const [zoomsUndone, setZoomsUndone] = useState(0);
   const [, redraw] = useState(0);
   const pointed = point?.of === series ? point : undefined;
-  const isVisible = size.width > 0;
+  const wasShown = useRef(false);
+  wasShown.current ||= size.width > 0;
 
   useLayoutEffect(() => {
     // The library is started only now, so that it does not slow the opening of the page.
     void import("uplot").then(setLibrary);
   }, []);
   useLayoutEffect(() => {
-    if (!isVisible || !library) return;
+    if (!wasShown.current || !library) return;
     const data = [null, ...series.map(({ x, y }) => [x, y])] as unknown as uPlot.AlignedData;
-    const hooks = { draw: [() => redraw((count) => count + 1)] };
+    const hooks = { draw: [() => redraw((count) => count + 1)], setSelect: [() => setZoomed(true)] };
     const fresh = new library.default({ ...optionsOf(props), ...size, hooks }, data, frame.current as HTMLElement);
     fresh.over.onmousemove = (event) => {
       const nearest = onPick && nearestPoint(fresh, series, event);
@@ -160,13 +163,15 @@ export function Chart(props: Props): JSX.Element {
       if (nearest) onPick?.(nearest);
     };
     setPlot(fresh);
+    setZoomed(false);
     return () => fresh.destroy();
-  }, [series, isVisible, library]);
+  }, [series, wasShown.current, library, zoomsUndone]);
   useEffect(() => {
-    if (isVisible) plot?.setSize(size);
+    if (size.width > 0) plot?.setSize(size);
   }, [size]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.target !== event.currentTarget) return;
     if (event.key === "Enter" && pointed) onPick?.(pointed);
     const along = { ArrowRight: 1, ArrowLeft: -1 }[event.key] ?? 0;
     const across = { ArrowDown: 1, ArrowUp: -1 }[event.key] ?? 0;
@@ -180,9 +185,14 @@ export function Chart(props: Props): JSX.Element {
     `${(plot?.valToPos(value, scale, true) ?? 0) / devicePixelRatio}px`;
 
   return (
-    <div class="chart" role="img" aria-label={description} tabIndex={onPick ? 0 : undefined} onKeyDown={onKeyDown}>
+    <div class="chart" role="figure" aria-label={description} tabIndex={onPick ? 0 : undefined} onKeyDown={onKeyDown}>
       <div ref={frame} class="chart-frame" />
       {marker !== undefined && <div class="chart-marker" style={{ left: pixels(marker, "x") }} />}
+      {isZoomed && (
+        <button type="button" class="button chart-zoom" onClick={() => setZoomsUndone(zoomsUndone + 1)}>
+          Zoom out
+        </button>
+      )}
       {pointed && (
         <>
           <div

@@ -45,7 +45,7 @@ export function KindView(props: Props): JSX.Element {
     to: props.isOneLength ? bodySizeOf(messages[0]) : kind.longest,
   };
   // Naming a field changes no byte, so the proposal is worked out again only when the messages are others.
-  const { endian, proposals } = useMemo(() => proposalsFor(session, messages), [messages[0].frame, messages.length]);
+  const { endian, proposals } = useMemo(() => proposalsFor(messages), [messages[0].frame, messages.length]);
 
   const wanted = selection && spanOf(selection);
   const span = wanted && wanted.from >= columns.from && wanted.to <= columns.to ? wanted : undefined;
@@ -104,8 +104,8 @@ export function KindView(props: Props): JSX.Element {
           />
         ) : (
           <p class="quiet">
-            <span class="changed">Shaded</span> bytes differ from the sender's message before, and faint ones never
-            change. To name bytes, drag across them, click a proposal, or use Shift with the arrow keys.
+            <span class="changed">Shaded</span> bytes differ from the last message between the same ends, and faint ones
+            never change. To name bytes, drag across them, click a proposal, or use Shift with the arrow keys.
           </p>
         )}
       </div>

@@ -11,7 +11,8 @@ import { valueText } from "./readings.js";
 const PAUSE_FACTOR = 10;
 const MIN_PAUSE_SECONDS = 1;
 const MAX_SENDERS_NAMED = 16;
-const TIME = "time";
+/** No field can have this name. */
+const TIME = "capture time";
 
 /** The names of the plotted channels. */
 export interface Axes {
@@ -92,7 +93,7 @@ export function PlotView({ session, messages, channels, axes, onAxes, onJump }: 
           value={x.name}
           onChange={(event) => onAxes({ y: y.name, x: event.currentTarget.value })}
         >
-          <option value={TIME}>time</option>
+          <option>{TIME}</option>
           {options}
         </select>
         <span class="legend">
@@ -118,7 +119,7 @@ export function PlotView({ session, messages, channels, axes, onAxes, onJump }: 
         />
       )}
       <p class="quiet">
-        Click a point to go to its message. Drag to zoom in, and double-click to zoom out.
+        Click a point to go to its message. Drag to zoom in.
         {left > 0 && ` Left out: ${counted(left, "message")} without such a number.`}
       </p>
     </div>

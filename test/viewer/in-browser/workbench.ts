@@ -86,7 +86,7 @@ export function workbenchTests(open: Open) {
     await user.tab("Workbench");
     await user.click(".proposed button", "f32");
     await user.click("button", "Plot it");
-    expect(await user.attribute(".chart", "aria-label")).toBe("f32 little at byte 4 over time, from 1 sender");
+    expect(await user.attribute(".chart", "aria-label")).toBe("f32 little at byte 4 over capture time, from 1 sender");
     await user.select("Over", "f32 little at byte 8");
     const pointAtSecond = async () => {
       await (await user.find(".chart:has(canvas)")).focus();
@@ -94,12 +94,21 @@ export function workbenchTests(open: Open) {
     };
     await pointAtSecond();
     await user.sees(".chart-caption").toMatch(/^Puck, frame 19: .* 224\.886, .* 331\.765$/);
-    await user.select("Over", "time");
+    await user.select("Over", "capture time");
     await pointAtSecond();
     await user.sees(".chart-caption").toMatch(/time 2\.02/);
     const { x, y, width, height } = await (await user.find(".chart-point")).boundingBox();
     await user.page.mouse.click(x + width / 2, y + height / 2);
     await user.sees(".inspector h2").toContain("frame 19,");
+
+    await user.tab("Workbench");
+    const plot = await (await user.find(".u-over")).boundingBox();
+    await user.page.mouse.move(plot.x + 100, plot.y + 100);
+    await user.page.mouse.down();
+    await user.page.mouse.move(plot.x + 300, plot.y + 300, { steps: 3 });
+    await user.page.mouse.up();
+    await user.click("button", "Zoom out");
+    await user.sees(".chart-zoom").toBe("");
   });
 
   test("makes a protocol of a game on an unknown socket, and splits it by a type byte and by length", async () => {
