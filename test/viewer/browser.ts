@@ -111,6 +111,12 @@ export class User {
     }, text);
   }
 
+  options(label: string) {
+    return this.page.$eval(`select[aria-label="${label}"]`, ({ options }) =>
+      [...options].map(({ text }) => text).join(),
+    );
+  }
+
   async select(label: string, text: string) {
     const list = await this.find(`select[aria-label="${label}"]`, text);
     await list.select(

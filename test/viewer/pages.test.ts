@@ -3,13 +3,14 @@ import { inBrowser } from "./browser.js";
 import { gameViewTests } from "./in-browser/game-views.js";
 import { navigationTests } from "./in-browser/navigation.js";
 import { sessionTests } from "./in-browser/session.js";
-import { workbenchTests } from "./in-browser/workbench.js";
+import { anyProtocolTests, workbenchTests } from "./in-browser/workbench.js";
 
 inBrowser("Chromium", (open) => {
   sessionTests(open);
   gameViewTests(open);
   navigationTests(open);
   workbenchTests(open);
+  anyProtocolTests(open);
 });
 
 inBrowser("Firefox", (open) => {

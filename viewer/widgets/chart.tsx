@@ -185,7 +185,7 @@ export function Chart(props: Props): JSX.Element {
     `${(plot?.valToPos(value, scale, true) ?? 0) / devicePixelRatio}px`;
 
   return (
-    <div class="chart" role="figure" aria-label={description} tabIndex={onPick ? 0 : undefined} onKeyDown={onKeyDown}>
+    <figure class="chart" aria-label={description} tabIndex={onPick ? 0 : undefined} onKeyDown={onKeyDown}>
       <div ref={frame} class="chart-frame" />
       {marker !== undefined && <div class="chart-marker" style={{ left: pixels(marker, "x") }} />}
       {isZoomed && (
@@ -205,6 +205,6 @@ export function Chart(props: Props): JSX.Element {
           <output class="chart-caption">{describe?.(pointed)}</output>
         </>
       )}
-    </div>
+    </figure>
   );
 }

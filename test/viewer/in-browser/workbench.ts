@@ -110,7 +110,9 @@ export function workbenchTests(open: Open) {
     await user.click("button", "Zoom out");
     await user.sees(".chart-zoom").toBe("");
   });
+}
 
+export function anyProtocolTests(open: Open) {
   test("makes a protocol of a game on an unknown socket, and splits it by a type byte and by length", async () => {
     const tunnelled = (payload: Uint8Array) =>
       udpFrame({ destinationPort: 213, payload: ipxPacket(NODES[0], NODES[1], payload, { socket: 0x4242 }) });
@@ -124,7 +126,7 @@ export function workbenchTests(open: Open) {
     await user.click("label", "Only messages where it is 7");
     await user.fill("Message name", "Move");
     await name(user, "kind");
-    await user.sees('select[aria-label="Kind of message"]').toMatch(/\(40 messages\).*Move \(20 messages\)/);
+    expect(await user.options("Kind of message")).toMatch(/\(40 messages\).*Move \(20 messages\)/);
     await user.press("ArrowRight", "Shift+ArrowRight");
     await user.click(".readings label", "u16 big");
     await user.fill("Field name", "kind");
@@ -135,7 +137,7 @@ export function workbenchTests(open: Open) {
     await user.select("Length", "3 bytes");
     await user.click(`${FIRST_ROW} [data-offset="2"]`);
     await name(user, "step");
-    await user.sees('select[aria-label="Kind of message"]').toMatch(/Unknown \(1 message\).*Message_3 \(39 messages\)/);
+    expect(await user.options("Kind of message")).toMatch(/Unknown \(1 message\).*Message_3 \(39 messages\)/);
     const schema = scratchFile("schema.yaml", (await user.download("Download schema")).bytes);
     const moves = podwire(["decode", capture, "--schema", schema, "--format", "json"])
       .json()
@@ -148,8 +150,9 @@ export function workbenchTests(open: Open) {
     const user = await open(report([capture]));
     await user.tab("Workbench");
     await user.select("Kind of message", "payload on netchan_udp 0x1 ");
-    const [count] = /(?<=netchan_udp 0x1 \()\d+/.exec((await user.texts("select"))[0]);
+    const [count] = /(?<=netchan_udp 0x1 \()\d+/.exec(await user.options("Kind of message"));
     await drag(user, 0, 1);
+    await user.click(".readings label", "u16 big");
     await name(user, "first");
     const schema = scratchFile("schema.yaml", (await user.download("Download schema")).bytes);
     const named = podwire([
