@@ -22,17 +22,22 @@ export interface Decoded {
   readonly fields: Fields;
 }
 
-/** Reads the messages of one layer, outside any conversation, up to the first that is malformed. */
+/** Reads the bytes as one message of one layer, outside any conversation. Undefined if it is malformed. */
+export function decodeOne(protocol: Protocol, bytes: Uint8Array): Decoded | undefined {
+  const type = codecOf(protocol).identify(bytes, 0, bytes.length);
+  const fields = decoderOf(type)(bytes, 0, bytes.length, NO_CONTEXT, 0);
+  return fields && { type, fields };
+}
+
+/** Reads messages that follow each other, up to the first that is cut short or malformed. */
 export function decodeRun(protocol: Protocol, bytes: Uint8Array): Decoded[] {
-  const codec = codecOf(protocol);
   const run: Decoded[] = [];
-  for (let start = 0, end = 0; start < bytes.length; start = end) {
-    end = start + (codec.sizeAt(bytes, start, bytes.length, NO_CONTEXT) || bytes.length - start);
-    if (end > bytes.length) break;
-    const type = codec.identify(bytes, start, end);
-    const fields = decoderOf(type)(bytes, start, end, NO_CONTEXT, 0);
-    if (!fields) break;
-    run.push({ type, fields });
+  for (let rest = bytes; rest.length > 0; ) {
+    const size = codecOf(protocol).sizeAt(rest, 0, rest.length, NO_CONTEXT) || rest.length;
+    const message = size <= rest.length && decodeOne(protocol, rest.subarray(0, size));
+    if (!message) break;
+    run.push(message);
+    rest = rest.subarray(size);
   }
   return run;
 }

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { type Edit, type Message, protocolNamed, ReplayEnd, readScript, ScriptError } from "../../src/index.js";
 import { DatagramEditor } from "../../src/live/proxy/datagram-editor.js";
@@ -9,6 +9,8 @@ import { converse } from "../support/ends.js";
 import { eggChunks, l4Message, makeEgg, query, response } from "../support/l4.js";
 import { caseCount } from "./cases.js";
 import { type Random, seeded } from "./mutate.js";
+
+vi.setConfig({ testTimeout: 60_000 + 30 * caseCount(0) });
 
 const protocols = builtInProtocols();
 const ENDS = [40000, 40001].map((port) => ({ host: "127.0.0.1", port }));

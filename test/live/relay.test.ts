@@ -54,6 +54,7 @@ function simulated(options = {}) {
   return {
     news,
     receivers,
+    hear,
     register: (port: number, now: number) => hear(port, ipxPacket(NOBODY, NOBODY, [], { socket: 2 }), now),
     broadcast: (port: number, now: number) => hear(port, ipxPacket(NOBODY, BROADCAST, [1]), now),
   };
@@ -63,6 +64,13 @@ test("keeps a quiet client for good, and does not ping it", () => {
   const { register, receivers, broadcast } = simulated();
   for (const port of [1, 2]) register(port, 0);
   expect([receivers(86_400), broadcast(1, 86_400)]).toEqual([[], [2]]);
+});
+
+test("it forwards a packet whose length field is wrong", () => {
+  const { register, hear } = simulated();
+  for (const port of [1, 2]) register(port, 0);
+  for (const length of [0, 30, 200])
+    expect(hear(1, ipxPacket(NOBODY, BROADCAST, [1]).fill(length, 3, 4), 0)).toEqual([2]);
 });
 
 test("when it is full, a newcomer replaces the longest silent client, but not one that is playing", () => {

@@ -51,6 +51,22 @@ test("a mission is recorded through the proxy, and each of its sides is played a
   expect([await actor.run.exited, actor.run.stdout]).toEqual([0, expect.stringContaining("egg complete")]);
 });
 
+test("the manual's worked example shows what the commands print", async () => {
+  const page = readFileSync("docs/talking-back.md", "utf8");
+  const blocks = (language: string) =>
+    [...page.matchAll(/^```(\w*)\n(.*?)^```/gms)]
+      .filter((match) => match[1] === language)
+      .map((match) => match[2].trim());
+  const [timeline, verdict] = blocks("");
+  const { stdout } = podwire(["decode", MISSION]);
+  for (const line of timeline.split("\n")) expect(stdout).toContain(line);
+
+  const protocols = await loadProtocols(scratchFile("console.yaml", blocks("yaml")[0]));
+  const pod = answerer(await readScript(MISSION, { protocols }));
+  const [, problem] = converse([new ConsoleEnd({ protocols, egg }), pod], "tcp", protocols).problems;
+  expect(verdict.replace(/frame \d+/, "frame 45")).toContain(problem);
+});
+
 test.each([
   "l4/mission.pcapng",
   "l4/relaunch.pcapng",
@@ -220,6 +236,8 @@ test("a conversation with a gap is refused, and one of several can be chosen", a
   await expect(readScript("captures/l4/dropped-segment.pcapng")).rejects.toThrow(
     /^frame \d+: .*cannot be played as it was/,
   );
+  const { lines } = podwire(["decode", "captures/l4/dropped-segment.pcapng", "--format", "json"]);
+  await expect(fromLines(lines)).rejects.toThrow(/^line \d+: the recording has a gap here/);
   expect(await readScript("captures/l4/ten-pods.pcapng", { conversation: "200.0.0.117" })).toMatchObject({
     ends: [expect.stringContaining("200.0.0.1:"), "200.0.0.117:1501"],
   });

@@ -8,6 +8,7 @@ import { LOOPBACK } from "../../live/sockets.js";
 import { callTcp, serveTcp } from "../../live/tcp.js";
 import { callUdp, serveUdp } from "../../live/udp.js";
 import { defineCommand } from "../command.js";
+import { watchHeap } from "../heap.js";
 import { listenOption, liveOptions, parseAddress, positive, timeoutOption } from "../live/options.js";
 import { transportOption } from "../live/protocol-choice.js";
 import { announce, inSession, type Session, tellProblem } from "../live/session.js";
@@ -101,6 +102,7 @@ export default defineCommand({
     const options = { speed: positive("speed", argv.speed), timeout: positive("timeout", argv.timeout) };
     const protocols = await protocolsOf(argv);
     const script = await loadScript(argv.file, { protocols, conversation, udp });
+    await watchHeap();
     const { protocol, transport, ends, choices } = script;
     const address = parseAddress(
       to ?? listen ?? "",

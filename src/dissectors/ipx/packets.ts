@@ -1,4 +1,4 @@
-import { decodeRun } from "../../engine/live-message.js";
+import { decodeOne } from "../../engine/live-message.js";
 import { encoderOf } from "../../schema/encoder.js";
 import { type MessageType, messageType, type Protocol } from "../../schema/model.js";
 import { protocolNamed } from "../protocols.js";
@@ -28,7 +28,7 @@ export class IpxPackets {
 
   /** Undefined if the datagram is too short for a header. */
   read(bytes: Uint8Array): IpxPacket | undefined {
-    const decoded = decodeRun(this.protocol, bytes).at(0);
+    const decoded = decodeOne(this.protocol, bytes);
     return decoded && ({ ...decoded.fields, name: decoded.type.name } as unknown as IpxPacket);
   }
 

@@ -1,4 +1,4 @@
-import { decodeRun } from "../../engine/live-message.js";
+import { decodeOne, decodeRun } from "../../engine/live-message.js";
 import { encoderOf } from "../../schema/encoder.js";
 import { type Fields, messageType, type Protocol } from "../../schema/model.js";
 import { protocolNamed } from "../protocols.js";
@@ -33,7 +33,7 @@ export class NetchanPackets {
   }
 
   read(bytes: Uint8Array): NetchanPacket | undefined {
-    const packet = decodeRun(this.protocol, bytes).at(0);
+    const packet = decodeOne(this.protocol, bytes);
     if (!packet) return undefined;
     const { type, fields } = packet;
     const records = fields.records

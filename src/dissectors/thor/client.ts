@@ -1,5 +1,5 @@
 import { type Arrival, End, earliest, type Outgoing } from "../../engine/live-end.js";
-import { decodeRun } from "../../engine/live-message.js";
+import { decodeOne } from "../../engine/live-message.js";
 import { encoderOf } from "../../schema/encoder.js";
 import { type Fields, messageType, type Protocol } from "../../schema/model.js";
 import { NetchanClient } from "../netchan/client.js";
@@ -163,7 +163,7 @@ export class ThorClientEnd extends End {
   }
 
   private hear(payload: Uint8Array, now: number): void {
-    const { type, fields } = decodeRun(this.game, payload).at(0) ?? {};
+    const { type, fields } = decodeOne(this.game, payload) ?? {};
     if (!type || !fields) return;
     this.progressAt = now;
     this.options.onMessage?.(type.name, fields);

@@ -60,6 +60,11 @@ function refuseCarried({ name, schema, items }: Protocol): void {
     throw new RangeError(`${name} travels under headers that JSON lines leave out; replay the capture itself`);
 }
 
+function noteGap(drafts: Drafts<Content>, { src, dst }: Typed, number: number): void {
+  const draft = drafts.of({ src: String(src), dst: String(dst) });
+  if (draft) draft.fault ??= `line ${number}: the recording has a gap here; remove this line to play it even so`;
+}
+
 function readDrafts(text: string, protocols: readonly Protocol[], conversation: string | undefined): Drafts<Content> {
   const drafts = new Drafts<Content>(conversation);
   let [at, number] = [Number.NaN, 0];
@@ -70,6 +75,7 @@ function readDrafts(text: string, protocols: readonly Protocol[], conversation: 
     atLine(number, () => {
       const object = objectOf(line);
       const { kind = "message", time } = object;
+      if (kind === "finding" && object.lostBytes && object.severity !== "note") noteGap(drafts, object, number);
       if ((kind !== "message" && kind !== "connection") || object.repeat === "copy") return;
       if (time !== undefined && time !== null) at = secondsOf(time);
       const sighting: Sighting = { src: textAt(object, "src"), dst: textAt(object, "dst"), at, place: number };
