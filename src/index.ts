@@ -1,11 +1,8 @@
 export { CaptureError } from "./capture/errors.js";
 export type { Frame, Timestamp } from "./capture/frame.js";
 export { encodeMessage } from "./dissectors/encode.js";
-export { RelayEnd } from "./dissectors/ipx/relay.js";
-export { ConsoleEnd } from "./dissectors/l4/console.js";
-export { PodEnd } from "./dissectors/l4/pod.js";
+export { ConsoleEnd, PodEnd, RelayEnd, ThorClientEnd } from "./dissectors/ends.js";
 export { protocolNamed } from "./dissectors/protocols.js";
-export { ThorClientEnd } from "./dissectors/thor/client.js";
 export type { CaptureEvent, Connection, Finding, Message, Transfer } from "./engine/events.js";
 export { type Address, type Arrival, End, type Turn } from "./engine/live-end.js";
 export type { CaptureSource } from "./input/chunks.js";

@@ -3,6 +3,7 @@ import { builtInProtocols } from "../dissectors/protocols.js";
 import type { CaptureEvent } from "../engine/events.js";
 import { LiveDecoder, otherSide, type Side } from "../engine/live-decoder.js";
 import type { Address, Closing } from "../engine/live-end.js";
+import { plainMessage } from "../engine/message.js";
 import { endpointAt } from "../net/address.js";
 import type { Protocol } from "../schema/model.js";
 import { RecordedConnection, Recording, SEGMENT_SIZE } from "./recording.js";
@@ -42,7 +43,9 @@ export class Wiretap {
 
   constructor(private readonly options: WiretapOptions = {}) {
     this.protocols = options.protocols ?? builtInProtocols();
-    this.decoder = new LiveDecoder((event) => this.events.push(event), { protocols: this.protocols });
+    const keep = (event: CaptureEvent): void =>
+      void this.events.push(event.kind === "message" ? plainMessage(event) : event);
+    this.decoder = new LiveDecoder(keep, { protocols: this.protocols });
     this.recording = options.record && new Recording(options.record);
   }
 

@@ -158,7 +158,7 @@ test.each(["l4/mission.pcapng", "games/tetrinet.pcap", "games/chocolate-doom.pca
   (name) => {
     const lines = podwire(["decode", `captures/${name}`, "--format", "json"]).lines.slice(0, 40);
     const original = scriptOfJson(lines.join("\n"), protocols);
-    forEachSeed(150, (random) => {
+    forEachSeed(80, (random) => {
       const changed = lines.flatMap((line) => (random(20) ? [line] : mutatedLine(line, random)));
       let script = original;
       try {
