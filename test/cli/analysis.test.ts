@@ -76,3 +76,12 @@ test("-d forces a protocol where the capture misses the handshake", () => {
   expect(podwire(["decode", "-", "-d", "ipx.socket==0x4567,netchan"], { input }).stdout).toContain('"late"');
   expect(podwire(["decode", "-", "-d", "tcp.port==1,thor"], { input }).status).toBe(2);
 });
+
+test("summary names the client of a match that was under way, although the host speaks first", () => {
+  const input = pcapngFile(new Match().data(HOST, 0, reliable(0, [3])));
+  const { stdout } = podwire(["summary", "-"], { input });
+  const host = podwire(["decode", "-", "--format", "json"], { input })
+    .json()
+    .find(({ message }) => message).src;
+  expect(stdout).toContain(`> ${host}  1 joined, 1 ended`);
+});

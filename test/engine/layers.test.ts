@@ -186,3 +186,8 @@ test("a request is not answered by the answer to another end's request with the 
     ["opened", "unanswered", "ended"],
   ]);
 });
+
+test("a channel's number does not say who the client is", () => {
+  const { messages } = decode(new Match().data(HOST, 0, reliable(0, [3])));
+  expect(messages.map(roleOf)).toEqual(["host"]);
+});

@@ -7,7 +7,7 @@ import type { MessageHandler, Observer } from "../observer.js";
 import type { Roster } from "../roster.js";
 
 /** The events whose `src` is the client. The others may come from either end. */
-const FROM_THE_CLIENT: readonly Connection["state"][] = ["opened", "joined", "refused", "unanswered"];
+const FROM_THE_CLIENT: readonly Connection["state"][] = ["opened", "joined", "refused", "unanswered", "ended"];
 
 export interface Host {
   readonly address: string;
@@ -64,7 +64,15 @@ export class Traffic implements Observer {
     this.ends.get(flow);
     const { src, dst } = isForward ? flow : flow.reverse;
     const fresh = { protocol, src: src.host, dst: dst.text, firstFrame: frame, states: {} };
-    const { states } = this.pairs.obtain(isForward ? forward : backward, fresh);
+    // When it was joined, only the first speaker was known. By its end, its messages have shown the client.
+    const mistaken = state === "ended" ? this.pairs.get(backward) : undefined;
+    const isTurned = mistaken?.states.joined === 1 && Object.keys(mistaken.states).length === 1;
+    if (isTurned) this.pairs.delete(backward);
+    const { states } = this.pairs.obtain(
+      isForward ? forward : backward,
+      isTurned ? { ...fresh, firstFrame: mistaken.firstFrame } : fresh,
+    );
+    if (isTurned) states.joined = (states.joined ?? 0) + 1;
     states[state] = (states[state] ?? 0) + 1;
   }
 }

@@ -63,6 +63,11 @@ export class Riders {
     return session;
   }
 
+  /** The client's side, if the messages of a rider have shown it. */
+  get clientSide(): number | undefined {
+    return this.sessions.find(({ areRolesKnown }) => areRolesKnown)?.clientSide;
+  }
+
   get hasLinks(): boolean {
     return this.sessions.some((session) => session.links.length > 0 || session.riders.hasLinks);
   }

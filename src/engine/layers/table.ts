@@ -34,7 +34,9 @@ export class Table {
   }
 
   /** Whether the receiver's key or the sender's marks the server: 0 or 1 for the sender's role, if just one does. */
-  senderBy({ schema }: Protocol, to: number, from: number): number | undefined {
+  senderBy({ schema }: Protocol, to: number, from: number | undefined): number | undefined {
+    // A single key, such as a channel, is the same in both directions.
+    if (from === undefined) return undefined;
     const [isToServer, isFromServer] = [to, from].map((key) => schema.on[this.name]?.includes(key));
     return isToServer === isFromServer ? undefined : Number(isFromServer);
   }

@@ -91,7 +91,7 @@ export class Link implements Waiter {
 
   /** Reports the end, but keeps what it holds: a paused emulator goes on where it stopped. */
   fallSilent(): void {
-    if (this.state === "open") this.reportEnd("ended", this.session.clientSide);
+    if (this.state === "open") this.reportEnd("ended", this.clientSide);
     this.state = "silent";
   }
 
@@ -101,8 +101,14 @@ export class Link implements Waiter {
     this.riders.end();
     this.closing = undefined;
     this.surroundings.waiters.delete(this);
-    if (this.state === "open") this.reportEnd("ended", this.session.clientSide);
+    if (this.state === "open") this.reportEnd("ended", this.clientSide);
     if (this.state !== "closed") this.state = "ended";
+  }
+
+  /** Without the handshake, only what the connection carries can show it. */
+  private get clientSide(): number {
+    const { areRolesKnown, clientSide } = this.session;
+    return areRolesKnown ? clientSide : (this.riders.clientSide ?? clientSide);
   }
 
   private get last(): Moment {
@@ -129,11 +135,7 @@ export class Link implements Waiter {
     if (this.state === "open") return;
     this.sets.unfinished.add(this);
     if (this.state === "closed") return;
-    this.report(
-      this.state === "new" && this.hasHandshake ? "opened" : "joined",
-      this.session.clientSide,
-      momentOf(moment),
-    );
+    this.report(this.state === "new" && this.hasHandshake ? "opened" : "joined", this.clientSide, momentOf(moment));
     this.state = "open";
     this.sets.open.add(this);
   }
