@@ -86,11 +86,10 @@ export class Session {
   /** Its connections, the newest first. Each has riders of its own. */
   readonly links: Link[] = [];
   readonly riders: Riders;
-  /** Tells a datagram that is seen again from one that is sent again, by the side that sends. */
-  readonly copies = [new CopyFilter(), new CopyFilter()];
   areRolesKnown = false;
   /** Its packets have addresses of their own. */
   readonly isAddressed: boolean;
+  private filters: readonly CopyFilter[] | undefined = undefined;
   /** Some message could show the roles. */
   private readonly hasOneWayMessages: boolean;
 
@@ -103,6 +102,12 @@ export class Session {
     this.riders = new Riders(flows, this);
     this.isAddressed = protocol.schema.addressing !== undefined;
     this.hasOneWayMessages = protocol.types.some(({ sender }) => sender !== undefined);
+  }
+
+  /** Tells a datagram that is seen again from one that is sent again, by the side that sends. A stream needs none. */
+  get copies(): readonly CopyFilter[] {
+    this.filters ??= [new CopyFilter(), new CopyFilter()];
+    return this.filters;
   }
 
   setClient(side: number): void {

@@ -4,13 +4,14 @@ import type { TcpStream } from "../../reassembly/tcp/stream.js";
 
 /** Past this many, the oldest are remembered less exactly, as one doubtful range. */
 const MAX_KEPT = 128;
+const NONE = [] as const;
 
 /** What TCP has shown, after the fact, about the bytes that a flow's messages were read from. All are stream offsets. */
 export class StreamEvidence {
   /** The receiver may have had other bytes here. */
-  doubts: readonly ByteRange[] = [];
+  doubts: readonly ByteRange[] = NONE;
   /** The receiver had these in place of what was read. */
-  replacements: readonly Span[] = [];
+  replacements: readonly Span[] = NONE;
   /** Added to an index into the bytes of the message that is being emitted, it gives that byte's offset. */
   messageShift = 0;
 

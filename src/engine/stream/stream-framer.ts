@@ -30,6 +30,8 @@ const NO_CARRIER = { outer: undefined, hop: undefined, repeat: undefined, packet
 /** Cuts one direction of a TCP connection into messages. */
 export class StreamFramer implements StreamReader {
   private readonly flow: Flow;
+  /** By its layout, a message is told from the others with all the bytes that follow it. */
+  private readonly isByLayout: boolean;
   /** Set while it is not known where the next message starts. */
   private search: MessageSearch | undefined = undefined;
   /** What `search` runs on. */
@@ -47,6 +49,7 @@ export class StreamFramer implements StreamReader {
     private readonly side: number,
   ) {
     this.flow = conversation.session.flows[side];
+    this.isByLayout = conversation.codec.protocol.framing.kind === "layout";
   }
 
   /** The frame of the earliest bytes that wait for the search. */
@@ -146,8 +149,7 @@ export class StreamFramer implements StreamReader {
   private cut(buffer: StreamBuffer, end: number, moment: Moment): void {
     const { codec, session } = this.conversation;
     const { bytes } = buffer;
-    // By its layout, a message is told from the others with all the bytes that follow it.
-    const isByLayout = codec.protocol.framing.kind === "layout";
+    const { isByLayout } = this;
     while (buffer.start < end) {
       const { start } = buffer;
       let context = isByLayout ? session.contextOf(codec, this.side, bytes, start, end) : this.context;
@@ -223,11 +225,12 @@ export class StreamFramer implements StreamReader {
       this.hasDecoded = true;
       conversation.recognise(this.side);
       this.skip(skipped, marks[0].moment);
-      this.search = undefined;
+      this.search = this.searched = undefined;
       for (const { end, moment } of marks) {
         if (!this.search) this.cut(buffer, base + end, moment);
         (this.search as MessageSearch | undefined)?.marks.push({ end: base + end - buffer.start, moment });
       }
+      if (this.search) this.searched = buffer;
       if (!wasWanted) conversation.framers[1 - this.side]?.retry();
     }
   }

@@ -2,7 +2,7 @@ import type { Moment } from "../../capture/frame.js";
 import { FilePool } from "../../reassembly/byte-pool.js";
 import type { TransferType } from "../../schema/model.js";
 import { type Emit, type Flow, findingAt, type Message, type RawEvent } from "../events.js";
-import { type ChunkReader, chunkReaders } from "./chunk.js";
+import { type Chunk, type ChunkReader, chunkReaders } from "./chunk.js";
 import { CHUNK_COST, OpenTransfer } from "./open-transfer.js";
 import {
   givenUpFinding,
@@ -64,19 +64,26 @@ export class TransferTracker {
       else if (chunk) this.refuse(type, message, chunk.total);
       return;
     }
-    const open = this.open.get(flow) ?? [];
-    let transfer = open.find((each) => each.type === type && each.isContinuedBy(message, chunk));
-    for (const other of open) {
-      // A message that only nearly fits does not end a file of another size, until a second one bears it out.
-      const mayGoOn = isVariant && !transfer && !other.isTentative && other.size !== chunk.total;
-      if (other !== transfer && other.type === type && !mayGoOn) this.report(other, message);
-    }
-    transfer ??= this.begin(type, message, chunk.total);
+    const transfer = this.transferOf(type, message, chunk);
     transfer.add(message, chunk);
     this.heldBytes += CHUNK_COST;
     this.output(message);
     if (transfer.file.isWhole) this.settle(transfer);
     else if (this.heldBytes > MAX_OPEN_BYTES) this.makeRoom(0, message);
+  }
+
+  /** The open transfer that a chunk continues, or else a new one. The flow's others of that type are over. */
+  private transferOf(type: TransferType, message: Message, chunk: Chunk): OpenTransfer {
+    const open = this.open.get(message.flow) ?? [];
+    let continued: OpenTransfer | undefined;
+    for (const each of open) if (each.type === type && each.isContinuedBy(message, chunk)) continued = each;
+    for (const other of open) {
+      if (other === continued || other.type !== type) continue;
+      // A message that only nearly fits does not end a file of another size, until a second one bears it out.
+      const mayGoOn = message.type === type.variant && !continued && !other.isTentative && other.size !== chunk.total;
+      if (!mayGoOn) this.report(other, message);
+    }
+    return continued ?? this.begin(type, message, chunk.total);
   }
 
   private begin(type: TransferType, message: Message, size: number): OpenTransfer {
