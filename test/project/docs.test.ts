@@ -32,18 +32,28 @@ test("every export of the library is documented", () => {
   for (const name of names) expect(read("docs/library.md")).toMatch(new RegExp(`\\b${name}\\b`));
 });
 
-test("the README shows real output", () => {
-  const runs = blocksOf("README.md", "")[0].split("$ podwire ").slice(1);
-  expect(runs).toHaveLength(2);
+test.each(["README.md", "docs/tutorial.md"])("%s shows real output", (page) => {
+  const runs = blocksOf(page, "").flatMap((block) => block.split("$ podwire ").slice(1));
+  expect(runs.length).toBeGreaterThan(1);
   for (const run of runs) {
     const [command, ...shown] = run.split("\n").filter((line) => line && line !== "...");
-    expect(podwire(command.split(" ")).lines).toEqual(expect.arrayContaining(shown));
+    const { stdout, stderr } = podwire([...command.matchAll(/"(.*?)"|\S+/g)].map((word) => word[1] ?? word[0]));
+    expect((stdout + stderr).split(/ *\n/)).toEqual(expect.arrayContaining(shown));
   }
+});
+
+test("the tutorial shows the schema that it runs", () => {
+  expect(blocksOf("docs/tutorial.md", "yaml")).toEqual([read("docs/examples/game.yaml")]);
 });
 
 test.each(PAGES)("the links of %s lead somewhere", (page) => {
   const anchorsOf = (path) =>
-    [...read(path).matchAll(/^#+ (.*)/gm)].map((match) => match[1].toLowerCase().replaceAll(" ", "-"));
+    [...read(path).matchAll(/^#+ (.*)/gm)].map((match) =>
+      match[1]
+        .toLowerCase()
+        .replaceAll(" ", "-")
+        .replace(/[^\w-]/g, ""),
+    );
   const broken = [...read(page).matchAll(/\]\(([^)#]*)#?([^)]*)\)/g)].filter(([, file, anchor]) => {
     const path = file ? join(dirname(page), file) : page;
     return !existsSync(path) || (anchor && !anchorsOf(path).includes(anchor));
