@@ -32,3 +32,13 @@ export async function watchHeap(): Promise<void> {
   await collectGarbage();
   limit = Math.max(COLLECT_FROM, process.memoryUsage.rss() + MIN_GROWTH);
 }
+
+const MAKE_ROOM_FROM = 88 << 20;
+let roomLimit = MAKE_ROOM_FROM;
+
+/** Call it before a long piece of work that cannot pause, and makes much garbage. */
+export async function makeRoom(): Promise<void> {
+  if (!process.features.inspector || process.memoryUsage.rss() < roomLimit) return;
+  await collectGarbage();
+  roomLimit = Math.max(MAKE_ROOM_FROM, process.memoryUsage.rss() + MIN_GROWTH);
+}

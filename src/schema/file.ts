@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import * as v from "valibot";
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, stringify, visit } from "yaml";
+import { Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { SchemaFileError, type SchemaPath } from "./errors.js";
 import { FORMAT_VERSION, KEYS, type ProtocolEntry, SCHEMA_FILE } from "./file-format.js";
 
@@ -92,7 +92,7 @@ export function parseSchemaFile(text: string, fileName: string): SchemaFile {
 
 /** A schema file that holds these protocols, with `heading` as a comment. */
 export function schemaFileText(protocols: readonly object[], heading: string): string {
-  const document = parseDocument(stringify({ version: FORMAT_VERSION, protocols }, { aliasDuplicateObjects: false }));
+  const document = new Document({ version: FORMAT_VERSION, protocols }, { aliasDuplicateObjects: false });
   visit(document, {
     Pair(_, { key }): void {
       // The keys of enums and flags.

@@ -1,5 +1,6 @@
 // Tries the schema language's checksums on a place in some messages.
-import { CHECKSUMS, type ChecksumName, checksumNamed, checksumOf } from "../../schema/checksums.js";
+import { CHECKSUMS, type ChecksumName, checksumNamed } from "../../schema/checksums.js";
+import { checksumIn } from "../../schema/js/runtime.js";
 import type { Endian } from "../../schema/types.js";
 import { integerAt, rowOf, type Sample } from "./rows.js";
 import { spread, variety } from "./statistics.js";
@@ -7,6 +8,8 @@ import { spread, variety } from "./statistics.js";
 const ALGORITHMS = Object.keys(CHECKSUMS) as ChecksumName[];
 /** A checksum may leave out this many bytes at the start of a message. */
 const MAX_SKIPPED = 8;
+/** Guesses are tried on messages up to this size, and only a right one on the others. */
+const MAX_SIZE_TRIED = 2048;
 /** The bits that must agree before chance is ruled out. */
 const BITS_NEEDED = 40;
 
@@ -39,9 +42,9 @@ function differenceIn(sample: Sample, found: FoundChecksum, isLittle: boolean): 
   const { algorithm, size, bits, from, spared, seed } = found;
   const offset = found.offset < 0 ? sample.bytes.length + found.offset : found.offset;
   const to = spared === "here" ? offset : sample.bytes.length - spared;
-  const bytes = from <= offset && offset < to ? sample.bytes.slice().fill(0, offset, offset + size) : sample.bytes;
-  const computed = checksumOf(checksumNamed(algorithm, isLittle, seed), bytes, from, to);
+  const computed = checksumIn(checksumNamed(algorithm, isLittle, seed), sample.bytes, from, to, offset, size);
   const sent = integerAt(rowOf(sample), offset, size, found.endian);
+  if (Number.isNaN(computed)) return computed;
   return ((algorithm === "xor" ? sent ^ computed : sent - computed) >>> 0) % 2 ** bits;
 }
 
@@ -69,7 +72,10 @@ export function findChecksum(
 ): FoundChecksum | undefined {
   const { offset, size } = place;
   if (samples.some(({ bytes }) => bytes.length < (offset < 0 ? 2 - offset : offset + size))) return undefined;
-  const some = spread(samples, 64);
+  const some = spread(
+    samples.filter(({ bytes }) => bytes.length <= MAX_SIZE_TRIED),
+    64,
+  );
   const startOf = ({ bytes }: Sample): number => (offset < 0 ? bytes.length + offset : offset);
   const different = [
     ...new Map(some.map((sample) => [integerAt(rowOf(sample), startOf(sample), size, endian), sample])).values(),

@@ -34,7 +34,7 @@ function stemOf({ column: { type }, kind, claim }: Entry): string {
 }
 
 /** A field's name ends in its offset, in the first message that has it. */
-export const nameOf = (entry: Entry): string => `${stemOf(entry)}_${entry.column.cells[0].start}${entry.suffix}`;
+export const nameOf = (entry: Entry): string => `${stemOf(entry)}_${entry.column.start}${entry.suffix}`;
 
 function checksumIn({ leaf, cells }: Column, { style }: Structure): FoundChecksum | undefined {
   if (leaf.checksum || leaf.form !== "integer" || leaf.role || (leaf.extent as number) > 4) return leaf.checksum;
@@ -60,9 +60,9 @@ function checksumClaim({ algorithm, from, spared, bits, size }: FoundChecksum, c
 
 function ownClaim({ column, kind, checksum }: Entry, known: KnownValues | undefined): Claim | undefined {
   const { role, form } = column.leaf;
-  if (checksum) return checksumClaim(checksum, column.cells.length);
+  if (checksum) return checksumClaim(checksum, column.count);
   // Two sizes fit a length or a count by chance, and so do the values of a few messages.
-  const isTentative = column.cells.length < 8 || (kind === "length" && new Set(column.values).size < 3);
+  const isTentative = column.count < 8 || (kind === "length" && new Set(column.values).size < 3);
   if (role) return { meaning: role.kind, evidence: role.evidence, isTentative };
   if (form === "padding") return { meaning: "padding", evidence: "fills up to an aligned place, or to the end" };
   if (form === "bytes") return undefined;
@@ -109,14 +109,12 @@ export class Glossary {
       kind !== "constant" &&
       kind !== "bytes" &&
       (!claim || claim.isTentative === true) &&
-      column.cells.length >= 8 &&
-      variety(column.cells, ({ sample }) => sample) === column.cells.length;
-    const open = [...this.entries.values()]
-      .filter(isOpen)
-      .sort((a, b) => b.column.cells.length - a.column.cells.length);
+      column.count >= 8 &&
+      variety(column.cells, ({ sample }) => sample) === column.count;
+    const open = [...this.entries.values()].filter(isOpen).sort((a, b) => b.column.count - a.column.count);
     const fields = open.slice(0, MAX_COMPARED).map(({ column }): Named => {
       const owner = this.owners.get(column.leaf);
-      return { column, label: `field at ${column.cells[0].start}${owner ? ` of ${owner}` : ""}` };
+      return { column, label: `field at ${column.start}${owner ? ` of ${owner}` : ""}` };
     });
     const isRising = ({ column }: Named): boolean =>
       column.leaf.form === "integer" &&

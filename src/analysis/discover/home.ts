@@ -66,6 +66,6 @@ export function habitsIn(protocol: Protocol): Habits {
 }
 
 export function habitsOf({ protocol, framing }: Home): Habits {
-  if (framing?.by === "length") return { endian: framing.size > 1 ? framing.endian : undefined, length: framing };
+  if (framing?.by === "length") return { likelyEndian: framing.size > 1 ? framing.endian : undefined, length: framing };
   return protocol ? habitsIn(protocol) : {};
 }

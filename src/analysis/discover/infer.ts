@@ -9,7 +9,7 @@ import type { Habits } from "./style.js";
 export interface Proposal {
   /** Null where the values do not show it. */
   readonly endian: Endian | null;
-  /** They tile the first sample. */
+  /** They tile the first sample, but for the end of a very long list. */
   readonly fields: readonly InferredField[];
 }
 

@@ -23,7 +23,7 @@ export interface Habits {
   /** The protocol's known fields all have 32 bits. */
   readonly isInWords?: boolean;
   /** A number that is known to give the size of a message. */
-  readonly length?: { readonly offset: number; readonly size: number };
+  readonly length?: { readonly offset: number; readonly size: number; readonly endian: Endian };
 }
 
 interface Stretch {

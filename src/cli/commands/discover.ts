@@ -8,6 +8,7 @@ import { layoutsText, passedOverText } from "../../output/layouts-text.js";
 import { schemaFileText } from "../../schema/file.js";
 import { cutFileTeller, noProtocolsText, readCaptures, withCaptures } from "../captures.js";
 import { defineCommand } from "../command.js";
+import { makeRoom } from "../heap.js";
 import { Output, reportOptions } from "../output.js";
 import { saveFile } from "../output-file.js";
 import { protocolsOf } from "../protocols.js";
@@ -41,13 +42,16 @@ export default defineCommand({
       protocols,
       output,
     });
-    const { layouts, drafts, undrafted, passedOver } = discoverer.finish(capture);
+    const { layouts, drafts, undrafted, skipped, passedOver } = await discoverer.finish(capture, makeRoom);
     const { ungrouped } = discoverer.groups;
     if (!capture.hasEvents && layouts.length === 0) tell(noProtocolsText(capture));
     const nothing = `The ${selection.filter ? "chosen part of the " : ""}capture holds no unknown messages${passedOver.length ? " to learn from" : ""}.\n`;
     const text = layouts.length ? layoutsText(layouts, await output.paint(argv.color)) : nothing;
+    await makeRoom();
     output.finish(argv.format === "json" ? jsonLines(layouts) : text);
     if (passedOver.length) tell(passedOverText(passedOver));
+    if (skipped)
+      tell(`left the rarest ${counted(skipped, "group")} as plain bytes, past the limit of work; choose some with -Y`);
     if (ungrouped) {
       tell(`left out ${counted(ungrouped, "message")} past the limit of ${MAX_GROUPS} groups, or of the samples kept`);
       raiseStatus(EXIT.notWhole);

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { Discoverer } from "../../../src/analysis/discover/discoverer.js";
 import { Audience } from "../../../src/analysis/observer.js";
 import { builtInProtocols } from "../../../src/dissectors/protocols.js";
+import type { Message } from "../../../src/engine/events.js";
 import { unclaimedBytes } from "../../../src/engine/message.js";
 import { SYN } from "../../../src/net/packet.js";
 import { parseSchemaFile, schemaFileText } from "../../../src/schema/file.js";
@@ -27,11 +28,11 @@ const loaded = (protocols: readonly Protocol[], ...files: string[]) =>
     )
     .map(resolveProtocol);
 
-function discover(capture: Capture, protocols: readonly Protocol[] = BASE) {
+async function discover(capture: Capture, protocols: readonly Protocol[] = BASE) {
   const discoverer = new Discoverer(protocols);
   const { events, decoder } = decode(capture, { protocols }, discoverer.taps);
   events.forEach(new Audience([discoverer.groups]).onEvent);
-  const found = discoverer.finish(decoder);
+  const found = await discoverer.finish(decoder);
   const yaml = schemaFileText(found.drafts, "");
   /** The capture's messages by the draft. */
   const redecoded = (base = BASE) =>
@@ -41,7 +42,7 @@ function discover(capture: Capture, protocols: readonly Protocol[] = BASE) {
   return { ...found, yaml, redecoded };
 }
 
-function expectAllDecoded(messages: ReturnType<ReturnType<typeof discover>["redecoded"]>, count: number) {
+function expectAllDecoded(messages: Message[], count: number) {
   const faults = messages.filter(
     (message) => message.type.isUnknown || message.malformed || unclaimedBytes(message).length > 0,
   );
@@ -67,8 +68,8 @@ describe("from nothing", () => {
     ["chocolate-doom.pcap", "udp_2342"],
     ["chocolate-doom-lowres.pcap", "udp_2342"],
     ["tetrinet.pcap", "tcp_31457"],
-  ])("the draft for %s decodes it", (file, name) => {
-    const { drafts, redecoded } = discover(`captures/games/${file}`);
+  ])("the draft for %s decodes it", async (file, name) => {
+    const { drafts, redecoded } = await discover(`captures/games/${file}`);
     const messages = redecoded();
     expect(drafts.map((draft) => draft.name)).toEqual([name]);
     expect(messages.filter(({ malformed }) => malformed)).toEqual([]);
@@ -77,34 +78,35 @@ describe("from nothing", () => {
 
   test.each<Habits["tail"]>([undefined, "list", "text", "tagged", "tlv", "mask"])(
     "a draft decodes other messages of a protocol with %s",
-    (tail) => {
+    async (tail) => {
       const messages = invent(seeded(11), { isLittle: false, tail }, 300);
-      const { yaml } = discover(onUdp(messages.slice(0, 200)));
+      const { yaml } = await discover(onUdp(messages.slice(0, 200)));
       expectAllDecoded(decode(onUdp(messages.slice(200)), { protocols: loaded([], yaml) }).messages, 100);
     },
   );
 
-  test("a draft decodes the messages that it came from, whatever their bytes are", () => {
+  test("a draft decodes the messages that it came from, whatever their bytes are", async () => {
     const byte = fc.oneof(fc.constant(0), fc.nat(4), fc.integer({ min: 97, max: 100 }), fc.nat(255));
     const messages = fc.array(fc.array(byte, { minLength: 1, maxLength: 20 }), {
       minLength: 5,
       maxLength: 40,
       size: "max",
     });
-    const property = fc.property(messages, (all) =>
-      expectAllDecoded(discover(onUdp(all.map((bytes) => [bytes]))).redecoded(), all.length),
-    );
-    fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_CASES ?? 12) });
+    const property = fc.asyncProperty(messages, async (all) => {
+      const { redecoded } = await discover(onUdp(all.map((bytes) => [bytes])));
+      expectAllDecoded(redecoded(), all.length);
+    });
+    await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_CASES ?? 12) });
   });
 
-  test("takes the busiest ports, and names those that it passes over", () => {
+  test("takes the busiest ports, and names those that it passes over", async () => {
     const game = invent(seeded(1), { isLittle: true });
-    const { drafts, passedOver } = discover([...onUdp(game.slice(0, 3), 53), ...onUdp(game, 6000)]);
+    const { drafts, passedOver } = await discover([...onUdp(game.slice(0, 3), 53), ...onUdp(game, 6000)]);
     expect(drafts).toMatchObject([{ name: "udp_6000", on: { udp: [6000] } }]);
     expect(passedOver).toMatchObject([{ transport: "udp", port: 53, packets: 3 }]);
   });
 
-  test("an IPX socket becomes a protocol, with one message for a list of any length", () => {
+  test("an IPX socket becomes a protocol, with one message for a list of any length", async () => {
     const random = seeded(2);
     const frames = Array.from({ length: 90 }, (_, n) => {
       const items = Array.from({ length: random(0, 5) }, () => [
@@ -114,7 +116,7 @@ describe("from nothing", () => {
       ]);
       return new Match({ socket: 0x4444 }).raw(CLIENT, concat(integer(n, 4, true), [items.length], ...items))[0];
     });
-    const { drafts, layouts, redecoded } = discover(frames);
+    const { drafts, layouts, redecoded } = await discover(frames);
     expect(drafts).toMatchObject([{ name: "socket_4444", on: { ipx: [0x4444] } }]);
     expect(layouts).toMatchObject([{ count: 90, size: 5, maxSize: 25 }]);
     expectAllDecoded(redecoded(), 90);
@@ -141,20 +143,20 @@ describe("framing", () => {
       bodies.map((_, n) => text(`${["say 1 hello", "move 2 17", "quit"][n % 3]}\r\n`)),
       { by: "terminator", bytes: [13, 10] },
     ],
-  ])("finds %s", (_, messages, framing) => {
-    const { layouts, redecoded } = discover(onTcp(joined(messages)));
+  ])("finds %s", async (_, messages, framing) => {
+    const { layouts, redecoded } = await discover(onTcp(joined(messages)));
     expect(layouts[0].framing).toEqual(framing);
     expectAllDecoded(redecoded(), 90);
   });
 
-  test("falls back on the messages' own layout", () => {
-    const { drafts, redecoded } = discover(onTcp(bodies));
+  test("falls back on the messages' own layout", async () => {
+    const { drafts, redecoded } = await discover(onTcp(bodies));
     expect(drafts).toMatchObject([{ framing: "layout" }]);
     expectAllDecoded(redecoded(), 90);
   });
 
-  test("drafts nothing for a stream of noise", () => {
-    expect(discover(onTcp(bodies.map(() => noise(random, random(20, 200)))))).toMatchObject({
+  test("drafts nothing for a stream of noise", async () => {
+    expect(await discover(onTcp(bodies.map(() => noise(random, random(20, 200)))))).toMatchObject({
       drafts: [],
       undrafted: ["tcp_7000"],
     });
@@ -162,19 +164,19 @@ describe("framing", () => {
 });
 
 describe("with a schema", () => {
-  test("the draft for a declared port loads alone, and after the declaration", () => {
+  test("the draft for a declared port loads alone, and after the declaration", async () => {
     const port = "version: 1\nprotocols:\n  - { name: game, endian: little, on: { udp: [5000] } }\n";
-    const { redecoded, drafts } = discover(onUdp(invent(seeded(4), { isLittle: false })), loaded(BASE, port));
+    const { redecoded, drafts } = await discover(onUdp(invent(seeded(4), { isLittle: false })), loaded(BASE, port));
     expect(drafts).toMatchObject([{ name: "game", endian: "big" }]);
     expectAllDecoded(redecoded([]), 160);
     expectAllDecoded(redecoded(loaded(BASE, port)), 160);
   });
 
-  test("a known name is kept, and a field is traced to the egg or to a host", () => {
+  test("a known name is kept, and a field is traced to the egg or to a host", async () => {
     const wire = new Wire();
     const egg = Buffer.from("[mission]\nlength=600\n[200.0.0.113]\nvehicle=vulture\n");
     const status = (n: number) => concat(integer(n, 4, true), text("vulture".padEnd(16, "\0")), [200, 0, 0, 113]);
-    const { layouts, drafts } = discover([
+    const { layouts, drafts } = await discover([
       ...wire.open(),
       ...eggChunks(egg).map((chunk) => wire.segment(CONSOLE, chunk)),
       wire.segment(POD, l4Message({ clientID: 0, messageID: 4 }, new Uint8Array())),
@@ -188,12 +190,12 @@ describe("with a schema", () => {
     expect(layouts[1].confidence).toBe("too-few-samples");
   });
 
-  test("a long capture is sampled, and a rare message in it is still found", () => {
+  test("a long capture is sampled, and a rare message in it is still found", async () => {
     const messages = Array.from(
       { length: 9000 },
       (_, n): Fields => (n === 7777 ? [[2], text("goodbye\0")] : [[1], u16(n)]),
     );
-    const { layouts, redecoded } = discover(onUdp(messages));
+    const { layouts, redecoded } = await discover(onUdp(messages));
     expect(layouts).toMatchObject([
       { count: 8999, isEstimate: true },
       { count: 1, frame: 7778 },

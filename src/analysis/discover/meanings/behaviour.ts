@@ -39,12 +39,12 @@ function constantLengthOf({ cells }: Column, value: number): Behaviour | undefin
 
 /** `texts` are the message's text fields of fixed size. */
 function textLengthOf(column: Column, texts: readonly Column[]): Behaviour | undefined {
-  const { values, cells } = column;
+  const { values } = column;
   const measures = (text: Column): boolean =>
     text.leaf.rows === column.leaf.rows &&
     text.cells.every((cell, n) => Math.min(sizeOf(cell), String(text.valueOf(cell)).length) === values[n]);
-  const text = cells.length > 1 ? texts.find(measures) : undefined;
-  return text && { kind: "length", evidence: `the length of the text at ${text.cells[0].start}` };
+  const text = column.count > 1 ? texts.find(measures) : undefined;
+  return text && { kind: "length", evidence: `the length of the text at ${text.start}` };
 }
 
 export function behaviourOf(column: Column, texts: readonly Column[]): Behaviour {

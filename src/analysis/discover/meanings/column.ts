@@ -6,7 +6,7 @@ import { median, spread } from "../statistics.js";
 import { cellsOf, type Leaf } from "../structure/parts.js";
 import { textOf } from "../text.js";
 
-const MAX_CELLS = 4096;
+const MAX_CELLS = 2560;
 
 export type Value = number | string;
 
@@ -17,7 +17,9 @@ export interface Step {
 }
 
 export class Column {
-  readonly cells: readonly Row[];
+  /** Its offset in the first message, and how many cells it has. */
+  readonly start: number;
+  readonly count: number;
   /** As a schema writes it. */
   readonly type: string;
   readonly isNumber: boolean;
@@ -28,7 +30,8 @@ export class Column {
   constructor(readonly leaf: Leaf) {
     const { form, extent } = leaf;
     const bits = typeof extent === "number" ? 8 * extent : 0;
-    this.cells = cellsOf({ ...leaf, rows: spread(leaf.rows, MAX_CELLS) });
+    this.start = leaf.rows[0].start + leaf.offset;
+    this.count = Math.min(leaf.rows.length, MAX_CELLS);
     this.isNumber = form === "integer" || form === "float" || form === "digits";
     this.modulus = form === "integer" ? 2 ** bits : Number.POSITIVE_INFINITY;
     this.isSigned = form === "integer" && !leaf.role && !leaf.checksum && this.looksSigned();
@@ -39,6 +42,11 @@ export class Column {
       digits: "decimal",
     };
     this.type = form === "wide-text" ? "text" : (types[form as keyof typeof types] ?? form);
+  }
+
+  /** Made anew each time, because those of all fields together would take more memory than the samples. */
+  get cells(): Row[] {
+    return cellsOf({ ...this.leaf, rows: spread(this.leaf.rows, MAX_CELLS) });
   }
 
   valueOf(cell: Row): Value {

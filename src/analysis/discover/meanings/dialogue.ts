@@ -5,6 +5,8 @@ import { best, share, spread, sum, variety } from "../statistics.js";
 import { type Claim, percent } from "./claim.js";
 import type { Column, Value } from "./column.js";
 
+/** The comparison stops when one field has been seen this often. */
+const MAX_MESSAGES = 600;
 const MAX_REPLIES = 400;
 const MAX_COUNTERS = 12;
 const MIN_DISTINCT = 6;
@@ -27,8 +29,13 @@ type Message = readonly [Sample, Entry[]];
 
 /** Each message with its values of these fields, in capture order. */
 function messagesOf(fields: readonly Named[]): Message[] {
+  const lastId = Math.min(
+    ...fields.map(({ column }) => column.cells[MAX_MESSAGES]?.sample.id ?? Number.POSITIVE_INFINITY),
+  );
   const entries = fields.flatMap((field) =>
-    field.column.cells.map((cell) => ({ field, sample: cell.sample, value: field.column.valueOf(cell) })),
+    field.column.cells
+      .filter(({ sample }) => (sample.id ?? 0) <= lastId)
+      .map((cell) => ({ field, sample: cell.sample, value: field.column.valueOf(cell) })),
   );
   return [...grouped(entries, ({ sample }) => sample)].sort(([a], [b]) => (a.id ?? 0) - (b.id ?? 0));
 }
@@ -80,7 +87,7 @@ function lagsOf(messages: readonly Message[], ack: Named, counter: Named): numbe
 
 /** `rising` are the fields that count up. An acknowledgement keeps up with the other end's counter, and never passes it by more than 1. */
 export function sequenceClaims(rising: readonly Named[]): Map<Column, Claim> {
-  const fields = rising.toSorted((a, b) => b.column.cells.length - a.column.cells.length).slice(0, MAX_COUNTERS);
+  const fields = rising.toSorted((a, b) => b.column.count - a.column.count).slice(0, MAX_COUNTERS);
   const messages = messagesOf(fields);
   const regularity = new Map(fields.map((field) => [field, share(field.column.steps, ({ change }) => change === 1)]));
   const counters = fields.filter((field) => (regularity.get(field) as number) >= 0.7);

@@ -8,6 +8,8 @@ import { type Anchor, Cursor } from "./cursor.js";
 const REACH = 96;
 /** Further items count as noise. */
 const ITEMS_JUDGED = 128;
+/** Of each list. */
+const MAX_ITEMS_READ = 512;
 const MAX_ITEM_SIZE = 64;
 
 /** A row's size is `fixed + itemSize * value`. */
@@ -39,7 +41,9 @@ export function measuresOf(cursor: Cursor, reach = cursor.settled + REACH): Meas
 
 export function itemsOf(rows: readonly Row[], itemSize: number): Row[] {
   return rows.flatMap((row) =>
-    Array.from({ length: sizeOf(row) / itemSize }, (_, n) => cut(row, n * itemSize, (n + 1) * itemSize)),
+    Array.from({ length: Math.min(MAX_ITEMS_READ, sizeOf(row) / itemSize) }, (_, n) =>
+      cut(row, n * itemSize, (n + 1) * itemSize),
+    ),
   );
 }
 

@@ -3,7 +3,7 @@
 
 import { grouped } from "../../../schema/grouped.js";
 import { byteAt, cut, cutAll, type Row, sizeOf } from "../rows.js";
-import { share, variety } from "../statistics.js";
+import { share, sum, variety } from "../statistics.js";
 import { textSize } from "../text.js";
 import {
   findCountedList,
@@ -199,7 +199,8 @@ function tailParts(cursor: Cursor, lengths: readonly Measure[], choices: number)
   const sizes = variety(rows, sizeOf);
   const head = cursor.settleThrough(undefined, commonEnd(cursor, sizeOf, settled), lengths);
   const tails = cutAll(rows, head.settled);
-  const isPayload = sizes > MAX_SIZES || (sizes > 2 && isOpaque(tails));
+  const isTooMuch = sizes > MAX_SIZES || sum(new Set(tails.map(sizeOf)), Number) > 2 * MAX_ANALYSED;
+  const isPayload = isTooMuch || (sizes > 2 && isOpaque(tails));
   const stretch = lengths.length ? stretchOf(cursor, lengths[lengths.length - 1]) : undefined;
   if (stretch && (isPayload || stretch.start >= head.settled))
     return stretchParts(cursor, stretch, lengths, MAX_CHOICES);

@@ -38,7 +38,7 @@ function checksumLeaf(rows: readonly Row[], checksum: FoundChecksum): Leaf {
   return { ...spanOf(rows, "integer", size), offset: Math.max(0, offset), endian, checksum };
 }
 
-function lengthLeaf(rows: readonly Row[], { offset, size }: ChecksumPlace, { endian }: Style): Leaf {
+function lengthLeaf(rows: readonly Row[], { offset, size, endian }: NonNullable<Habits["length"]>): Leaf {
   const role = { kind: "length", evidence: "cuts the stream into messages that end where its segments do" } as const;
   return { ...spanOf(rows, "integer", size), offset, endian, role };
 }
@@ -81,9 +81,7 @@ function structureIn(
   if (commands) return { parts: commands, trailer: [] };
   const trailer = length && whole.shortest < length.offset + length.size + MAX_TRAILER_SIZE ? [] : trailerOf(whole);
   const rows = trailer.length ? whole.rows.map((row, n) => cut(row, 0, trailer[0].rows[n].start)) : whole.rows;
-  const start = length
-    ? new Cursor(rows, style).settleBefore(lengthLeaf(rows, length, style))
-    : new Cursor(rows, style);
+  const start = length ? new Cursor(rows, style).settleBefore(lengthLeaf(rows, length)) : new Cursor(rows, style);
   const offsetsFor = (size: number): number[] =>
     Array.from(
       { length: Math.min(CHECKSUM_REACH, start.shortest - start.settled) - size + 1 },

@@ -138,7 +138,7 @@ export function inferFraming(streams: readonly Stream[], endianOf: (framing: Len
   const equals = fits.filter(({ fit }) => fit === highest).map(({ framing }) => framing);
   const endian = endianOf(equals[0]);
   const rank = ({ offset, size, add, endian: own }: LengthFraming): number =>
-    (size === 1 || own === endian ? 8 : 0) +
+    (size === 1 ? -8 : own === endian ? 8 : 0) +
     (offset % size === 0 ? size : 0) +
     (add === 0 || add === offset + size || add === offset ? 1.5 : 0);
   return best(equals, rank) as LengthFraming;

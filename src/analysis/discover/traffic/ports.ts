@@ -20,6 +20,9 @@ export const MAX_PORTS = 4;
 const MIN_PACKETS = 5;
 const MIN_SHARE = 0.05;
 const MAX_CONVERSATIONS = 256;
+const PACKETS_BETWEEN_CLEARINGS = 4096;
+/** Messages that are cut from the segments of one port. A segment can hold hundreds. */
+const MAX_FRAMED = 16_384;
 
 type Transport = UndecodedConversation["transport"];
 
@@ -31,6 +34,8 @@ interface Payload extends Seen {
 interface Conversation {
   /** From the end that was seen first. */
   readonly flow: Flow;
+  /** That end's side in the table's key. */
+  readonly side: number;
   readonly sampler: Sampler;
   /** It may yet find its protocol. */
   candidate: Owner | undefined;
@@ -70,10 +75,13 @@ function messagesIn(streams: ReturnType<typeof streamsOf>, framing: Framing): Se
   const trimmed = framing.by === "terminator" ? framing.bytes.length : 0;
   return streams.flatMap((stream) => {
     let last = 0;
-    return spansOf(stream, framing).map(({ start, end }) => {
-      while (stream.ends[last] < end) last++;
-      return { ...stream.segments[last], bytes: stream.bytes.subarray(start, end - trimmed) };
-    });
+    return spansOf(stream, framing)
+      .slice(0, Math.ceil(MAX_FRAMED / streams.length))
+      .map(({ start, end }) => {
+        while (stream.ends[last] < end) last++;
+        const { id, moment, sender, receiver, isFromClient } = stream.segments[last];
+        return { bytes: stream.bytes.subarray(start, end - trimmed), id, moment, sender, receiver, isFromClient };
+      });
   });
 }
 
@@ -91,6 +99,8 @@ export class Ports {
   private readonly tables = { tcp: new FlowTable<Conversation>(), udp: new FlowTable<Conversation>() };
   private readonly budget = new Budget();
   private nextId = 0;
+  private packets = 0;
+  private isCrowded = false;
 
   /** The filter sees a packet's ends and time, as it would a connection's. */
   constructor(private readonly filter?: Filter) {}
@@ -101,13 +111,12 @@ export class Ports {
     if (end === start || missing > 0) return;
     const conversation = this.conversationOf(packet, transport);
     conversation.candidate = candidate;
-    const flowOf = (): Flow => {
-      const { flow } = conversation;
-      return flow.src.text === endsOf(packet)[0].text ? flow : flow.reverse;
-    };
-    if (this.filter && !this.filter(connectionEvent("opened", transport, flowOf(), packet.frame))) return;
-    if (!conversation.sampler.wants(end - start)) return;
-    const { src, dst } = flowOf();
+    const flow = this.key.side === conversation.side ? conversation.flow : conversation.flow.reverse;
+    if (this.filter && !this.filter(connectionEvent("opened", transport, flow, packet.frame))) return;
+    const { sampler } = conversation;
+    // In a crowd, most conversations are forgotten after one packet, so that one is not worth copying.
+    if (!sampler.wants(end - start) || (this.isCrowded && sampler.count === 1)) return;
+    const { src, dst } = flow;
     const [id, moment] = [this.nextId++, momentOf(packet.frame)];
     const payload: Payload = {
       bytes: new Uint8Array(bytes.subarray(start, end)),
@@ -117,14 +126,14 @@ export class Ports {
       sender: src.text,
       receiver: dst.text,
     };
-    conversation.sampler.keep(payload);
+    sampler.keep(payload);
   };
 
   /** `traffic` says which end of each conversation is the server. */
   choose(traffic: UndecodedTraffic): { busiest: Group[]; passedOver: PortTraffic[] } {
     const kept = new Map<string, Conversation>();
     for (const table of Object.values(this.tables)) {
-      for (const each of table.values().filter(({ candidate, sampler }) => !candidate?.isWanted && sampler.count > 0))
+      for (const each of table.values().filter(({ candidate, sampler }) => !candidate?.isWanted && sampler.size > 0))
         for (const { transport, src, dst } of [each.flow, each.flow.reverse])
           kept.set(`${transport} ${src.text} ${dst.text}`, each);
     }
@@ -158,31 +167,43 @@ export class Ports {
       .filter(({ packets }) => packets >= Math.max(MIN_PACKETS, MIN_SHARE * ports[0].packets));
     const groups = busiest.map(({ conversations, ...port }) => {
       const payloads = conversations.flatMap(({ sampler, server }) =>
-        sampler.samples.map((sample) => ({ ...(sample as Payload), isFromClient: sample.sender !== server.text })),
+        sampler.samples.map((sample) =>
+          Object.assign(sample as Payload, { isFromClient: sample.sender !== server.text }),
+        ),
       );
       return groupOf(
         port,
         payloads.sort((a, b) => a.id - b.id),
       );
     });
+    for (const table of Object.values(this.tables)) table.retain(() => false);
     return { busiest: groups, passedOver: ports.slice(busiest.length) };
   }
 
   private conversationOf(packet: Packet, transport: Transport): Conversation {
     const table = this.tables[transport];
+    // A busy conversation may begin after quieter ones have used up the memory.
+    if (++this.packets % PACKETS_BETWEEN_CLEARINGS === 0 && this.budget.isSpent) this.forgetLeastBusy(table);
     this.key.loadPacket(packet);
     let conversation = table.get(this.key);
     if (!conversation) {
-      if (table.size >= MAX_CONVERSATIONS || (this.budget.isSpent && table.size > 1)) this.forgetLeastBusy(table);
+      if (table.size >= MAX_CONVERSATIONS) this.forgetLeastBusy(table);
       const [src, dst] = endsOf(packet);
-      conversation = { flow: new Flow(transport, src, dst), sampler: new Sampler(this.budget), candidate: undefined };
+      conversation = {
+        flow: new Flow(transport, src, dst),
+        side: this.key.side,
+        sampler: new Sampler(this.budget),
+        candidate: undefined,
+      };
       table.set(this.key, conversation);
     }
     return conversation;
   }
 
   private forgetLeastBusy(table: FlowTable<Conversation>): void {
-    const worth = ({ candidate, sampler }: Conversation): number => (candidate?.isWanted ? 0 : sampler.count);
+    const worth = ({ candidate, sampler }: Conversation): number =>
+      candidate?.isWanted ? 0 : sampler.count + sampler.size / 2;
+    this.isCrowded = true;
     const forgotten = new Set(
       table
         .values()
@@ -214,13 +235,23 @@ function groupOf({ transport, port, packets }: PortTraffic, payloads: readonly P
   const sampler = new Sampler(new Budget());
   const latest = new Map<string, number>();
   const start: Moment = payloads[0].moment;
-  for (const [id, message] of messages.entries()) {
-    const [way, back] = [`${message.sender} ${message.receiver}`, `${message.receiver} ${message.sender}`];
+  for (const [id, { bytes, moment, sender, receiver, isFromClient }] of messages.entries()) {
+    const [way, back] = [`${sender} ${receiver}`, `${receiver} ${sender}`];
     const answers = latest.get(back);
     const follows = latest.has(way) ? Math.max(latest.get(way) as number, answers ?? 0) : answers;
     latest.set(way, id);
-    if (sampler.wants(message.bytes.length))
-      sampler.keep({ ...message, id, answers, follows, seconds: secondsBetween(start, message.moment) });
+    if (sampler.wants(bytes.length))
+      sampler.keep({
+        bytes,
+        id,
+        moment,
+        sender,
+        receiver,
+        isFromClient,
+        answers,
+        follows,
+        seconds: secondsBetween(start, moment),
+      });
   }
   sampler.count = Math.round((messages.length * packets) / payloads.length);
   return { origin: { transport, port, framing }, sampler };

@@ -6,8 +6,8 @@ import type { Sample } from "../rows.js";
 export const MAX_SAMPLES = 2048;
 const MAX_BYTES = 192 * 1024;
 /** What is kept of all groups together. A sample takes about `SAMPLE_OVERHEAD` bytes beside its own. */
-const MAX_TOTAL_BYTES = 8 << 20;
-const SAMPLE_OVERHEAD = 400;
+const MAX_TOTAL_BYTES = 6 << 20;
+const SAMPLE_OVERHEAD = 600;
 /** Counters and replies show only in messages that follow each other, so those are kept in bursts. */
 const BURST = 32;
 /** A rare message mostly has a rare size. The first few of each size are kept, whatever burst they fall in. */
@@ -47,6 +47,11 @@ export class Sampler {
 
   constructor(private readonly budget: Budget) {}
 
+  /** How many are kept. */
+  get size(): number {
+    return this.kept.length;
+  }
+
   get samples(): Seen[] {
     return this.kept.map(({ sample }) => sample);
   }
@@ -63,7 +68,7 @@ export class Sampler {
   wants(size: number): boolean {
     const number = this.count++;
     const hasRoom = !this.budget.isSpent && this.bytes < 2 * MAX_BYTES;
-    return number === 0 || (hasRoom && (Math.floor(number / BURST) % this.stride === 0 || this.isRare(size)));
+    return hasRoom && (Math.floor(number / BURST) % this.stride === 0 || this.isRare(size));
   }
 
   keep(sample: Seen): void {
