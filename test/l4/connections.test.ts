@@ -26,6 +26,13 @@ test.each([0, 1, 2, 3])("a restart with the same numbers is a new connection, wi
   expect(decode([...at(0, mission(first).slice(0, 8)), ...again])).toMatchObject({ files: [second], codes: [] });
 });
 
+test("a tap that lags by longer than a connection lasts adds nothing, though the SYN's answer has no IP ID", () => {
+  const frames = mission(first, new Wire({ isReal: true }));
+  frames[1].fill(0, 18, 20);
+  const decoded = decode([...at(0, frames), ...at(25, frames)]);
+  expect(decoded).toMatchObject({ files: [first], codes: [], states: ["opened", "closed"] });
+});
+
 test("an answer to a SYN that is sent again after a while stays with its connection", () => {
   const wire = new Wire();
   const [opening, chunks] = [wire.open(), wire.send(CONSOLE, eggChunks(first))];

@@ -27,6 +27,7 @@ export class SegmentLog {
   private readonly hashes = new Int32Array(SIZE);
   private readonly millis = new Int32Array(SIZE);
   private next = 0;
+  private latestLag = 0;
 
   constructor(private readonly clock: Clock) {}
 
@@ -44,8 +45,12 @@ export class SegmentLog {
     if (at < 0 && this.count >= SIZE) at = this.hashes.lastIndexOf(hash);
     if (at < 0) return undefined;
     const secondsAgo = this.secondsFrom(at, packet);
-    if (secondsAgo > maxLagOf(packet)) return undefined;
-    if (packet.ipId !== 0) this.clock.lag = Math.max(this.clock.lag, secondsAgo);
+    // Linux gives its answer to a SYN no identification, so the lag that other packets have shown counts too.
+    if (secondsAgo > maxLagOf(packet) && Math.abs(secondsAgo - this.latestLag) > LAG_JITTER) return undefined;
+    if (packet.ipId !== 0) {
+      this.latestLag = secondsAgo;
+      this.clock.lag = Math.max(this.clock.lag, secondsAgo);
+    }
     return { serial: this.count - 1 - ((this.next - 1 - at) & (SIZE - 1)), secondsAgo };
   }
 
