@@ -16,6 +16,7 @@ import { printable } from "../src/schema/text.js";
 import { entryOf, keyOf } from "./expressions.js";
 import { allHold, measureCode, probeCode, readerOf } from "./functions.js";
 import { Code, type LuaTable, type LuaValue } from "./lua-value.js";
+import { routineRange } from "./routine.js";
 
 /** Bytes that every such message holds, for a fast search. */
 function anchorOf(type: MessageType): LuaValue {
@@ -145,6 +146,7 @@ export function messageTable(type: MessageType, carrierPaths: ReadonlySet<string
     matches: !isUnknown && allHold(protocol, conditions),
     is_typical: typical.length > 0 && allHold(protocol, typical),
     measure: protocol.framing.kind === "layout" && !isUnknown && measureCode(type),
+    routine: isOnTcp && routineRange(type),
     read: readerFor(type, carried),
     summary: summary.map(summaryPart),
     carried: payload && Object.fromEntries(carried.map((field) => [field.path, keyOf(field)])),

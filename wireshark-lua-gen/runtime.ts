@@ -15,6 +15,7 @@ import plugin from "./runtime/plugin.lua";
 import problems from "./runtime/problems.lua";
 import registry from "./runtime/registry.lua";
 import replies from "./runtime/replies.lua";
+import routine from "./runtime/routine.lua";
 import routing from "./runtime/routing.lua";
 import saving from "./runtime/saving.lua";
 import segment_log from "./runtime/segment_log.lua";
@@ -63,6 +64,7 @@ const MODULES = {
   message,
   stock_ipx,
   layers,
+  routine,
   stream_search,
   stream,
   bindings,

@@ -1,4 +1,4 @@
--- Wireshark plugin written by podwire. Fingerprint: dce60c2f8a652488
+-- Wireshark plugin written by podwire. Fingerprint: 60c8bce8cdf8a841
 -- To change it, change the schemas and run: podwire lua
 -- It works in Wireshark 4.0 and later. Put it in the folder that Help > About > Folders calls Personal Lua Plugins.
 --
@@ -8,7 +8,7 @@
 -- luacheck: read globals ProtoExpert ProtoField register_menu report_failure set_plugin_info Struct TextWindow UInt64
 
 -- A second copy, such as one given with -X beside an installed one, steps back.
-local fingerprint, loaded = "8c21f38aebf18981", rawget(_G, "podwire_fingerprint")
+local fingerprint, loaded = "0e41793ff2a23601", rawget(_G, "podwire_fingerprint")
 if loaded and loaded ~= fingerprint then
   report_failure("podwire: a plugin with other schemas is loaded already, so this one is not. Replace that with podwire lua --install, or remove it with --uninstall.")
 end
@@ -680,8 +680,7 @@ modules.state = (function()
     -- An ICMP error quotes a packet, which is not that packet sent again.
     local is_learning = ends ~= nil or (not is_revisit and not pinfo.in_error_pkt)
     ends = ends or flow_of(pinfo)
-    local data = tvb:len() > 0 and tvb:raw() or ""
-    return { tvb = tvb, data = data, pinfo = pinfo, root = root, ends = ends, flow = ends, is_learning = is_learning, protocol = false }
+    return { tvb = tvb, data = tvb:raw(), pinfo = pinfo, root = root, ends = ends, flow = ends, is_learning = is_learning, protocol = false }
   end
 
   -- A layer that is like `outer`, except for what `layer` holds.
@@ -1706,6 +1705,7 @@ modules.transport = (function()
   -- Takes in a segment of the first pass. Returns its flow if that is watched, and the segment has a payload.
   local function watch(tvb, pinfo)
     local bytes, size = tvb:raw(), tvb:reported_len()
+    if #bytes < TCP_HEADER_SIZE then return nil end
     local a, b, c, d, e, f, g, h, _, _, _, _, header, flags = byte(bytes, 1, 14)
     local from, to, control = a * 256 + b, c * 256 + d, flags % 8
     if control >= RST then return nil end
@@ -1726,7 +1726,7 @@ modules.transport = (function()
   end
 
   local function pass_segment(stock, tvb, pinfo, root)
-    local flow = not pinfo.visited and not pinfo.in_error_pkt and tvb:len() >= TCP_HEADER_SIZE and watch(tvb, pinfo) or nil
+    local flow = not pinfo.visited and not pinfo.in_error_pkt and watch(tvb, pinfo) or nil
     state.segment_flow = flow
     -- It shows a malformed packet in the tree, and then raises.
     pcall(stock.call, stock, tvb, pinfo, root)
@@ -2298,7 +2298,7 @@ modules.message = (function()
   end
 
   -- Dissects a message that hands nothing on. It takes `size` bytes from `start`, of which the capture may hold fewer.
-  -- `problem` is a fault that the caller has seen.
+  -- `problem` is a fault that the caller has seen. Returns its line in the Info column.
   function message.dissect(kind, layer, start, size, problem)
     local protocol, stop = kind.protocol, start + size
     local is_cut = stop > #layer.data
@@ -2336,6 +2336,7 @@ modules.message = (function()
     if chunk then line = line .. transfer_view.show(protocol, chunk, layer.pinfo, parent, item ~= nil) end
     if layer.mark then line = line .. " [" .. layer.mark .. "]" end
     if not layer.is_quiet then message.announce(protocol, layer, line) end
+    return line
   end
 
   return message
@@ -2481,7 +2482,7 @@ modules.layers = (function()
     hand_on(taker, inner, from, from + length)
   end
 
-  -- Dissects the message that takes `size` bytes from `start`, and what is inside it.
+  -- Dissects the message that takes `size` bytes from `start`, and what is inside it. A plain protocol's gives its line.
   function layers.message(kind, layer, start, size, problem)
     local protocol = kind.protocol
     if protocol.is_plain then return message.dissect(kind, layer, start, size, problem) end
@@ -2525,6 +2526,35 @@ modules.layers = (function()
   end
 
   return layers
+end)()
+
+modules.routine = (function()
+  -- Polls and keep-alives make up most of a long capture. Where a TCP segment holds only the routine message that its
+  -- sender sent last, and no details are wanted, the first pass reuses that one's line.
+  local replies = modules.replies
+  local state = modules.state
+  local routine = {}
+
+  -- `kind.routine` is the range of its bytes that do not bear on the line.
+  function routine.keep(flow, kind, data, line)
+    local from, to = kind.routine.from, kind.routine.to
+    flow.routine = { kind = kind, line = line, size = #data, from = from, to = to, head = data:sub(1, from), tail = data:sub(to + 1) }
+  end
+
+  -- Returns false, and does nothing, if the layer holds anything else.
+  function routine.repeat_last(protocol, layer)
+    local flow, data = layer.ends, layer.data
+    local last = flow.routine
+    if not last or #data ~= last.size or data:sub(last.to + 1) ~= last.tail or data:sub(1, last.from) ~= last.head then return false end
+    if state.has_line or layer.root:referenced(protocol.handle) then return false end
+    local kind, pinfo, id = last.kind, layer.pinfo, state.take_id()
+    if kind.response or kind.is_response then replies.learn(kind, flow, id, pinfo.rel_ts) end
+    local columns = pinfo.cols
+    columns.protocol, columns.info, state.has_line = protocol.column, last.line, true
+    return true
+  end
+
+  return routine
 end)()
 
 modules.stream_search = (function()
@@ -2657,6 +2687,7 @@ modules.stream = (function()
   local layers = modules.layers
   local message = modules.message
   local registry = modules.registry
+  local routine = modules.routine
   local routing = modules.routing
   local state = modules.state
   local stream_search = modules.stream_search
@@ -2737,12 +2768,20 @@ modules.stream = (function()
     return start
   end
 
+  local function count_read(layer, progress, size)
+    if progress.log and not layer.is_resent then progress.log.read = progress.log.read + size end
+  end
+
   -- Returns false if the conversation is not the protocol's. `is_recognised`: its content has shown that it is.
   function stream.dissect(protocol, layer, is_recognised)
     layer.protocol = protocol
     local progress = progress_of(protocol, layer, is_recognised)
     if not progress then return false end
     local at, stop = 0, #layer.data
+    if progress.is_synced and not progress.is_waiting and layer.is_learning and routine.repeat_last(protocol, layer) then
+      count_read(layer, progress, stop)
+      return true
+    end
     progress.is_waiting = false
     while at < stop do
       local size, kind = stream_search.size_at(protocol, layer, at)
@@ -2758,8 +2797,10 @@ modules.stream = (function()
           break
         end
       end
-      layers.message(kind or framing.identify(protocol, layer, start, size < left and start + size or stop), layer, start, size)
-      if progress.log and not layer.is_resent then progress.log.read = progress.log.read + size end
+      kind = kind or framing.identify(protocol, layer, start, size < left and start + size or stop)
+      local line = layers.message(kind, layer, start, size)
+      if kind.routine and size == stop and start == 0 and protocol.is_plain then routine.keep(progress, kind, layer.data, line) end
+      count_read(layer, progress, size)
       progress.is_synced, progress.has_messages = size <= left, true
       at = start + size
     end
@@ -2904,7 +2945,7 @@ modules.plugin = (function()
 
   -- By default garbage grows as large as all that the first pass has learned, and then falls out of the processor's cache.
   local function collect_sooner()
-    collectgarbage("setpause", 125)
+    collectgarbage("setpause", 135)
     collectgarbage("setstepmul", 4000)
   end
 
@@ -3281,6 +3322,7 @@ modules.plugin.register({
             if not (read.i32le(data, start + 20) == 3) then return false end
             return true
           end,
+          routine = { from = 12, to = 16 },
           read = function(m, data, start, stop, at, limit, v, tree)
             if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
             if tree then show.value(m, tree, F[1], at, at + 4, read.i32le(data, at)) end
@@ -3321,6 +3363,7 @@ modules.plugin.register({
             if not (read.i32le(data, start + 20) == 1) then return false end
             return true
           end,
+          routine = { from = 12, to = 16 },
           read = function(m, data, start, stop, at, limit, v, tree)
             if limit - at < 4 then return at, problems.short(F[1], at - start, 4, limit - at) end
             if tree then show.value(m, tree, F[1], at, at + 4, read.i32le(data, at)) end

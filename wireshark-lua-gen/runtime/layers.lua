@@ -97,7 +97,7 @@ local function dissect_carrier(kind, layer, start, size, problem, from, length)
   hand_on(taker, inner, from, from + length)
 end
 
--- Dissects the message that takes `size` bytes from `start`, and what is inside it.
+-- Dissects the message that takes `size` bytes from `start`, and what is inside it. A plain protocol's gives its line.
 function layers.message(kind, layer, start, size, problem)
   local protocol = kind.protocol
   if protocol.is_plain then return message.dissect(kind, layer, start, size, problem) end

@@ -71,7 +71,7 @@ function message.link(kind, layer, id, item)
 end
 
 -- Dissects a message that hands nothing on. It takes `size` bytes from `start`, of which the capture may hold fewer.
--- `problem` is a fault that the caller has seen.
+-- `problem` is a fault that the caller has seen. Returns its line in the Info column.
 function message.dissect(kind, layer, start, size, problem)
   local protocol, stop = kind.protocol, start + size
   local is_cut = stop > #layer.data
@@ -109,6 +109,7 @@ function message.dissect(kind, layer, start, size, problem)
   if chunk then line = line .. transfer_view.show(protocol, chunk, layer.pinfo, parent, item ~= nil) end
   if layer.mark then line = line .. " [" .. layer.mark .. "]" end
   if not layer.is_quiet then message.announce(protocol, layer, line) end
+  return line
 end
 
 return message

@@ -11,7 +11,7 @@ local plugin = {}
 
 -- By default garbage grows as large as all that the first pass has learned, and then falls out of the processor's cache.
 local function collect_sooner()
-  collectgarbage("setpause", 125)
+  collectgarbage("setpause", 135)
   collectgarbage("setstepmul", 4000)
 end
 

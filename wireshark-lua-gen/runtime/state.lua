@@ -69,8 +69,7 @@ function state.layer(tvb, pinfo, root)
   -- An ICMP error quotes a packet, which is not that packet sent again.
   local is_learning = ends ~= nil or (not is_revisit and not pinfo.in_error_pkt)
   ends = ends or flow_of(pinfo)
-  local data = tvb:len() > 0 and tvb:raw() or ""
-  return { tvb = tvb, data = data, pinfo = pinfo, root = root, ends = ends, flow = ends, is_learning = is_learning, protocol = false }
+  return { tvb = tvb, data = tvb:raw(), pinfo = pinfo, root = root, ends = ends, flow = ends, is_learning = is_learning, protocol = false }
 end
 
 -- A layer that is like `outer`, except for what `layer` holds.

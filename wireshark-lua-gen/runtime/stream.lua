@@ -4,6 +4,7 @@ local framing = require("framing")
 local layers = require("layers")
 local message = require("message")
 local registry = require("registry")
+local routine = require("routine")
 local routing = require("routing")
 local state = require("state")
 local stream_search = require("stream_search")
@@ -84,12 +85,20 @@ local function settle(protocol, layer, progress, at, size)
   return start
 end
 
+local function count_read(layer, progress, size)
+  if progress.log and not layer.is_resent then progress.log.read = progress.log.read + size end
+end
+
 -- Returns false if the conversation is not the protocol's. `is_recognised`: its content has shown that it is.
 function stream.dissect(protocol, layer, is_recognised)
   layer.protocol = protocol
   local progress = progress_of(protocol, layer, is_recognised)
   if not progress then return false end
   local at, stop = 0, #layer.data
+  if progress.is_synced and not progress.is_waiting and layer.is_learning and routine.repeat_last(protocol, layer) then
+    count_read(layer, progress, stop)
+    return true
+  end
   progress.is_waiting = false
   while at < stop do
     local size, kind = stream_search.size_at(protocol, layer, at)
@@ -105,8 +114,10 @@ function stream.dissect(protocol, layer, is_recognised)
         break
       end
     end
-    layers.message(kind or framing.identify(protocol, layer, start, size < left and start + size or stop), layer, start, size)
-    if progress.log and not layer.is_resent then progress.log.read = progress.log.read + size end
+    kind = kind or framing.identify(protocol, layer, start, size < left and start + size or stop)
+    local line = layers.message(kind, layer, start, size)
+    if kind.routine and size == stop and start == 0 and protocol.is_plain then routine.keep(progress, kind, layer.data, line) end
+    count_read(layer, progress, size)
     progress.is_synced, progress.has_messages = size <= left, true
     at = start + size
   end

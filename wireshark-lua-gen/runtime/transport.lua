@@ -81,6 +81,7 @@ end
 -- Takes in a segment of the first pass. Returns its flow if that is watched, and the segment has a payload.
 local function watch(tvb, pinfo)
   local bytes, size = tvb:raw(), tvb:reported_len()
+  if #bytes < TCP_HEADER_SIZE then return nil end
   local a, b, c, d, e, f, g, h, _, _, _, _, header, flags = byte(bytes, 1, 14)
   local from, to, control = a * 256 + b, c * 256 + d, flags % 8
   if control >= RST then return nil end
@@ -101,7 +102,7 @@ local function watch(tvb, pinfo)
 end
 
 local function pass_segment(stock, tvb, pinfo, root)
-  local flow = not pinfo.visited and not pinfo.in_error_pkt and tvb:len() >= TCP_HEADER_SIZE and watch(tvb, pinfo) or nil
+  local flow = not pinfo.visited and not pinfo.in_error_pkt and watch(tvb, pinfo) or nil
   state.segment_flow = flow
   -- It shows a malformed packet in the tree, and then raises.
   pcall(stock.call, stock, tvb, pinfo, root)
