@@ -1,4 +1,4 @@
--- Wireshark plugin written by podwire. Fingerprint: 60c8bce8cdf8a841
+-- Wireshark plugin written by podwire. Fingerprint: a60ced89032e8f7b
 -- To change it, change the schemas and run: podwire lua
 -- It works in Wireshark 4.0 and later. Put it in the folder that Help > About > Folders calls Personal Lua Plugins.
 --
@@ -1909,6 +1909,7 @@ modules.tiling = (function()
 
   -- Whether the chunk's file has some that should have come before it, and have not.
   function tiling.follows_hole(transfer, chunk)
+    if transfer.last and #transfer.last.data < transfer.last.length then return true end
     if transfer.kind.is_numbered then return chunk.place > (transfer.highest or 0) + 1 end
     return chunk.place > (transfer.reach or 0)
   end

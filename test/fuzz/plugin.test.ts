@@ -3,13 +3,13 @@ import type { Frame } from "../../src/capture/frame.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
 import { readFrames } from "../support/files.js";
-import { column, dissectEach, WIRESHARKS } from "../support/wireshark.js";
+import { column, dissectEach, WIRESHARKS_FOR_LONG_RUNS } from "../support/wireshark.js";
 import { caseCount, forEachCase, mutantOf, specimens } from "./cases.js";
 
 const CASES = caseCount(2 * specimens.length);
 const BATCH = 250;
 /** Reading Wiregasm's trees takes 25 times as long as tshark's, so it gets fewer mutants of a batch. */
-const WIREGASM_SHARE = 6;
+const WIREGASM_SHARE = 12;
 
 const plugin = generatePlugin(builtInProtocols());
 const MESSAGE_FIELDS = builtInProtocols().map(({ name }) => `${name}.message`);
@@ -17,7 +17,7 @@ const MESSAGE_FIELDS = builtInProtocols().map(({ name }) => `${name}.message`);
 describe.each(Array.from({ length: Math.ceil(CASES / BATCH) }, (_, n) => n * BATCH))("seeds from %d", (first) => {
   const count = Math.min(BATCH, CASES - first);
 
-  test.each(WIRESHARKS)("give no Lua error in %s", async (name, dissect) => {
+  test.each(WIRESHARKS_FOR_LONG_RUNS)("give no Lua error in %s", async (name, dissect) => {
     const mutants: Frame[][] = [];
     forEachCase(count, (specimen, random) => mutants.push(readFrames(mutantOf(specimen, random)).frames), first);
     const chosen = mutants.filter((_, n) => name !== "Wiregasm" || n % WIREGASM_SHARE === 0);

@@ -122,6 +122,9 @@ if (!hasTshark) console.warn("tshark was not found, so the plugin is tested only
 export const WIRESHARKS: [name: string, dissect: Wireshark][] = [["Wiregasm", wiregasm]];
 if (hasTshark) WIRESHARKS.push(["tshark in one pass", tshark()], ["tshark in two passes", tshark("-2")]);
 
+/** For long runs. Wiregasm covers revisits, so tshark's second pass is left to CI. */
+export const WIRESHARKS_FOR_LONG_RUNS = process.env.CI ? WIRESHARKS : WIRESHARKS.slice(0, 2);
+
 /** Where a link type has its IP header. */
 const IP_OFFSETS = new Map([
   [0, 4],

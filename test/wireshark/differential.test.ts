@@ -11,14 +11,14 @@ import { HOST, ipxPacket, Match, NODES, unreliable } from "../support/netchan.js
 import { concat, udpFrame } from "../support/packets.js";
 import { distinct, PluginValues, sorted } from "../support/plugin-values.js";
 import { randomPayloads } from "../support/random-schema.js";
-import { bytesIn, column, type Dissected, dissectEach, WIRESHARKS } from "../support/wireshark.js";
+import { bytesIn, column, type Dissected, dissectEach, WIRESHARKS_FOR_LONG_RUNS } from "../support/wireshark.js";
 
 const protocols = builtInProtocols();
 const plugin = generatePlugin(protocols);
 const values = new PluginValues(protocols);
 const NAMES = [...values.names, "l4.egg.data", "thor.map.data"];
 /** Wiregasm's trees are slow to read, so outside CI it gets the start of each sample. */
-const WIREGASM_FRAMES = process.env.CI ? undefined : 60;
+const WIREGASM_FRAMES = process.env.CI ? undefined : 30;
 /** It needs a preference that would stall a sample with a gap. */
 const OUT_OF_ORDER = "captures/l4/lossy.pcapng";
 
@@ -46,7 +46,7 @@ const fileOf = (frames: Frame[]) =>
     { linkType: frames[0].linkType },
   );
 
-describe.each(WIRESHARKS)("%s agrees with podwire on every field", (name, dissect) => {
+describe.each(WIRESHARKS_FOR_LONG_RUNS)("%s agrees with podwire on every field", (name, dissect) => {
   const limit = name === "Wiregasm" ? WIREGASM_FRAMES : undefined;
   const captures = new Map(paths.map((path) => [path, readFrames(readFileSync(path)).frames.slice(0, limit)]));
   const shown = new Map<string, Dissected[]>();

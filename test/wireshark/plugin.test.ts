@@ -56,7 +56,7 @@ test("the committed plugin is current", () => {
 });
 
 test.skipIf(!hasProgram("luacheck"))("the plugin passes luacheck, with all protocols or few", () => {
-  for (const names of [[], ["ipx"]]) {
+  for (const names of [process.env.CI ? [] : ["l4"], ["ipx"]]) {
     const { stdout, status } = spawnSync(
       "luacheck",
       [scratchFile("podwire.lua", generatePlugin(builtInProtocols(), names))],

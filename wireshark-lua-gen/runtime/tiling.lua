@@ -30,6 +30,7 @@ end
 
 -- Whether the chunk's file has some that should have come before it, and have not.
 function tiling.follows_hole(transfer, chunk)
+  if transfer.last and #transfer.last.data < transfer.last.length then return true end
   if transfer.kind.is_numbered then return chunk.place > (transfer.highest or 0) + 1 end
   return chunk.place > (transfer.reach or 0)
 end
