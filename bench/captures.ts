@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { quote, shell } from "./measure.js";
 import { type Answers, SHAPES, writeShape } from "./shapes.js";
 
-export const PROFILES = ["polls", "eggs", "thor", "connections", "unrelated", "reordered"] as const;
+export const GAMES = ["doom", "netchan", "tetrinet"] as const;
+export const PROFILES = ["polls", "eggs", "thor", "connections", "unrelated", "reordered", ...GAMES] as const;
 export type Profile = (typeof PROFILES)[number];
 
 /** A capture with its right answers. */

@@ -22,6 +22,13 @@ export function hasEveryMessage(pattern: string): Check {
   return (command, { capture }) => deepStrictEqual(countLines(command, pattern), capture.messages);
 }
 
+/** For captures whose answers count every message. */
+export const showsEveryMessage: Check = (command, setting) =>
+  hasEveryMessage('"kind":"message"')(`${command} --format json`, setting);
+
+export const keepsEveryMessage: Check = (command, setting) =>
+  hasEveryMessage(` ${NAMES} `)(`${command} && node dist/cli/podwire.cjs decode ${setting.folder}/*`, setting);
+
 /** The filter keeps what grep keeps of the whole timeline. */
 export function keepsOnly(pattern: string): Check {
   return (command) => deepStrictEqual(countLines(command, "."), countLines(command.replace(/-Y .*/, ""), pattern));

@@ -1,12 +1,14 @@
-import { PROFILES, type Profile } from "./captures.js";
+import { GAMES, PROFILES, type Profile } from "./captures.js";
 import {
   type Check,
   hasEveryEgg,
   hasEveryMessage,
+  keepsEveryMessage,
   keepsOnly,
   NAMES,
   prints,
   printsCountOf,
+  showsEveryMessage,
   summarisesEveryMessage,
   writesAPage,
 } from "./checks.js";
@@ -21,13 +23,13 @@ const TSHARK_FRAMES = 2_000_000;
 type CommandLine = (path: string, folder: string) => string;
 
 export const PEERS = {
-  tcpdump: (path) => `tcpdump -nr ${path}`,
-  // Without TZ, glibc looks at /etc/localtime for every line.
-  "tcpdump, TZ set": (path) => `TZ=UTC tcpdump -nr ${path}`,
-  "gzip, tcpdump": (path) => `gzip -dc ${path}.gz | tcpdump -nr -`,
-  "cat, tcpdump": (path) => `cat ${path} | tcpdump -nr -`,
+  // Without TZ, glibc looks at /etc/localtime for every line, which takes more than half of tcpdump's time.
+  tcpdump: (path) => `TZ=UTC tcpdump -nr ${path}`,
+  "gzip, tcpdump": (path) => `gzip -dc ${path}.gz | TZ=UTC tcpdump -nr -`,
+  "cat, tcpdump": (path) => `cat ${path} | TZ=UTC tcpdump -nr -`,
   tcpflow: (path, folder) => `tcpflow -r ${path} -o ${folder}`,
   tshark: (path) => `tshark -nr ${path}`,
+  "tshark -w": (path, folder) => `tshark -nr ${path} -Y "tcp.port == 1501" -w ${folder}/cut.pcapng`,
   "tshark -V": (path) => `tshark -Vnr ${path}`,
   "tshark, baseline": (path) => `tshark -nr ${path} -X lua_script:../shared/tools/baseline-l4.lua`,
   "pcap-parser": (path) =>
@@ -47,6 +49,7 @@ export interface Job {
 }
 
 const MAIN: readonly Profile[] = ["polls", "eggs", "thor"];
+const ALL_BUT_GAMES = PROFILES.slice(0, -GAMES.length);
 const inTimeline = hasEveryMessage(` ${NAMES} `);
 
 function podwire(name: string, check: Check, more: Partial<Job> = {}, options = ""): Job {
@@ -69,11 +72,13 @@ const BESIDE_TSHARK: Partial<Job> = { peers: ["tshark"], profiles: ["polls", "th
 const NO_CAPTURE: Partial<Job> = { peers: ["empty Node"], profiles: ["polls"], maxFrames: SMALL };
 
 const JOBS: readonly Job[] = [
-  podwire("decode", inTimeline, { peers: ["tcpdump", "tcpdump, TZ set"] }),
+  podwire("decode", inTimeline),
+  podwire("decode", showsEveryMessage, { profiles: GAMES }),
   podwire("decode --format json", hasEveryMessage(`"message":"${NAMES}"`)),
   podwire("decode --format csv", hasEveryMessage(`,${NAMES},`), { profiles: MAIN }),
   podwire("decode -Y", keepsOnly(" (StateResponse|Chat) "), { profiles: MAIN }, "'l4.applicationState || thor.text'"),
   podwire("decode --schema", inTimeline, { profiles: ["polls"] }, "docs/examples/telemetry.yaml"),
+  podwire("decode --schema", showsEveryMessage, { profiles: ["doom"] }, "docs/examples/game.yaml"),
   {
     name: "decode, gzip",
     prepare: (path) => `gzip -1fk ${path}`,
@@ -102,7 +107,7 @@ const JOBS: readonly Job[] = [
     command: (path, folder) => `${PODWIRE} extract ${path} -o ${folder}`,
     peers: ["tcpflow"],
     check: hasEveryEgg,
-    profiles: PROFILES.filter((each) => each !== "thor"),
+    profiles: ["polls", "eggs", "connections", "unrelated", "reordered"],
   },
   {
     name: "library",
@@ -129,6 +134,12 @@ const JOBS: readonly Job[] = [
     ...BESIDE_TSHARK,
     command: (path) => `${PODWIRE} compare ${path} ${path}`,
   }),
+  podwire("cut", keepsEveryMessage, {
+    ...BESIDE_TSHARK,
+    peers: ["tshark -w"],
+    profiles: ["polls", "unrelated"],
+    command: (path, folder) => `${PODWIRE} cut ${path} -o ${folder}/cut.pcapng`,
+  }),
   podwire("report", writesAPage, {
     ...BESIDE_TSHARK,
     maxFrames: 400_000,
@@ -151,6 +162,6 @@ const JOBS: readonly Job[] = [
 /** A small capture is also timed beside tshark, which is what users would open it with. */
 export function jobsFor(profile: Profile, frames: number): Job[] {
   return JOBS.filter(
-    ({ profiles = PROFILES, maxFrames = frames }) => profiles.includes(profile) && frames <= maxFrames,
+    ({ profiles = ALL_BUT_GAMES, maxFrames = frames }) => profiles.includes(profile) && frames <= maxFrames,
   ).map((job) => (frames <= SMALL && /^tcp/.test(job.peers[0]) ? { ...job, peers: [...job.peers, "tshark"] } : job));
 }

@@ -9,6 +9,7 @@ import type { Address } from "../src/engine/live-end.js";
 import { tcpPacket, udpPacket } from "../src/live/ip-packets.js";
 import { recordingStart } from "../src/live/recording.js";
 import { ACK, FIN, PSH, SYN } from "../src/net/packet.js";
+import { repeated } from "./games.js";
 
 export interface Answers {
   readonly frames: number;
@@ -21,7 +22,7 @@ const l4 = new L4Messages(builtInProtocols());
 const [QUERY, RESPONSE] = [l4.encode(l4.query, 0), l4.encode(l4.response, 0)];
 const sha256 = (data: Uint8Array | string): string => createHash("sha256").update(data).digest("hex");
 
-class Recording {
+export class Recording {
   frames = 0;
   messages = 0;
   readonly eggs: string[] = [];
@@ -141,7 +142,14 @@ function reordered(recording: Recording, frames: number): void {
   }
 }
 
-export const SHAPES = { connections: shortConnections, unrelated, reordered };
+export const SHAPES = {
+  connections: shortConnections,
+  unrelated,
+  reordered,
+  doom: repeated("chocolate-doom.pcap"),
+  netchan: repeated("netchan-udp.pcap"),
+  tetrinet: repeated("tetrinet.pcap"),
+};
 
 export function writeShape(shape: keyof typeof SHAPES, frames: number, seed: number, path: string): Answers {
   const file = openSync(path, "w");
