@@ -6,6 +6,7 @@ import { builtInProtocols } from "../../../src/dissectors/protocols.js";
 import type { Message } from "../../../src/engine/events.js";
 import { unclaimedBytes } from "../../../src/engine/message.js";
 import { SYN } from "../../../src/net/packet.js";
+import { checksumNamed, checksumOf } from "../../../src/schema/checksums.js";
 import { parseSchemaFile, schemaFileText } from "../../../src/schema/file.js";
 import { applySchemaFile } from "../../../src/schema/merge.js";
 import type { Protocol } from "../../../src/schema/model.js";
@@ -13,7 +14,7 @@ import { resolveProtocol } from "../../../src/schema/resolve.js";
 import { decode } from "../../support/decode.js";
 import { CONSOLE, eggChunks, l4Message, POD, Wire } from "../../support/l4.js";
 import { CLIENT, Match } from "../../support/netchan.js";
-import { concat, integer, tcpFrame, u16, udpFrame } from "../../support/packets.js";
+import { concat, integer, tcpFrame, u16, u32, udpFrame } from "../../support/packets.js";
 import { type Fields, type Habits, invent, NAMES, noise, seeded, text } from "./invented.js";
 
 type Capture = Parameters<typeof decode>[0];
@@ -97,6 +98,35 @@ describe("from nothing", () => {
       expectAllDecoded(redecoded(), all.length);
     });
     await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_CASES ?? 12) });
+  });
+
+  test.each([
+    ["at the end", "crc16-xmodem", (sum: number, body: Uint8Array) => [body, u16(sum)]],
+    [
+      "in a part of a word",
+      "weighted32",
+      (sum: number, body: Uint8Array) => [u32((sum & 0x0fffffff) | 0x20000000), body],
+    ],
+  ] as const)("a draft verifies a checksum %s", async (_, algorithm, wrap) => {
+    const messages = invent(seeded(5), { isLittle: false, tail: "tagged" }).map((fields) => {
+      const body = concat(...fields);
+      return wrap(
+        checksumOf(
+          checksumNamed(algorithm, false, algorithm === "weighted32" ? 0x1234567 : undefined),
+          body,
+          0,
+          body.length,
+        ),
+        body,
+      );
+    });
+    const { yaml, redecoded } = await discover(onUdp(messages));
+    expectAllDecoded(redecoded(), 160);
+    const damaged = concat(...messages[0]);
+    damaged[algorithm === "weighted32" ? 3 : damaged.length - 1] ^= 1;
+    expect(decode(onUdp([[damaged]]), { protocols: loaded([], yaml) }).messages).toMatchObject([
+      { hasBadChecksum: true },
+    ]);
   });
 
   test("takes the busiest ports, and names those that it passes over", async () => {

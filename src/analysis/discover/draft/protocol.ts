@@ -10,8 +10,6 @@ import type { Seen } from "../traffic/sampler.js";
 import type { Variant } from "../variants.js";
 import { endsWithItsNul, FieldWriter, fixedSizeOf, flattened, type Surroundings } from "./fields.js";
 
-const FIELDS_IN_SUMMARY = 5;
-
 export type Draft = Partial<ProtocolSchema> & { readonly name: string };
 
 /** Whether the fields alone say where a message ends. */
@@ -59,20 +57,6 @@ function conditionsOf(
   ];
 }
 
-function summaryOf({ parts, match }: Variant, glossary: Glossary): string | undefined {
-  const isNews = (leaf: Leaf): boolean => {
-    const { kind, checksum } = glossary.of(leaf);
-    return !["constant", "length", "bytes"].includes(kind) && !checksum && match.every(([field]) => field !== leaf);
-  };
-  const names = parts.flatMap((part) => (part.part === "leaf" && isNews(part) ? nameOf(glossary.of(part)) : []));
-  return (
-    names
-      .slice(0, FIELDS_IN_SUMMARY)
-      .map((name) => `${name}={${name}}`)
-      .join(" ") || undefined
-  );
-}
-
 function messagesOf(study: Study, layouts: readonly Layout[], around: Surroundings, skipped: number): MessageSchema[] {
   const { home, structure, variants } = study;
   const [client, server] = home.protocol?.roles ?? ["client", "server"];
@@ -92,7 +76,6 @@ function messagesOf(study: Study, layouts: readonly Layout[], around: Surroundin
       inferred: true,
       doc: `Seen ${counted(count, "time")}, first in frame ${frame}.`,
       fields: fields.length ? fields : undefined,
-      summary: summaryOf(variant, around.glossary),
     };
   });
 }
