@@ -50,7 +50,7 @@ function simulate(random: Random) {
     isPadded: random(3) > 0,
     trailer: pick(random, 0, 0, 4),
   };
-  const story = { breaksOff: false, stepsBack: false };
+  const story = { isAmbiguous: false, stepsBack: false };
   const [received, unacknowledged, required]: string[][] = [[], [], []];
   let seed = 0;
   for (let left = 1 + random(3); left > 0; left--) {
@@ -81,7 +81,7 @@ function simulate(random: Random) {
     }
     if (!breaksOff) session.close();
     const [step, resetsIds] = [pick(random, 0.4, 3, 100, -3, -60), random(3) === 0];
-    story.breaksOff ||= breaksOff;
+    story.isAmbiguous ||= breaksOff || (resetsIds && left > 1);
     story.stepsBack ||= step < 0 && left > 1;
     network.seconds += step;
     if (resetsIds) network.ipIds = [1, 1];
@@ -149,8 +149,8 @@ test("an egg is what the pod received or is not whole, and is whole if it was ca
     const files = await wholeFiles(!story.stepsBack && random(3) === 0 ? intoFiles(seen, random) : [seen]);
     const lost = required.filter((egg) => !files.includes(egg)).length;
     const wrong = files.filter((file) => !isReceived(file)).length;
-    // After a restart in mid-egg with the same numbers, a capture cannot always show where the new session begins.
-    expect({ seed, wrong, lost: story.breaksOff ? 0 : lost }).toEqual({ seed, wrong: 0, lost: 0 });
+    // After a restart in mid-egg, or with the same IP IDs, a capture cannot always show where the new session begins.
+    expect({ seed, wrong, lost: story.isAmbiguous ? 0 : lost }).toEqual({ seed, wrong: 0, lost: 0 });
     if (lost > 0 || new Set(files).size < files.length) flawed++;
     written += files.length;
   }

@@ -227,7 +227,8 @@ function likeliestUse(newest: TcpConnection, side: number, packet: Packet, log: 
   if (near.length === 0) return uses.reduce((best, use) => (distanceOf(use) < distanceOf(best) ? use : best));
   const [latest, ...earlier] = near;
   const goingOn = distanceOf(latest) > 0 ? earlier.find((use) => use.expects(side, packet)) : undefined;
-  if (goingOn || earlier.length === 0) return goingOn ?? latest;
+  // A replay that began with a SYN has to see all that follows, to tell whether it is a restart.
+  if (goingOn || earlier.length === 0 || latest.replay?.hasSyn) return goingOn ?? latest;
   const isBeforeLatest = secondsBetween(latest.first.time, packet.frame.time) < 0;
   if (!isBeforeLatest && latest.covers(side, packet) && latest.agreesWith(side, packet)) return latest;
   const original = log.originalOf(packet);

@@ -129,7 +129,8 @@ export class TcpConnection {
   /** Whether a segment's sequence and acknowledgement numbers both lie within what was sent. */
   covers(side: number, packet: Packet): boolean {
     const [stream, peer] = [this.streams[side], this.streams[1 - side]];
-    if (stream.isSeen && stream.offsetOf(packet.sequence) > stream.next + (stream.fin ? 1 : 0)) return false;
+    const next = stream.hasBegun ? stream.next : stream.reach;
+    if (stream.isSeen && stream.offsetOf(packet.sequence) > next + (stream.fin ? 1 : 0)) return false;
     return !(peer.isSeen && packet.flags & ACK) || peer.distanceTo(packet.acknowledgement) === 0;
   }
 

@@ -29,8 +29,8 @@ export class Replay {
   packets: { readonly side: number; readonly packet: Packet }[] = [];
   /** How late the latest copy among them was. */
   lag: number | undefined = undefined;
+  hasSyn = false;
   private cost = 0;
-  private hasSyn = false;
   private goingBack = 0;
   private newGoingBack = 0;
   private newRepeats = 0;
