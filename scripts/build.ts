@@ -7,7 +7,7 @@ import { licensesOf } from "./licenses.js";
 
 const COMMAND = "dist/cli/podwire.cjs";
 /** A run of each of these fills V8's code cache, so that even the first real one is quick. */
-const WARM_UPS = ["decode", "check", "discover"];
+const WARM_UPS = ["decode", "extract", "check", "summary"];
 const SAMPLES = ["captures/l4/mission.pcapng", "captures/netchan/two-players-relay.pcapng"];
 /** Large packages that few runs need. Each gets a file of its own, which the others never read. */
 const OCCASIONAL = {

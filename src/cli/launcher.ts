@@ -8,17 +8,15 @@ import { loadCodeCache, saveCodeCache } from "./code-cache.js";
 const [command = "", ...words] = process.argv.slice(2);
 const bundle = ["decode", "extract", "check", "summary"].includes(command) ? "quick" : "all";
 const filename = join(__dirname, `${bundle}.cjs`);
-const cachePath = join(__dirname, `${bundle}.${process.version}.${process.arch}.cache`);
+// V8 compiles a function when it is first called, so each command has a cache of just the functions that it needs.
+const isCached = /^[a-z]+$/.test(command) && !words.includes("--help");
+const cachePath = join(__dirname, `${command}.${process.version}.${process.arch}.cache`);
 const source = readFileSync(filename);
-const cache = loadCodeCache(cachePath, source);
-const script = new Script(source.toString("latin1"), { filename, cachedData: cache?.code });
-
-// V8 compiles a function when it is first called, so each command adds its own to the cache.
-const commands = cache && !script.cachedDataRejected ? cache.commands : [];
-if (/^[a-z]+$/.test(command) && !commands.includes(command) && !words.includes("--help")) {
+const cachedData = isCached ? loadCodeCache(cachePath, source) : undefined;
+const script = new Script(source.toString("latin1"), { filename, cachedData });
+if (isCached && (!cachedData || script.cachedDataRejected)) {
   process.once("exit", (status) => {
-    if (status < 2)
-      saveCodeCache(cachePath, source, { commands: [...commands, command], code: script.createCachedData() });
+    if (status < 2) saveCodeCache(cachePath, source, script.createCachedData());
   });
 }
 script.runInThisContext()(require, __filename, __dirname);

@@ -57,12 +57,15 @@ const OPERANDS = ["at", "key", "operand", "condition", "left", "right"] as const
 type Operands = Partial<Record<(typeof OPERANDS)[number], Expression>>;
 
 export function operandsOf(expression: Expression): Expression[] {
-  return OPERANDS.flatMap((key) => (expression as Operands)[key] ?? []);
+  return OPERANDS.map((key) => (expression as Operands)[key]).filter((operand) => operand !== undefined);
 }
 
 /** The expression and all within it. */
 export function nodesIn(expression: Expression): Expression[] {
-  return [expression, ...operandsOf(expression).flatMap(nodesIn)];
+  const nodes = [expression];
+  // The loop also visits what it adds.
+  for (const node of nodes) nodes.push(...operandsOf(node));
+  return nodes;
 }
 
 export function fieldsIn(expression: Expression): Field[] {

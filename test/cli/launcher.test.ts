@@ -7,11 +7,11 @@ import { BIN, scratch } from "../support/cli.js";
 
 test("a cache is used only if every byte of it, and of its source, is as it was", () => {
   const [path, source] = [join(scratch(), "cache"), Buffer.from("let a = 1;\n")];
-  const cache = { commands: ["decode", "check"], code: Buffer.from("compiled") };
+  const cache = Buffer.from("compiled");
   saveCodeCache(path, source, cache);
   expect([loadCodeCache(path, source), loadCodeCache(path, Buffer.from("let a = 2;\n"))]).toEqual([cache, undefined]);
   const file = readFileSync(path);
-  for (let at = file.indexOf("\n"); at < file.length; at++) {
+  for (let at = 0; at < file.length; at++) {
     for (const damaged of [file.subarray(0, at), file.map((byte, n) => (n === at ? byte ^ 1 : byte))]) {
       writeFileSync(path, damaged);
       expect(loadCodeCache(path, source)).toBeUndefined();
