@@ -16,7 +16,8 @@ end
 -- checksum out, or left it for its network card to finish.
 function internet_checksum.is_right(packet, offset, ip_protocol, flow)
   local high, low = packet:byte(offset + 1, offset + 2)
-  local sum = address_sum(flow.sender) + address_sum(flow.receiver) + ip_protocol + #packet
+  flow.address_sum = flow.address_sum or address_sum(flow.sender) + address_sum(flow.receiver)
+  local sum = flow.address_sum + ip_protocol + #packet
   local given = high * 256 + low
   if given == 0 or (given - sum) % 65535 == 0 or #packet > MAX_PACKET_SIZE then return nil end
   -- Modulo 65535, longer words have the same sum as their halves.
