@@ -49,3 +49,13 @@ test.each([
   expect(run).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
   expect(run.stderr).toMatch(/^podwire: podwire\.yaml:\d: [^\n]+\n$/);
 });
+
+test("schema check takes the file that podwire.yaml names, and heeds --without", () => {
+  const cwd = scratch();
+  const protocol = "name: l4, on: { udp: [9] }, endian: big, messages: [{ name: M, fields: [{ name: x, type: u8 }] }]";
+  writeFileSync(join(cwd, "own-l4.yaml"), `{ version: 1, protocols: [{ ${protocol} }] }`);
+  expect.soft(podwire(["schema", "check", "own-l4.yaml", "--without", "l4"], { cwd }).stderr).toBe("");
+  cpSync("docs/examples/telemetry.yaml", join(cwd, "mine.yaml"));
+  writeFileSync(join(cwd, "podwire.yaml"), "schemas: [mine.yaml]");
+  expect(podwire(["schema", "check", "./mine.yaml"], { cwd })).toMatchObject({ status: 0, stderr: "" });
+});

@@ -5,6 +5,7 @@ import { FORMAT_VERSION } from "../../schema/file-format.js";
 import { jsonSchemaText } from "../../schema/json-schema.js";
 import { defineCommand } from "../command.js";
 import { Output, outputOption } from "../output.js";
+import { isSameFile } from "../paths.js";
 import { protocolsOf, schemaOption } from "../protocols.js";
 import { UsageError } from "../status.js";
 
@@ -57,9 +58,12 @@ const check = defineCommand({
       .example("$0 schema check mine.yaml", "Check a file"),
 
   async handler(argv): Promise<void> {
-    const files = [...(argv.schema ?? []), ...(argv.files ?? [])];
+    const earlier = argv.schema ?? [];
+    // podwire.yaml may name the file too, and applying it twice would add each of its fields twice.
+    const added = (argv.files ?? []).filter((path) => !earlier.some((each) => isSameFile(each, path)));
+    const files = [...earlier, ...added];
     if (files.length === 0) throw new UsageError("name a schema file");
-    const protocols = await protocolsOf({ schema: files });
+    const protocols = await protocolsOf({ schema: files, without: argv.without });
     const changed = protocols.filter(({ schema }) => !BUILT_IN_SCHEMAS.includes(schema));
     new Output().finish(
       `No mistakes. ${changed.map(({ name, schema }) => `${name} has ${counted(schema.messages.length, "message")}.`).join(" ")}\n`,
