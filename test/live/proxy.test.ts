@@ -189,3 +189,8 @@ test.each([
   const run = await finished(["proxy", "--listen", "0", "--to", text, ...words]);
   expect(run).toMatchObject({ status: 2, stderr: expect.stringContaining(line) });
 });
+
+test("-t says how the times in the proxy's filter are meant", async () => {
+  const { run } = await listening(["proxy", "--to", "127.0.0.1:9", "-t", "r", "-Y", "frame.time > 5", "--drop"]);
+  expect(run.child.exitCode).toBeNull();
+});

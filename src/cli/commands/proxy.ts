@@ -71,7 +71,10 @@ export default defineCommand({
     )
       throw new UsageError(`the proxy would call itself on ${endpointAt(target).text}; give --listen another port`);
     const rule = ruleOf(argv, protocols);
-    const { filter, attach } = await compileSelection({ filter: argv.filter, hasPackets: false }, protocols);
+    const { filter, attach } = await compileSelection(
+      { filter: argv.filter, timeFormat: argv.timeFormat, hasPackets: false },
+      protocols,
+    );
     const editing = rule && narrated(rule, filter ?? (() => true));
 
     await inSession({ ...argv, shows: rule ? undefined : filter }, protocols, async (session) => {
