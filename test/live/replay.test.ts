@@ -17,9 +17,11 @@ import {
 import { listening, podwire, scratch, scratchFile } from "../support/cli.js";
 import { decode } from "../support/decode.js";
 import { converse } from "../support/ends.js";
+import { pcapngFile } from "../support/files.js";
 import { eggChunks, makeEgg, query, response } from "../support/l4.js";
-import { concat } from "../support/packets.js";
+import { concat, tcpFrame, udpFrame } from "../support/packets.js";
 import { addressIn, finished, kept, tcpClient, textOf, until } from "../support/sockets.js";
+import { withFile } from "../support/yaml.js";
 
 const MISSION = "captures/l4/mission.pcapng";
 const mission = await readScript(MISSION);
@@ -242,3 +244,21 @@ test("a conversation with a gap is refused, and one of several can be chosen", a
     ends: [expect.stringContaining("200.0.0.1:"), "200.0.0.117:1501"],
   });
 });
+
+test.each([tcpFrame, udpFrame])(
+  "two equal carriers in one frame are both played, and each only once",
+  async (frameOf) => {
+    const protocols = withFile(`version: 1
+protocols:
+  - name: bundle
+    endian: big
+    on: { tcp: [7000], udp: [7000] }
+    header: [{ name: size, type: u8 }]
+    length: { field: size, add: 1 }
+    messages: [{ name: Bundle, fields: [{ name: keys, type: bytes, size: rest }], payload: { field: keys, as: items } }]
+    items: { messages: [{ name: Key, fields: [{ name: code, type: u8 }] }] }`);
+    const payload = [2, 7, 8, 2, 7, 8];
+    const { packets } = await readScript(pcapngFile([frameOf({ destinationPort: 7000, payload })]), { protocols });
+    expect(packets.flatMap(({ bytes }) => [...bytes])).toEqual(payload);
+  },
+);

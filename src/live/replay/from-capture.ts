@@ -1,6 +1,8 @@
 import type { CaptureEvent, Message } from "../../engine/events.js";
 import { outermostOf } from "../../engine/live-message.js";
+import { sameBytes } from "../../schema/js/runtime.js";
 import type { Protocol } from "../../schema/model.js";
+import type { Readable } from "../../schema/tree.js";
 import type { Transport } from "../sockets.js";
 import { Drafts, joinDatagrams, type Script, type Sighting, sideOf } from "./script.js";
 
@@ -12,11 +14,21 @@ interface Content {
 
 const NOT_WHOLE = "so it cannot be played as it was; take the part before with podwire cut --to";
 
+const bytesOf = ({ bytes, start, end }: Readable): Uint8Array => bytes.subarray(start, end);
+
+/** Whether two messages came inside the same outermost one, which must then be played only once. */
+function shareCarrier(first: Message, second: Message): boolean {
+  if (!second.carrier || first.frame !== second.frame) return false;
+  const [a, b] = [outermostOf(first), outermostOf(second)];
+  // A message that was held back or joined has its own copy of the carrier, so only the content can be compared.
+  const isCopied = a.bytes !== first.bytes || b.bytes !== second.bytes;
+  return isCopied ? sameBytes(bytesOf(a), bytesOf(b)) : a.bytes === b.bytes && a.start === b.start;
+}
+
 /** Gathers a script from a capture's events, which must have been read with `hops`. */
 export class CaptureScript {
   private readonly drafts: Drafts<Content>;
-  /** The outermost message that was taken last. Every message inside it leads to it again. */
-  private last: { readonly frame: number; readonly bytes: Uint8Array } | undefined = undefined;
+  private previous: Message | undefined = undefined;
   private at = 0;
 
   constructor(
@@ -64,13 +76,14 @@ export class CaptureScript {
 
   private message(message: Message, sighting: Sighting, transport: Transport): void {
     if (message.repeat === "copy" && !message.hop) return;
-    const { type, bytes: memory, start, end } = outermostOf(message);
-    // Small Buffers share their memory, which makes many of them much lighter.
-    const bytes = Buffer.from(memory.subarray(start, end));
-    const { last } = this;
-    const isTaken = message.carrier && last?.frame === message.frame && Buffer.compare(last.bytes, bytes) === 0;
-    if (!isTaken) this.drafts.add(sighting, { bytes, protocol: type.protocol, transport }, bytes.length);
-    this.last = { frame: message.frame, bytes };
+    const { previous } = this;
+    this.previous = message;
+    if (!previous || !shareCarrier(previous, message)) {
+      const outermost = outermostOf(message);
+      // Small Buffers share their memory, which makes many of them much lighter.
+      const bytes = Buffer.from(bytesOf(outermost));
+      this.drafts.add(sighting, { bytes, protocol: outermost.type.protocol, transport }, bytes.length);
+    }
     if (message.missing > 0) this.spoil(sighting, `the capture lacks the end of this ${message.message}`);
   }
 
