@@ -5,8 +5,11 @@ import { findPath } from "./model.js";
 import { lazyProtocol } from "./resolve.js";
 import type { MessagesSchema, PayloadSchema, ProtocolSchema } from "./types.js";
 
-/** What the capture's own layers offer keys under. Each key has 16 bits. */
-export const ROOT_TABLES: readonly string[] = ["tcp", "udp", "ethertype"];
+/** The names under `on` that need no carrier protocol. */
+const ROOT_TABLES: readonly string[] = ["tcp", "udp", "ethertype"];
+
+/** A port or an EtherType has 16 bits, and a carrier's key up to 32. */
+export const maxKeyOf = (table: string): number => (ROOT_TABLES.includes(table) ? 0xffff : 0xffffffff);
 
 type Level = Partial<Pick<MessagesSchema, "messages" | "unknown">>;
 
@@ -28,7 +31,7 @@ function payloadsOf(
 }
 
 /** The names under `on` by which other protocols can bind to this one's payloads. */
-export function tablesOf(schema: ProtocolSchema): string[] {
+function tablesOf(schema: ProtocolSchema): string[] {
   return [
     ...new Set(payloadsOf(schema).flatMap(([{ as, table }]) => (as === undefined ? [table ?? schema.name] : []))),
   ];
@@ -44,9 +47,8 @@ export function checkCarriers(entry: ProtocolEntry, schemas: readonly ProtocolSc
         ["on", table],
         `nothing carries a protocol under ${table}; write one of ${tables.join(", ")}`,
       );
-    const stray = keys.findIndex((key) => key > 0xffff);
-    if (stray >= 0 && ROOT_TABLES.includes(table))
-      throw new SchemaError(["on", table, stray], "write a whole number from 0 to 65535");
+    const stray = keys.findIndex((key) => key > maxKeyOf(table));
+    if (stray >= 0) throw new SchemaError(["on", table, stray], `write a whole number from 0 to ${maxKeyOf(table)}`);
     if (table === "ethertype" && !schema.addressing)
       throw new SchemaError(["on", table], "a protocol straight on Ethernet needs addressing, to say who its ends are");
   }

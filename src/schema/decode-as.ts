@@ -1,3 +1,4 @@
+import { maxKeyOf } from "./carriers.js";
 import { SchemaFileError } from "./errors.js";
 import type { ProtocolSchema } from "./types.js";
 
@@ -9,7 +10,7 @@ export function withDecodeAs(schemas: readonly ProtocolSchema[], rule: string): 
   const [, written = "", digits, name] = DECODE_AS.exec(rule.trim()) ?? [];
   const [table, key] = [written.toLowerCase(), Number(digits)];
   const choices = schemas.filter(({ on }) => Object.hasOwn(on, table)).map((schema) => schema.name);
-  if (choices.length === 0 || key > 0xffff)
+  if (choices.length === 0 || key > maxKeyOf(table))
     throw new SchemaFileError(
       `-d ${rule}: write tcp.port==N,PROTOCOL or udp.port==N,PROTOCOL; for another carrier, its name in place of udp`,
     );

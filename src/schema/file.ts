@@ -95,8 +95,8 @@ export function schemaFileText(protocols: readonly object[], heading: string): s
   const document = new Document({ version: FORMAT_VERSION, protocols }, { aliasDuplicateObjects: false });
   visit(document, {
     Pair(_, { key }): void {
-      // The keys of enums and flags.
-      if (isScalar(key) && /^-?\d+$/.test(String(key.value)))
+      // The keys of enums and flags need no quotes, unless a number would lose something, as "007" and 2^64 - 1 do.
+      if (isScalar(key) && /^-?\d+$/.test(String(key.value)) && String(Number(key.value)) === key.value)
         Object.assign(key, { value: Number(key.value), type: "PLAIN" });
     },
     Collection(_, node): void {

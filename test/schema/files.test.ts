@@ -6,8 +6,9 @@ import { encodeMessage } from "../../src/dissectors/encode.js";
 import { BUILT_IN_SCHEMAS } from "../../src/dissectors/protocols.js";
 import { loadProtocols } from "../../src/input/schema-files.js";
 import { summaryOf } from "../../src/output/describe.js";
+import { withDecodeAs } from "../../src/schema/decode-as.js";
 import { SchemaFileError } from "../../src/schema/errors.js";
-import { parseSchemaFile } from "../../src/schema/file.js";
+import { parseSchemaFile, schemaFileText } from "../../src/schema/file.js";
 import { jsonSchemaText } from "../../src/schema/json-schema.js";
 import { applySchemaFile } from "../../src/schema/merge.js";
 import { resolveProtocol } from "../../src/schema/resolve.js";
@@ -225,4 +226,20 @@ describe("a draft", () => {
     ]);
     expect(podwire(["discover", UNKNOWN, "--draft", draft]).status).toBe(2);
   });
+});
+
+test("a printed schema keeps keys that only look like plain numbers", () => {
+  const fields = [
+    { name: "id", type: "u64", enum: { 1: "first", "18446744073709551615": "nobody" } },
+    { name: "code", type: "text", size: 3 },
+    { switch: "code", cases: { "001": [], 433: [] } },
+  ];
+  const protocols = [{ name: "chat", messages: [{ name: "Reply", fields }] }];
+  expect(parseSchemaFile(schemaFileText(protocols, ""), "shown.yaml").protocols).toEqual(protocols);
+});
+
+test("-d takes a carrier's key of 32 bits, but a port of only 16", () => {
+  const game = { name: "game", endian: "big", on: { udp: [1], mux: [1] }, messages: [] } as const;
+  expect(withDecodeAs([game], "mux.channel==0x10000,game")[0].on.mux).toEqual([1, 0x10000]);
+  expect(() => withDecodeAs([game], "udp.port==65536,game")).toThrow(SchemaFileError);
 });
