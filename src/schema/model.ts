@@ -1,6 +1,5 @@
 // A schema after its names and expressions have been resolved and checked.
 import type { Expression, Range } from "./expression.js";
-import { grouped } from "./grouped.js";
 import type { Probe, Step } from "./steps.js";
 import type { TransferSchema } from "./transfer-types.js";
 import type { EnumSchema, FieldSchema, MessageSchema, MessagesSchema, ProtocolSchema } from "./types.js";
@@ -222,7 +221,7 @@ export function isChunk(type: MessageType): boolean {
   return type.chunkOffsets.size > 0;
 }
 
-/** A protocol's fields by their path. Several messages can have a field of one name. */
-export function fieldsByPath({ types }: Protocol): Map<string, Field[]> {
-  return grouped([...new Set(types.flatMap((type) => allFields(type.fields)))], ({ path }) => path);
+/** Whether the value tells one message from another. A volatile field does not, nor does a checksum, which may cover one. */
+export function isComparable({ schema, isHidden }: Field): boolean {
+  return !isHidden && !schema.volatile && !schema.checksum;
 }

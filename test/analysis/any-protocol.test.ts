@@ -26,6 +26,10 @@ protocols:
       - name: Score
         match: { type: 8 }
         fields: [{ name: points, type: u8 }, { name: sum, type: u8, checksum: { algorithm: sum } }]
+      - name: Resend
+        match: { type: 9 }
+        asksResend: true
+        fields: [{ name: clock, type: u8, volatile: true }, { name: sum, type: u8, checksum: { algorithm: sum } }]
       - { name: Echo, match: { type: 6 }, response: Echo }
 `;
 const protocols = applySchemaFile(BUILT_IN_SCHEMAS, parseSchemaFile(SCHEMA, "duel.yaml")).map(resolveProtocol);
@@ -168,6 +172,10 @@ test("a peer that is asked for one resend over and over has hung; asking for one
   const asks = (turnOf: (n: number) => number) => every(0.5, 1, 20, (n) => toServer(concat([7], u16(turnOf(n)))));
   expect(alarmsOf(hello, ...asks(() => 9))).toEqual(["peer-silent", "resend-storm"]);
   expect(alarmsOf(hello, ...asks((n) => n >> 2), ...every(2, 1, 20, (n) => toClient(move(n))))).toEqual([]);
+});
+
+test("a checksum over a volatile field does not hide a storm", () => {
+  expect(alarmsOf(...every(0.5, 1, 20, (n) => toServer([9, n, 9 + n])))).toEqual(["resend-storm"]);
 });
 
 test("a wrong checksum is its own finding, however many are wrong", () => {

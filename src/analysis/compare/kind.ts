@@ -1,6 +1,6 @@
 import { valuesAt } from "../../schema/field-values.js";
 import { memoize } from "../../schema/generate.js";
-import type { Field, Fields, MessageType, Value } from "../../schema/model.js";
+import { type Field, type Fields, isComparable, type MessageType, type Value } from "../../schema/model.js";
 import { hexText } from "../../schema/text.js";
 import type { Readable } from "../../schema/tree.js";
 
@@ -28,8 +28,7 @@ const comparedFields = memoize((type: MessageType): Field[][] => {
     .filter(({ chunk, variant }) => type === chunk || type === variant)
     .flatMap(({ schema }) => [schema.offset, schema.length, schema.total, schema.data])
     .concat(schema.sequence?.number ?? []);
-  const isCompared = ({ path, schema, isHidden }: Field): boolean =>
-    !isHidden && !schema.volatile && !schema.checksum && !ignored.includes(path);
+  const isCompared = (field: Field): boolean => isComparable(field) && !ignored.includes(field.path);
   const chains = (fields: readonly Field[]): Field[][] =>
     fields
       .filter(isCompared)

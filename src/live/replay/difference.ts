@@ -2,7 +2,7 @@
 import type { Message, Transfer } from "../../engine/events.js";
 import { unclaimedBytes } from "../../engine/message.js";
 import { valuesAt } from "../../schema/field-values.js";
-import { type Field, type Fields, findPath, type Value } from "../../schema/model.js";
+import { type Field, type Fields, findPath, isComparable, type Value } from "../../schema/model.js";
 import { hexText } from "../../schema/text.js";
 
 const MAX_SHOWN_BYTES = 16;
@@ -53,9 +53,7 @@ function fieldsDifference(
   live: Fields,
   recorded: Fields,
 ): string | undefined {
-  // A checksum only follows other fields, of which some may be volatile.
-  const telling = fields.filter(({ schema, whole }) => !(schema.volatile || schema.checksum || whole?.schema.volatile));
-  return firstOf(telling, (field) =>
+  return firstOf(fields.filter(isComparable), (field) =>
     valueDifference(field, prefix + field.name, live[field.name], recorded[field.name]),
   );
 }

@@ -1,7 +1,7 @@
 import { type Moment, momentOf } from "../../../capture/frame.js";
 import { counted, type Flow, type Message } from "../../../engine/events.js";
 import { isBroadcast } from "../../../net/address.js";
-import type { Field, Fields, MessageType, Value } from "../../../schema/model.js";
+import { type Field, type Fields, isComparable, type MessageType, type Value } from "../../../schema/model.js";
 import { BoundedMap } from "../../bounded-map.js";
 import { hashOf, mixed } from "../../hash.js";
 import { lasted, type MessageHandler, secondsBetween } from "../../observer.js";
@@ -73,10 +73,10 @@ class Series {
   }
 }
 
-/** A hash of the values that are not `volatile`. */
+/** A hash of the values, without volatile ones and checksums. */
 function contentOf(fields: readonly Field[], values: Fields): number {
   let hash = 0;
-  for (const field of fields) if (!field.schema.volatile) hash = mixed(hash, valueHash(field, values[field.name]));
+  for (const field of fields) if (isComparable(field)) hash = mixed(hash, valueHash(field, values[field.name]));
   return hash;
 }
 
