@@ -7,7 +7,7 @@ import {
   operandsOf,
   replaced,
 } from "../src/schema/expression.js";
-import { memoize } from "../src/schema/generate.js";
+import { memoize } from "../src/schema/memoize.js";
 import type { Field } from "../src/schema/model.js";
 import type { IntegerType } from "../src/schema/steps.js";
 import { toLua } from "./lua-value.js";

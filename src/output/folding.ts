@@ -2,7 +2,7 @@ import { type Moment, momentOf } from "../capture/frame.js";
 import type { CaptureEvent, Flow, Message } from "../engine/events.js";
 import { detach } from "../engine/message.js";
 import { valuesAt } from "../schema/field-values.js";
-import { memoize } from "../schema/generate.js";
+import { memoize } from "../schema/memoize.js";
 import { type Field, findPath, type MessageType } from "../schema/model.js";
 import { compileSelector } from "../schema/reader.js";
 

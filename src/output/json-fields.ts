@@ -1,4 +1,4 @@
-import { memoize } from "../schema/generate.js";
+import { memoize } from "../schema/memoize.js";
 import { type Field, type MessageType, RAW } from "../schema/model.js";
 import { SlotCache } from "../schema/slot-cache.js";
 import { type FieldsWriter, generateWriter, literalCode } from "./write-code.js";

@@ -1,7 +1,7 @@
 import type { Message } from "../engine/events.js";
 import { unclaimedBytes } from "../engine/message.js";
-import { memoize } from "../schema/generate.js";
 import { Constants } from "../schema/js/expression-code.js";
+import { memoize } from "../schema/memoize.js";
 import type { Field, MessageType, SummaryPart } from "../schema/model.js";
 import { compileSelector } from "../schema/reader.js";
 import { SlotCache } from "../schema/slot-cache.js";

@@ -1,8 +1,9 @@
 import { fieldsIn, fixedValue, nodesIn } from "./expression.js";
-import { generate, memoize } from "./generate.js";
+import { generate } from "./generate.js";
 import { Constants, ExpressionCode } from "./js/expression-code.js";
 import { findBytes, outcome, READ_SCOPE } from "./js/runtime.js";
 import { compare, constant, TRUE } from "./lower/operations.js";
+import { memoize } from "./memoize.js";
 import { type Context, type Field, fieldAt, type MessageType, NO_CONTEXT, type Protocol } from "./model.js";
 import { compileSelector, type Decode, ProbeCode, type ProbeReader } from "./reader.js";
 import { SlotCache } from "./slot-cache.js";

@@ -1,8 +1,8 @@
 import { looksAhead } from "./expression.js";
-import { memoize } from "./generate.js";
 import { Draft, isSameValue, type Leaf } from "./js/draft.js";
 import { findBytes, NO_BYTES, sameBytes } from "./js/runtime.js";
 import { compileWriter } from "./js/write-code.js";
+import { memoize } from "./memoize.js";
 import {
   type Context,
   type Field,

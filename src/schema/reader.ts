@@ -1,11 +1,12 @@
 // Compiles a message's steps to functions that read it.
 import { nodesIn } from "./expression.js";
-import { generate, memoize } from "./generate.js";
+import { generate } from "./generate.js";
 import { Constants, ExpressionCode } from "./js/expression-code.js";
 import { ReadCode, type Reading } from "./js/read-code.js";
 import { READ_SCOPE } from "./js/runtime.js";
 import { asInteger, fieldValue } from "./lower/operations.js";
 import { probeOf } from "./lower/probes.js";
+import { memoize } from "./memoize.js";
 import {
   allFields,
   type Context,

@@ -1,10 +1,10 @@
 import { checkName, type SchemaPath } from "./errors.js";
-import { memoize } from "./generate.js";
 import { type LoweredEnvelope, lowerEnvelope } from "./lower/envelope.js";
 import { lowerMessage, unknownMessage, wholeMessage } from "./lower/messages.js";
 import { Owner } from "./lower/owner.js";
 import { checkReferences } from "./lower/references.js";
 import { lowerTransfer } from "./lower/transfers.js";
+import { memoize } from "./memoize.js";
 import type { Envelope, MessageType, Protocol, TransferType } from "./model.js";
 import type { MessageSchema, MessagesSchema, ProtocolSchema } from "./types.js";
 

@@ -2,7 +2,7 @@
 import { expect } from "vitest";
 import type { Layer, Message } from "../../src/engine/events.js";
 import { summaryOf } from "../../src/output/describe.js";
-import { memoize } from "../../src/schema/generate.js";
+import { memoize } from "../../src/schema/memoize.js";
 import type { Field, Protocol, Value } from "../../src/schema/model.js";
 import { buildTree, leavesOf, type Readable } from "../../src/schema/tree.js";
 import { FieldTable } from "../../wireshark-lua-gen/fields.js";

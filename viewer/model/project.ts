@@ -2,7 +2,7 @@ import type { PageData } from "../../src/analysis/report/page-data.js";
 import { Roster } from "../../src/analysis/roster.js";
 import { withDecodeAs } from "../../src/schema/decode-as.js";
 import { parseSchemaFile } from "../../src/schema/file.js";
-import { memoize } from "../../src/schema/generate.js";
+import { memoize } from "../../src/schema/memoize.js";
 import { applySchemaFile } from "../../src/schema/merge.js";
 import type { Protocol } from "../../src/schema/model.js";
 import { lazyProtocol } from "../../src/schema/resolve.js";

@@ -1,5 +1,5 @@
 import type { Layer, Message } from "../../src/engine/events.js";
-import { memoize } from "../../src/schema/generate.js";
+import { memoize } from "../../src/schema/memoize.js";
 import type { MessageType } from "../../src/schema/model.js";
 import { compileNumber } from "../../src/schema/reader.js";
 import type { Probe } from "../../src/schema/steps.js";

@@ -2,8 +2,8 @@
 // message, the payload that no protocol took.
 import type { Message } from "../../src/engine/events.js";
 import { type DetailNode, detailsOf } from "../../src/output/details.js";
-import { memoize } from "../../src/schema/generate.js";
 import { bodyEnd } from "../../src/schema/js/runtime.js";
+import { memoize } from "../../src/schema/memoize.js";
 import type { MessageType } from "../../src/schema/model.js";
 import { hexText } from "../../src/schema/text.js";
 import { buildTree } from "../../src/schema/tree.js";

@@ -1,6 +1,6 @@
 import type { Message } from "../../src/engine/events.js";
 import { valuesAt } from "../../src/schema/field-values.js";
-import { memoize } from "../../src/schema/generate.js";
+import { memoize } from "../../src/schema/memoize.js";
 import { findPath, type MessageType, type Value } from "../../src/schema/model.js";
 import { compileSelector } from "../../src/schema/reader.js";
 import { hexText, printable } from "../../src/schema/text.js";

@@ -1,5 +1,5 @@
 import { valuesAt } from "../../schema/field-values.js";
-import { memoize } from "../../schema/generate.js";
+import { memoize } from "../../schema/memoize.js";
 import { type Field, type Fields, isComparable, type MessageType, type Value } from "../../schema/model.js";
 import { hexText } from "../../schema/text.js";
 import type { Readable } from "../../schema/tree.js";

@@ -1,7 +1,7 @@
 // Reads a field from a message and from the messages around it, as Wireshark does from all the layers of a frame.
 import type { Layer, Message } from "../../engine/events.js";
 import { valuesAt } from "../../schema/field-values.js";
-import { memoize } from "../../schema/generate.js";
+import { memoize } from "../../schema/memoize.js";
 import { type Field, type Fields, findPath, type MessageType, type Protocol } from "../../schema/model.js";
 import { compileFieldReader, compileSelector } from "../../schema/reader.js";
 import { SlotCache } from "../../schema/slot-cache.js";

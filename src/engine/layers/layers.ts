@@ -1,6 +1,6 @@
 // Takes datagrams apart, layer by layer. What each message needs is in its schema; nothing here knows a protocol.
 import { type Codec, codecOf } from "../../schema/codec.js";
-import { memoize } from "../../schema/generate.js";
+import { memoize } from "../../schema/memoize.js";
 import type { MessageType, Payload, Protocol } from "../../schema/model.js";
 import { SlotCache } from "../../schema/slot-cache.js";
 import { counted, type Flow, type Layer } from "../events.js";

@@ -1,5 +1,5 @@
-import { memoize } from "../../schema/generate.js";
 import { keyedName } from "../../schema/js/runtime.js";
+import { memoize } from "../../schema/memoize.js";
 import { type Context, findPath, type MessageType, NO_CONTEXT, type Protocol } from "../../schema/model.js";
 import { compileFieldReader, type ProbeReader } from "../../schema/reader.js";
 import type { Readable } from "../../schema/tree.js";

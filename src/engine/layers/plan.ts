@@ -1,5 +1,5 @@
 // What the engine does with each type of message, compiled from its schema.
-import { memoize } from "../../schema/generate.js";
+import { memoize } from "../../schema/memoize.js";
 import { fieldAt, type MessageType, type Numbering, type Payload, type Protocol } from "../../schema/model.js";
 import { ProbeCode } from "../../schema/reader.js";
 import { SlotCache } from "../../schema/slot-cache.js";

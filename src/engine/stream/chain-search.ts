@@ -1,7 +1,7 @@
 import type { StreamBuffer } from "../../reassembly/stream-buffer.js";
 import { DISTINCTIVE, INVALID, NEED_MORE } from "../../schema/codec.js";
 import { nodesIn } from "../../schema/expression.js";
-import { memoize } from "../../schema/generate.js";
+import { memoize } from "../../schema/memoize.js";
 import type { Context, Protocol } from "../../schema/model.js";
 import { ENOUGH, MessageSearch, type SearchOptions, type Standing, WINDOW } from "./message-search.js";
 

@@ -1,4 +1,4 @@
-import { memoize } from "../../schema/generate.js";
+import { memoize } from "../../schema/memoize.js";
 import { fieldAt, type MessageType, type TransferType } from "../../schema/model.js";
 import { compileNumber, compileSelector } from "../../schema/reader.js";
 import { SlotCache } from "../../schema/slot-cache.js";

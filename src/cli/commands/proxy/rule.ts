@@ -2,7 +2,7 @@
 import type { Message } from "../../../engine/events.js";
 import type { Edit } from "../../../live/proxy/edit.js";
 import { fieldsOf, named, parseAssignments, type Typed } from "../../../live/typed-values.js";
-import { memoize } from "../../../schema/generate.js";
+import { memoize } from "../../../schema/memoize.js";
 import type { MessageType, Protocol } from "../../../schema/model.js";
 import { asUsage, positive } from "../../live/options.js";
 import { UsageError } from "../../status.js";

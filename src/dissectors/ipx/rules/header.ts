@@ -1,7 +1,7 @@
 import type { Rule } from "../../../analysis/check/report.js";
 import { isType } from "../../../analysis/known-messages.js";
 import { readerOf } from "../../../schema/codec.js";
-import { memoize } from "../../../schema/generate.js";
+import { memoize } from "../../../schema/memoize.js";
 import type { MessageType } from "../../../schema/model.js";
 
 const NO_CHECKSUM = 0xffff;
