@@ -9,7 +9,7 @@ import {
   findPath,
   type MessageType,
   type Numbering,
-  type SummaryPart,
+  type TemplatePart,
 } from "../src/schema/model.js";
 import { allSteps, expressionsOf, type Probe } from "../src/schema/steps.js";
 import { printable } from "../src/schema/text.js";
@@ -41,7 +41,7 @@ function anchorOf(type: MessageType): LuaValue {
 const listsIn = (chain: readonly Field[]): Field[] =>
   chain.filter((field) => field.isList && (field !== chain.at(-1) || field.shape !== "record"));
 
-function summaryPart(part: SummaryPart): LuaValue {
+function summaryPart(part: TemplatePart): LuaValue {
   if (typeof part === "string") return { text: printable(part) };
   const [field, [list]] = [part.chain.at(-1) as Field, listsIn(part.chain)];
   return {

@@ -17,7 +17,7 @@ export const filterOption = {
   },
 } as const;
 
-export interface Selection {
+export interface CompiledSelection {
   readonly filter?: Filter;
   readonly columns?: ReadonlyMap<string, FilterField>;
   /** The filter names a file's field. */
@@ -42,7 +42,7 @@ export interface FilterArguments {
 export async function compileSelection(
   { filter, field, frames, timeFormat, hasPackets = true }: FilterArguments,
   protocols: readonly Protocol[],
-): Promise<Selection & { attach(decoder: Source): void }> {
+): Promise<CompiledSelection & { attach(decoder: Source): void }> {
   if (filter === undefined && !field) return { attach: () => undefined };
   let capture: Source | undefined;
   const frameLog = new FrameLog();

@@ -4,7 +4,7 @@ import type { Selection } from "../analysis/selection.js";
 import type { Timestamp } from "../capture/frame.js";
 import type { CaptureDecoder } from "../engine/capture-decoder.js";
 import type { Protocol } from "../schema/model.js";
-import { type Selection as Compiled, compileSelection, type FilterArguments, filterOption } from "./filtering.js";
+import { type CompiledSelection, compileSelection, type FilterArguments, filterOption } from "./filtering.js";
 import { UsageError } from "./status.js";
 import { timeOption } from "./time-option.js";
 
@@ -24,7 +24,7 @@ export interface SelectionArguments extends FilterArguments {
   readonly to?: string;
 }
 
-export interface CommandSelection extends Selection, Omit<Compiled, "filter"> {
+export interface CommandSelection extends Selection, Omit<CompiledSelection, "filter"> {
   /** The time of the capture's first frame. */
   readonly start: () => Timestamp | null | undefined;
   /** All three options as one filter. */

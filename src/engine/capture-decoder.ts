@@ -125,7 +125,7 @@ export class CaptureDecoder implements CaptureFacts {
     const assemble = (accept: (connection: TcpConnection) => void): TcpAssembler =>
       new TcpAssembler(new StreamContext(this.clock, this.waiters), accept);
     const layers = (): Layers => this.dissector().layers;
-    const dissect = tcpDissector(protocols, { emit, layers, copiesMessages: !options.lendsBytes });
+    const dissect = tcpDissector(protocols, { emit, layers, lendsBytes: options.lendsBytes ?? false });
     this.assemblers = [dissect, ...(taps.tcp ? [taps.tcp] : [])].map(assemble);
     this.surroundings = {
       protocols,

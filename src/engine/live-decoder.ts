@@ -101,8 +101,8 @@ export class LiveDecoder {
   connection(protocol: Protocol, caller: Endpoint, answerer: Endpoint, moment: Moment): LiveConnection {
     const flow = new Flow("tcp", caller, answerer);
     const layers = () => this.dissector().layers;
-    const copiesMessages = !this.options.lendsBytes;
-    return new LiveConnection(flow, protocol, { emit: this.emit, layers, copiesMessages }, moment);
+    const { lendsBytes = false } = this.options;
+    return new LiveConnection(flow, protocol, { emit: this.emit, layers, lendsBytes }, moment);
   }
 
   /** Without a protocol, the ports and the content choose one. Returns the copy of `payload` that messages point into. */

@@ -12,13 +12,13 @@ function checksum(bytes: Uint8Array, initial = 0): number {
 }
 
 /** A proxy can join an IPv4 end to an IPv6 one. The packet then has the IPv4 address in its mapped form. */
-function addressBytes(...ends: readonly Address[]): Buffer {
+function addressPair(...ends: readonly Address[]): Buffer {
   const isIpv6 = ends.some(({ host }) => host.includes(":"));
   return Buffer.concat(ends.map(({ host }) => hostBytes(isIpv6 && !host.includes(":") ? `::ffff:${host}` : host)));
 }
 
 function ipPacket(from: Address, to: Address, protocol: number, transport: Buffer, payload: Uint8Array): Uint8Array {
-  const addresses = addressBytes(from, to);
+  const addresses = addressPair(from, to);
   const length = transport.length + payload.length;
   transport.writeUInt16BE(from.port, 0);
   transport.writeUInt16BE(to.port, 2);

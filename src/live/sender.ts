@@ -2,7 +2,7 @@ import { CALLER } from "../engine/live-decoder.js";
 import { type Arrival, type Closing, End } from "../engine/live-end.js";
 import { LiveEncoder } from "../engine/live-message.js";
 import type { Fields, MessageType, Payload, Protocol } from "../schema/model.js";
-import { fieldsOf, messageNamed, named, type Typed } from "./typed-values.js";
+import { messageNamed, named, parseFields, type Typed } from "./typed-values.js";
 
 export interface SenderOptions {
   /** Seconds to wait for an answer that the schema says is due; the default is 10. */
@@ -82,7 +82,7 @@ export class SenderEnd extends End {
   }
 
   private encode(type: MessageType, values: Typed, others: Fields = {}): Uint8Array {
-    return this.encoder.encode(CALLER, type, fieldsOf(type.fields, values, others));
+    return this.encoder.encode(CALLER, type, parseFields(type.fields, values, others));
   }
 
   /** An item goes in a packet of its own, which takes the values that are not the item's. */

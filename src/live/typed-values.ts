@@ -84,7 +84,7 @@ function compoundOf(field: Field, given: unknown, isList: boolean): Typed {
 function singleOf(field: Field, given: unknown, old: Value): Value {
   switch (field.shape) {
     case "record":
-      return fieldsOf(field.fields, compoundOf(field, given, false), old as Fields | undefined);
+      return parseFields(field.fields, compoundOf(field, given, false), old as Fields | undefined);
     case "bytes":
       return bytesOfHex(given, field.path);
     case "integer":
@@ -119,7 +119,7 @@ function listOf(field: Field, given: unknown, old: Value): Value[] {
 }
 
 /** The typed values, laid over `old`. Throws a RangeError that names the field. */
-export function fieldsOf(fields: readonly Field[], typed: Typed, old: Fields = {}): Fields {
+export function parseFields(fields: readonly Field[], typed: Typed, old: Fields = {}): Fields {
   const known = fields.filter(({ isHidden }) => !isHidden);
   const values: Fields = {};
   const kept = { ...old };

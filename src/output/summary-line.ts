@@ -2,7 +2,7 @@ import type { Message } from "../engine/events.js";
 import { unclaimedBytes } from "../engine/message.js";
 import { Constants } from "../schema/js/expression-code.js";
 import { memoize } from "../schema/memoize.js";
-import type { Field, MessageType, SummaryPart } from "../schema/model.js";
+import type { Field, MessageType, TemplatePart } from "../schema/model.js";
 import { compileSelector } from "../schema/reader.js";
 import { SlotCache } from "../schema/slot-cache.js";
 import { printable } from "../schema/text.js";
@@ -14,7 +14,7 @@ import { generateWriter, literalCode } from "./write-code.js";
 class SummaryCode {
   readonly constants = new Constants();
 
-  part(part: SummaryPart): string {
+  part(part: TemplatePart): string {
     if (typeof part === "string") return `${literalCode(printable(part))} isEmpty = false;`;
     const { chain, label } = part;
     if (label === undefined) return `${this.chain(chain, "f")} isEmpty = false;`;

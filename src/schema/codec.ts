@@ -35,10 +35,10 @@ export function framingRules({ where, framing, headerSize, schema, own }: Protoc
   return [...where, bound(">=", Math.max(1, headerSize)), bound("<=", MAX_MESSAGE_SIZE)];
 }
 
-type Span<Result> = (bytes: Uint8Array, start: number, end: number, context?: Context) => Result;
+type HeaderReader<Result> = (bytes: Uint8Array, start: number, end: number, context?: Context) => Result;
 
-function withDefaultContext<Result>(code: ProbeCode, body: string): Span<Result> {
-  return code.compile(`c ??= ${code.constant(NO_CONTEXT)}; ${body}`) as Span<Result>;
+function withDefaultContext<Result>(code: ProbeCode, body: string): HeaderReader<Result> {
+  return code.compile(`c ??= ${code.constant(NO_CONTEXT)}; ${body}`) as HeaderReader<Result>;
 }
 
 /** A protocol compiled for finding its messages and telling them apart. */
@@ -48,19 +48,19 @@ export class Codec {
   /** The bytes it takes to tell all messages apart by their fields at fixed places. */
   readonly probeSize: number;
   /** The header is there, and meets the protocol's constraints. */
-  readonly isValid: Span<boolean>;
+  readonly isValid: HeaderReader<boolean>;
   /** False if the schema does not say what is typical. */
-  readonly isTypical: Span<boolean>;
-  readonly identify: Span<MessageType>;
+  readonly isTypical: HeaderReader<boolean>;
+  readonly identify: HeaderReader<MessageType>;
   /** The length that a header gives for its message: NaN if it is cut, and 0 if the protocol has no length field. */
-  readonly lengthAt: Span<number>;
+  readonly lengthAt: HeaderReader<number>;
   /**
    * The size of the message at `start` of a datagram, which by a length field may reach past `end`. It is 0 where nothing
    * says, and the message then takes all that is left.
    */
   readonly sizeAt: ProbeReader<number>;
   readonly isByLayout: boolean;
-  private weigh: Span<number> | undefined = undefined;
+  private weigh: HeaderReader<number> | undefined = undefined;
 
   constructor(readonly protocol: Protocol) {
     const { headerSize, framing, messages, typical } = protocol;
@@ -137,7 +137,7 @@ export class Codec {
   }
 }
 
-function compileEvidence(protocol: Protocol): Span<number> {
+function compileEvidence(protocol: Protocol): HeaderReader<number> {
   const { framing, messages } = protocol;
   const code = new ProbeCode(protocol);
   const choices = messages.map((type) => {
@@ -162,7 +162,7 @@ export function checkerOf(type: MessageType): Decode {
 }
 
 /** The bytes that a message's own fields take, or 0 if it is malformed. */
-export function layoutSize(type: MessageType, bytes: Uint8Array, start: number, end: number, context: Context): number {
+function layoutSize(type: MessageType, bytes: Uint8Array, start: number, end: number, context: Context): number {
   const isWhole = checkerOf(type)(bytes, start, end, context, 0) !== undefined;
   return isWhole ? outcome.end + type.protocol.trailer.size - start : 0;
 }

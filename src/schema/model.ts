@@ -56,8 +56,8 @@ export interface Context {
 
 export const NO_CONTEXT: Context = { sender: 0, remembered: new Map(), carried: [] };
 
-/** Literal text, or a value. */
-export type SummaryPart =
+/** A piece of a message's `summary` template: literal text, or a `{field}`. */
+export type TemplatePart =
   | string
   | {
       /** The fields that lead to it: `{players.hp}` is `players`, then `hp`. */
@@ -127,7 +127,7 @@ export interface MessageType {
   readonly sender?: number;
   /** What the encoder puts in a field that is not given, by path. */
   readonly defaults: Readonly<Record<string, Value>>;
-  readonly summary: readonly SummaryPart[];
+  readonly summary: readonly TemplatePart[];
   readonly remembers: readonly Remembering[];
   readonly payload?: Payload;
   readonly fragments?: Fragments;

@@ -9,7 +9,7 @@ function mix(hash: number, word: number): number {
   return Math.imul(hash ^ (hash >>> 15) ^ word, 0x9e3779b1);
 }
 
-export function mixBytes(hash: number, bytes: Uint8Array, start: number, end: number): number {
+function mixBytes(hash: number, bytes: Uint8Array, start: number, end: number): number {
   let mixed = hash;
   for (let at = start; at < end; at++) mixed = (Math.imul(mixed, 0x01000193) + bytes[at]) | 0;
   return mix(mixed, end - start);

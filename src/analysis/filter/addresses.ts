@@ -20,7 +20,7 @@ function parseIpv6(text: string): Uint8Array | undefined {
 }
 
 /** The 4, 16 or 6 bytes of an IPv4, IPv6 or Ethernet address. */
-export function parseAddress(text: string): Uint8Array | undefined {
+export function parseAddressBytes(text: string): Uint8Array | undefined {
   if (/^\d+(\.\d+){3}$/.test(text)) {
     const parts = text.split(".").map(Number);
     return parts.every((part) => part < 256) ? Uint8Array.from(parts) : undefined;
@@ -29,11 +29,11 @@ export function parseAddress(text: string): Uint8Array | undefined {
 }
 
 /** The same for a field's value. A capture's few addresses come again and again, so they are parsed once. */
-export function addressBytes(address: string): Uint8Array {
+export function cachedAddressBytes(address: string): Uint8Array {
   let bytes = remembered.get(address);
   if (!bytes) {
     if (remembered.size >= MAX_REMEMBERED) remembered.clear();
-    bytes = parseAddress(address) ?? new Uint8Array(0);
+    bytes = parseAddressBytes(address) ?? new Uint8Array(0);
     remembered.set(address, bytes);
   }
   return bytes;

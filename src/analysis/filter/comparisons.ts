@@ -1,6 +1,6 @@
 // Tests of an operand: against a literal, a set, a pattern or another operand.
 import type { CaptureEvent } from "../../engine/events.js";
-import { addressBytes, compareAddresses } from "./addresses.js";
+import { cachedAddressBytes, compareAddresses } from "./addresses.js";
 import { FilterError } from "./errors.js";
 import { bytesOf, type Order, orderOf, textOf } from "./literals.js";
 import { searchable } from "./operands.js";
@@ -79,7 +79,7 @@ function literalOrder(token: Token, operand: Operand, context: TimeContext): Ord
 }
 
 function comparerOf(kind: Kind): (a: never, b: never) => number {
-  if (kind === "address") return (a, b) => compareAddresses(addressBytes(a), addressBytes(b));
+  if (kind === "address") return (a, b) => compareAddresses(cachedAddressBytes(a), cachedAddressBytes(b));
   return kind === "bytes" ? compareBytes : compareScalars;
 }
 

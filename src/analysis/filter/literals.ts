@@ -1,5 +1,5 @@
 // What a literal means depends on the kind of the field that it is compared with.
-import { addressBytes, compareAddresses, hexPairs, parseAddress } from "./addresses.js";
+import { cachedAddressBytes, compareAddresses, hexPairs, parseAddressBytes } from "./addresses.js";
 import { FilterError } from "./errors.js";
 import { refuse, type Token } from "./tokens.js";
 import { compareBytes, compareScalars, type Operand } from "./values.js";
@@ -52,10 +52,10 @@ export function textOf(token: Token, { namesakes = [] }: Operand): string {
 
 function addressOrder(token: Token): Order {
   const [text, prefix] = token.text.split("/");
-  const address = parseAddress(text) ?? refuse(token, "an IP address, a network or a node");
+  const address = parseAddressBytes(text) ?? refuse(token, "an IP address, a network or a node");
   const bits = prefix === undefined ? 8 * address.length : Number(/^\d+$/.exec(prefix) ?? Number.NaN);
   if (!(bits <= 8 * address.length)) refuse(token, "an IP address, a network or a node");
-  return (value: string) => compareAddresses(addressBytes(value), address, bits);
+  return (value: string) => compareAddresses(cachedAddressBytes(value), address, bits);
 }
 
 /** For every kind but times, which have a file of their own. */

@@ -1,5 +1,5 @@
 // What can be made of a field before it is tested: a slice, a function of it, or its bits under a mask.
-import { addressBytes } from "./addresses.js";
+import { cachedAddressBytes } from "./addresses.js";
 import { FilterError } from "./errors.js";
 import { bytesOf, numberOf } from "./literals.js";
 import { refuse, type Token } from "./tokens.js";
@@ -14,7 +14,7 @@ type Range = (length: number) => readonly [start: number, end: number];
 export const searchable = (operand: Operand): Operand => operand.content?.() ?? operand;
 
 function sequenceOf(operand: Operand, what: string, position: number): Operand {
-  const source = operand.kind === "address" ? derived(operand, "bytes", addressBytes) : searchable(operand);
+  const source = operand.kind === "address" ? derived(operand, "bytes", cachedAddressBytes) : searchable(operand);
   if (source.kind === "text" || source.kind === "bytes") return source;
   throw new FilterError(`${what} works on text, bytes and addresses`, position);
 }

@@ -2,7 +2,7 @@ import { L4Messages } from "../../dissectors/l4/messages.js";
 import { PodEnd } from "../../dissectors/l4/pod.js";
 import { LOOPBACK } from "../../live/sockets.js";
 import { serveTcp } from "../../live/tcp.js";
-import { fieldsOf } from "../../live/typed-values.js";
+import { parseFields } from "../../live/typed-values.js";
 import type { Fields } from "../../schema/model.js";
 import { defineCommand } from "../command.js";
 import { asUsage, listenOption, liveOptions, parseAddress } from "../live/options.js";
@@ -14,7 +14,7 @@ import { protocolsOf } from "../protocols.js";
 function setting(messages: L4Messages, option: string, field: string, text: string | undefined): Fields {
   if (text === undefined) return {};
   return asUsage(`--${option}: `, () => {
-    const values = fieldsOf(messages.response.fields, { [field]: text });
+    const values = parseFields(messages.response.fields, { [field]: text });
     // A number that is out of range is refused now, and not at the first poll.
     messages.encode(messages.response, 0, values);
     return values;

@@ -13,8 +13,8 @@ export interface StreamSurroundings {
   readonly emit: Emit;
   /** For messages that remember values or carry another protocol. */
   readonly layers: () => Layers;
-  /** Each message gets bytes of its own, since the stream's are written over. */
-  readonly copiesMessages: boolean;
+  /** A message points into the stream's buffer, and has no copy of its bytes. */
+  readonly lendsBytes: boolean;
 }
 
 /** The two directions of a connection, read as one protocol. It stays silent until the port or the content shows that. */

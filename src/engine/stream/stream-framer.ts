@@ -187,9 +187,9 @@ export class StreamFramer implements StreamReader {
   ): void {
     const { surroundings, session } = this.conversation;
     const { flow } = this;
-    const start = surroundings.copiesMessages ? 0 : from;
+    const start = surroundings.lendsBytes ? from : 0;
     const end = start + to - from;
-    const bytes = surroundings.copiesMessages ? copyOf(buffer.bytes, from, to) : buffer.bytes;
+    const bytes = surroundings.lendsBytes ? buffer.bytes : copyOf(buffer.bytes, from, to);
     if (flow.evidence) flow.evidence.messageShift = buffer.offsetAt(from) - start;
     if (plans.get(type).isPlain)
       surroundings.emit(readMessage(type, flow, moment, bytes, start, end, context, missing));

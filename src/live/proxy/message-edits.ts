@@ -1,7 +1,7 @@
 // Carries edits out on the bytes that their messages lie in.
 import type { CaptureEvent, Layer, Message } from "../../engine/events.js";
 import { bytesWith, bytesWithPayload, payloadRangeOf } from "../../engine/live-message.js";
-import { fieldsOf } from "../typed-values.js";
+import { parseFields } from "../typed-values.js";
 import type { Edit, Editing } from "./edit.js";
 
 export interface ChosenEdit {
@@ -33,7 +33,7 @@ function spliceOf({ message, edit: { set = {}, drop } }: ChosenEdit): Splice {
   const { start, end, carrier, malformed } = message;
   if (drop) return { start, end, carrier, bytes: undefined };
   if (malformed) throw new RangeError(`it is malformed: ${malformed}`);
-  return { start, end, carrier, bytes: bytesWith(message, fieldsOf(message.type.fields, set, message.fields)) };
+  return { start, end, carrier, bytes: bytesWith(message, parseFields(message.type.fields, set, message.fields)) };
 }
 
 /** Undefined if the whole range is dropped. */

@@ -2,7 +2,7 @@
 import { LiveEncoder } from "../../engine/live-message.js";
 import type { Protocol } from "../../schema/model.js";
 import type { Transport } from "../sockets.js";
-import { bytesOfHex, fieldsOf, isRecord, messageNamed, named, type Typed } from "../typed-values.js";
+import { bytesOfHex, isRecord, messageNamed, named, parseFields, type Typed } from "../typed-values.js";
 import { Drafts, joinDatagrams, type Script, ScriptError, type Sighting, sideOf } from "./script.js";
 
 const TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(\.\d+)?Z?$/;
@@ -112,7 +112,7 @@ export function scriptOfJson(text: string, protocols: readonly Protocol[], conve
       const bytes = encoder.encodeEdited(
         side,
         type,
-        fieldsOf(type.fields, fields),
+        parseFields(type.fields, fields),
         bytesOfHex(unclaimed, '"unclaimed"'),
       );
       frames.push(frame);

@@ -36,8 +36,7 @@ export interface Plan {
 /** Stand-ins for the recorded ends, whose addresses in edited JSON lines may be any text. */
 const ENDS = [1, 2].map((port) => endpointAt({ host: "0.0.0.0", port }));
 
-export const isPoll = ({ schema }: MessageType): boolean =>
-  schema.routine !== undefined && schema.response !== undefined;
+const isPoll = ({ schema }: MessageType): boolean => schema.routine !== undefined && schema.response !== undefined;
 
 /** Reads the script as a live peer's bytes will be read, so that the two can be compared. */
 function* decoded({ protocol, protocols, transport, packets }: Script): Generator<[ScriptPacket, CaptureEvent[]]> {

@@ -22,7 +22,7 @@ function amountOf(step: Step): Expression | undefined {
 }
 
 /** The lengths, counts and checksums of a message. */
-export function derivedFields({ steps, protocol: { trailer, framing } }: MessageType): Set<Field> {
+function derivedFields({ steps, protocol: { trailer, framing } }: MessageType): Set<Field> {
   const all = allSteps([...steps, ...trailer.steps]);
   const computed = all.flatMap((step) => (step.op === "compute" ? [step.field] : []));
   const measures = all.flatMap((step) => (step.op === "verify" ? [step.field] : solvableIn(amountOf(step))));

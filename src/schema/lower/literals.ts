@@ -7,7 +7,7 @@ import { constant, ExpressionError, isWhole, ofKind } from "./operations.js";
 
 const WHOLE_NUMBER = /^(-?)(0x[\da-f]+|\d+)$/i;
 
-export function hexBytes(text: string): Uint8Array {
+function hexBytes(text: string): Uint8Array {
   const digits = text.replace(/[\s:]/g, "");
   if (!/^([\da-f]{2})*$/i.test(digits))
     throw new ExpressionError(`${JSON.stringify(text)} is not bytes; write them in hex, such as "ff 00"`);

@@ -1,5 +1,5 @@
 import type { SchemaPath } from "../errors.js";
-import { type Field, findPath, type SummaryPart } from "../model.js";
+import { type Field, findPath, type TemplatePart } from "../model.js";
 import { unknownField } from "./scope.js";
 
 /** A word and an equals sign, at the start or after a space. */
@@ -9,9 +9,9 @@ export function listing(names: readonly string[]): string {
   return names.map((name) => `${name}={${name}}`).join(" ");
 }
 
-export function parseSummary(template: string, fields: readonly Field[], path: SchemaPath): SummaryPart[] {
+export function parseSummary(template: string, fields: readonly Field[], path: SchemaPath): TemplatePart[] {
   const pieces = template.split(/\{([^{}]*)\}/);
-  const parts = pieces.map((piece, index): SummaryPart => {
+  const parts = pieces.map((piece, index): TemplatePart => {
     if (index % 2 === 0) return index < pieces.length - 1 ? piece.replace(LABEL, "") : piece;
     const chain = findPath(fields, piece.trim());
     if (!chain) throw unknownField(piece, fields, path);

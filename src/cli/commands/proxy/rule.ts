@@ -1,7 +1,7 @@
 // What the proxy's options do to a message that matches the filter.
 import type { Message } from "../../../engine/events.js";
 import type { Edit } from "../../../live/proxy/edit.js";
-import { fieldsOf, named, parseAssignments, type Typed } from "../../../live/typed-values.js";
+import { named, parseAssignments, parseFields, type Typed } from "../../../live/typed-values.js";
 import { memoize } from "../../../schema/memoize.js";
 import type { MessageType, Protocol } from "../../../schema/model.js";
 import { asUsage, positive } from "../../live/options.js";
@@ -71,7 +71,7 @@ function checkValues(words: readonly string[], protocols: readonly Protocol[]): 
   for (const type of protocols.flatMap(({ types }) => types)) {
     const typed = valuesFor(type, words);
     try {
-      if (typed && fieldsOf(type.fields, typed)) return;
+      if (typed && parseFields(type.fields, typed)) return;
     } catch (error) {
       refusal = error;
     }

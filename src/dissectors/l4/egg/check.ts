@@ -38,10 +38,10 @@ export interface EggProblem {
   readonly hint: string;
 }
 
-type Report = (code: EggProblem["code"], text: string, line?: number) => void;
+type AddProblem = (code: EggProblem["code"], text: string, line?: number) => void;
 
 /** The mission's section, or a pilot's. */
-function checkSettings(ini: Ini, section: IniSection, usualKeys: readonly string[], report: Report): void {
+function checkSettings(ini: Ini, section: IniSection, usualKeys: readonly string[], report: AddProblem): void {
   const seen = new Set<string>();
   for (const [entry, { number }] of ini.entries(section, SHORT_LINE)) {
     if ("text" in entry) {
@@ -68,7 +68,7 @@ function checkSettings(ini: Ini, section: IniSection, usualKeys: readonly string
 }
 
 /** Returns the pilots' addresses, in lower case. */
-function checkPilots(ini: Ini, report: Report): Set<string> {
+function checkPilots(ini: Ini, report: AddProblem): Set<string> {
   const lines = new Map<string, number>();
   for (const { key, value, line } of ini.settings(ini.section(PILOTS))) {
     if (!isSameName(key, PILOT)) continue;
@@ -86,7 +86,7 @@ function checkPilots(ini: Ini, report: Report): Set<string> {
   return new Set([...lines.keys()].map((address) => address.toLowerCase()));
 }
 
-function checkHeadings(ini: Ini, pilots: ReadonlySet<string>, report: Report): void {
+function checkHeadings(ini: Ini, pilots: ReadonlySet<string>, report: AddProblem): void {
   const seen = new Set<string>();
   for (const { name, first } of ini.sections()) {
     const lowered = name?.toLowerCase() ?? "";
@@ -98,7 +98,7 @@ function checkHeadings(ini: Ini, pilots: ReadonlySet<string>, report: Report): v
   }
 }
 
-function checkLineEnds(ini: Ini, report: Report): void {
+function checkLineEnds(ini: Ini, report: AddProblem): void {
   // One NUL after the text is how C ends a string.
   const survey = surveyLines(ini.bytes.at(-1) === 0 ? iniOf(ini.bytes.subarray(0, -1), undefined) : ini);
   const [, secondKind] = survey.ends.values();
@@ -109,7 +109,7 @@ function checkLineEnds(ini: Ini, report: Report): void {
 export function checkEgg(bytes: Uint8Array): EggProblem[] {
   const problems: EggProblem[] = [];
   const counts = new Map<string, number>();
-  const report: Report = (code, text, line) => {
+  const report: AddProblem = (code, text, line) => {
     const [severity, hint] = PROBLEMS[code];
     const count = (counts.get(code) ?? 0) + 1;
     counts.set(code, count);
