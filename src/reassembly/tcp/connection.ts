@@ -4,11 +4,13 @@ import { ACK, FIN, type Packet, RST, SYN } from "../../net/packet.js";
 import type { StreamContext } from "./context.js";
 import { secondsBetween } from "./receiver.js";
 import { Replay } from "./replay.js";
-import { LAG_JITTER, maxLagOf, type Original } from "./segment-log.js";
+import { LAG_JITTER, type Original } from "./segment-log.js";
 import { NEAR, PLAIN_WINDOW, type StreamState, TcpStream } from "./stream.js";
 
 /** A longer pause is no mere disorder of frames. */
 const SILENCE_SECONDS = 1;
+/** A SYN that is further than this from a connection's first segment in time is not that connection's. */
+const MAX_HANDSHAKE_SECONDS = 5;
 
 /**
  * `opened` and `refused` are the answers to a SYN, and `unanswered` is the lack of one. `joined` is a connection that
@@ -111,7 +113,7 @@ export class TcpConnection {
     }
     if (isAnswer && peer.initialSequence !== undefined && !stream.isSeen)
       return this.isConnecting || peer.distanceTo(packet.acknowledgement) === 0;
-    if (Math.abs(secondsBetween(this.first.time, packet.frame.time)) > maxLagOf(packet)) return false;
+    if (Math.abs(secondsBetween(this.first.time, packet.frame.time)) > MAX_HANDSHAKE_SECONDS) return false;
     if (!isAnswer && secondsBetween(this.first.time, packet.frame.time) > 0 && (this.hasData || this.isClosed))
       return false;
     const sent = stream.isSeen ? (stream.nextSequence + stream.lowest - stream.next) | 0 : stream.receiver.acknowledged;
@@ -160,7 +162,9 @@ export class TcpConnection {
     const isNew = goesBack && (original ? differs : log.coversLagOf(packet));
     const fillsHole = span.bytes.length > 1 && !repeatsData && span.offset < stream.reach;
     const fills = !fillsHole ? undefined : span.offset < stream.acknowledged ? "acknowledged" : "sent";
-    if ((packet.flags & (SYN | ACK)) === SYN) this.dropReplay();
+    // What was kept from before the start of a new session is no part of it.
+    const followsMereConflict = goesBack && this.replay?.goesBack === false && this.wasSilentUntil(packet.frame.time);
+    if ((packet.flags & (SYN | ACK)) === SYN || followsMereConflict) this.dropReplay();
     this.replay ??= new Replay(memory, this.wasSilentUntil(packet.frame.time), log.count);
     if (original) this.replay.lag = original.secondsAgo;
     this.replay.add(side, packet, { goesBack, isNew, repeatsData, differs, fills });

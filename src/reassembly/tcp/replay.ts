@@ -52,12 +52,20 @@ export class Replay {
     this.hasSyn ||= (packet.flags & SYN) !== 0 && (this.lag ?? 0) > LAG_JITTER;
     if (differs) this.differences++;
     // Nothing can be compared with it, and a hole that the wrong connection fills would make a false file.
-    if (this.hasSyn && (fills === "sent" || (fills && this.followsSilence))) this.differences++;
+    if (
+      (this.hasSyn || (this.newRepeats > 0 && this.followsSilence)) &&
+      (fills === "sent" || (fills && this.followsSilence))
+    )
+      this.differences++;
     if (this.cost > MAX_BYTES) this.release();
     const cost = packet.end - packet.start + 2 * PIECE_OVERHEAD;
     this.packets.push({ side, packet: packet.detach() });
     this.cost += cost;
     this.memory.used += cost;
+  }
+
+  get goesBack(): boolean {
+    return this.goingBack + this.newGoingBack > 0;
   }
 
   get differs(): boolean {

@@ -9,7 +9,7 @@ const [MAX_LAG, MAX_LAG_WITHOUT_ID] = [60, 5];
 /** Seconds by which a tap's lag may vary. */
 export const LAG_JITTER = 0.1;
 
-export function maxLagOf({ ipId }: Packet): number {
+function maxLagOf({ ipId }: Packet): number {
   return ipId === 0 ? MAX_LAG_WITHOUT_ID : MAX_LAG;
 }
 
