@@ -1,6 +1,7 @@
 import { type Moment, momentOf, type Timestamp } from "../../capture/frame.js";
 import { type Endpoint, ipEndpoint } from "../../net/address.js";
 import { ACK, FIN, type Packet, RST, SYN } from "../../net/packet.js";
+import { endOf } from "../span.js";
 import type { StreamContext } from "./context.js";
 import { secondsBetween } from "./receiver.js";
 import { Replay } from "./replay.js";
@@ -160,14 +161,15 @@ export class TcpConnection {
     if (original && packet.ipId !== 0 && this.isOfSecondTap(original, differs)) return undefined;
     // A sender that starts afresh may repeat even its IP identifications, so a copy that differs is new.
     const isNew = goesBack && (original ? differs : log.coversLagOf(packet));
-    const fillsHole = span.bytes.length > 1 && !repeatsData && span.offset < stream.reach;
-    const fills = !fillsHole ? undefined : span.offset < stream.acknowledged ? "acknowledged" : "sent";
+    const holdsNextByte =
+      stream.hasBegun && span.offset <= stream.next && stream.next < Math.min(endOf(span), stream.reach);
+    const fillsHole = span.bytes.length > 1 && (holdsNextByte || (!repeatsData && span.offset < stream.reach));
     // What was kept from before the start of a new session is no part of it.
     const followsMereConflict = goesBack && this.replay?.goesBack === false && this.wasSilentUntil(packet.frame.time);
     if ((packet.flags & (SYN | ACK)) === SYN || followsMereConflict) this.dropReplay();
     this.replay ??= new Replay(memory, this.wasSilentUntil(packet.frame.time), log.count);
     if (original) this.replay.lag = original.secondsAgo;
-    this.replay.add(side, packet, { goesBack, isNew, repeatsData, differs, fills });
+    this.replay.add(side, packet, { goesBack, isNew, repeatsData, differs, fillsHole });
     return this.replay.isRestart ? this.replay : undefined;
   }
 

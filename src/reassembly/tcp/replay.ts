@@ -17,8 +17,7 @@ export interface Sighting {
   readonly repeatsData: boolean;
   /** That data is not the same. */
   readonly differs: boolean;
-  /** It has data for a hole, among the bytes that were acknowledged or only sent. */
-  readonly fills: "acknowledged" | "sent" | undefined;
+  readonly fillsHole: boolean;
 }
 
 /**
@@ -43,7 +42,7 @@ export class Replay {
     readonly serial: number,
   ) {}
 
-  add(side: number, packet: Packet, { goesBack, isNew, repeatsData, differs, fills }: Sighting): void {
+  add(side: number, packet: Packet, { goesBack, isNew, repeatsData, differs, fillsHole }: Sighting): void {
     // A lone segment that differs proves no restart, so it does not count twice.
     if (goesBack && (!differs || this.differences > 0)) this.goingBack++;
     if (goesBack && isNew) this.newGoingBack++;
@@ -52,11 +51,7 @@ export class Replay {
     this.hasSyn ||= (packet.flags & SYN) !== 0 && (this.lag ?? 0) > LAG_JITTER;
     if (differs) this.differences++;
     // Nothing can be compared with it, and a hole that the wrong connection fills would make a false file.
-    if (
-      (this.hasSyn || (this.newRepeats > 0 && this.followsSilence)) &&
-      (fills === "sent" || (fills && this.followsSilence))
-    )
-      this.differences++;
+    if (fillsHole && (this.hasSyn || (this.newRepeats > 0 && this.followsSilence))) this.differences++;
     if (this.cost > MAX_BYTES) this.release();
     const cost = packet.end - packet.start + 2 * PIECE_OVERHEAD;
     this.packets.push({ side, packet: packet.detach() });
