@@ -1,4 +1,3 @@
-import type { Moment } from "../capture/frame.js";
 import type { CaptureFacts, Taps } from "../engine/capture-decoder.js";
 import type { CaptureEvent, Connection, Finding, Flow, Message, Transfer } from "../engine/events.js";
 import type { MessageType } from "../schema/model.js";
@@ -55,14 +54,4 @@ export class Audience {
 /** The same flow for both directions of a conversation. */
 export function conversationKey(flow: Flow): Flow {
   return flow.id < flow.reverse.id ? flow : flow.reverse;
-}
-
-/** Seconds from one place in the capture to another; 0 where the file holds no times. */
-export function secondsBetween(from: Moment, to: Moment): number {
-  return from.time && to.time ? to.time.since(from.time) : 0;
-}
-
-/** Whether at least `seconds` lie between two places; undefined where the file holds no times. */
-export function lasted(from: Moment, to: Moment, seconds: number): boolean | undefined {
-  return from.time && to.time ? to.time.since(from.time) >= seconds : undefined;
 }

@@ -20,10 +20,8 @@ import { watchHeap } from "./heap.js";
 import { isTerminal, type Output } from "./output.js";
 import { expand, refuseMissing } from "./paths.js";
 import { type ProtocolArguments, protocolOptions } from "./protocols.js";
+import { interruptible } from "./signals.js";
 import { EXIT, raiseStatus, tell, UsageError } from "./status.js";
-
-/** The last two are a closed terminal window, and Ctrl-Break on Windows. */
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"] as const;
 
 const captureOptions = {
   follow: { type: "boolean", describe: "Keep reading the newest file as it grows, until Ctrl-C" },
@@ -112,23 +110,6 @@ async function filesOf(argv: CaptureArguments, signal: AbortSignal): Promise<Nam
     .map((path) => ({ name: path === "-" ? "standard input" : path, source: path }));
   if (followed !== undefined) files.push({ name: followed, source: follow(followed, signal) });
   return files;
-}
-
-/** Runs `work` with a signal that the first Ctrl-C aborts. A second one ends the process. */
-export async function interruptible<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
-  const interruption = new AbortController();
-  const interrupt = (): void => interruption.abort();
-  for (const signal of STOP_SIGNALS) process.once(signal, interrupt);
-  try {
-    return await work(interruption.signal);
-  } finally {
-    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
-  }
-}
-
-/** From now on Ctrl-C ends the process by way of `process.exit`, which removes its temporary files. */
-export function exitOnSignal(): void {
-  for (const signal of STOP_SIGNALS) process.once(signal, () => process.exit(EXIT.notWhole));
 }
 
 export function readCaptures(argv: CaptureArguments, reading: Reading): Promise<CaptureDecoder> {

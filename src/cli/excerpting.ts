@@ -4,9 +4,10 @@ import { FrameChoice } from "../analysis/excerpt/frame-choice.js";
 import { type ReadAgain, widen } from "../analysis/excerpt/widen.js";
 import type { CaptureDecoder } from "../engine/capture-decoder.js";
 import { SecondReading } from "../input/second-reading.js";
-import { type CaptureArguments, exitOnSignal, type Reading, readCaptures } from "./captures.js";
+import { type CaptureArguments, type Reading, readCaptures } from "./captures.js";
 import { watchHeap } from "./heap.js";
 import type { CommandSelection } from "./selection.js";
+import { exitOnSignal } from "./signals.js";
 
 async function* watched(steps: AsyncIterable<unknown>): AsyncGenerator<void> {
   for await (const _ of steps) yield await watchHeap();

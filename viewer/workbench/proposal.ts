@@ -1,7 +1,7 @@
 import type { InferredField } from "../../src/analysis/discover/field-report.js";
 import { habitsIn } from "../../src/analysis/discover/home.js";
 import { inferFields } from "../../src/analysis/discover/infer.js";
-import { secondsBetween } from "../../src/analysis/observer.js";
+import { secondsBetween } from "../../src/analysis/moments.js";
 import type { Message } from "../../src/engine/events.js";
 import type { Endian } from "../../src/schema/types.js";
 import { bindingOf } from "./binding.js";

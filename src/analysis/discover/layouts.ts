@@ -1,7 +1,7 @@
 // What `discover` reports on each kind of message.
 import type { Moment } from "../../capture/frame.js";
 import type { Endian, Values } from "../../schema/types.js";
-import { secondsBetween } from "../observer.js";
+import { secondsBetween } from "../moments.js";
 import { type InferredField, reportsOn } from "./field-report.js";
 import { type Glossary, nameOf } from "./glossary.js";
 import type { Sample } from "./rows.js";

@@ -7,11 +7,11 @@ import { type Listener, PeerError } from "../../live/sockets.js";
 import { Wiretap } from "../../live/wiretap.js";
 import { endpointAt } from "../../net/address.js";
 import type { Protocol } from "../../schema/model.js";
-import { interruptible } from "../captures.js";
 import { type FormatArguments, openFormat } from "../formats.js";
 import { watchHeap } from "../heap.js";
 import { Output } from "../output.js";
 import { OutputFile } from "../output-file.js";
+import { interruptible } from "../signals.js";
 import { causeOf, EXIT, raiseStatus, tell, UsageError } from "../status.js";
 
 const TICK_MS = 50;

@@ -1,5 +1,5 @@
 import { hashOf } from "../../analysis/hash.js";
-import { secondsBetween } from "../../analysis/observer.js";
+import { secondsBetween } from "../../analysis/moments.js";
 import type { Roster } from "../../analysis/roster.js";
 import { clockText, namesText, type Row, type SummaryPart } from "../../analysis/summary/part.js";
 import { headlineOf } from "../../analysis/transfer-facts.js";

@@ -1,6 +1,7 @@
 import { BoundedMap } from "../../analysis/bounded-map.js";
 import { integers, isType } from "../../analysis/known-messages.js";
-import { type MessageHandler, secondsBetween } from "../../analysis/observer.js";
+import { type MutableMoment, secondsBetween, setMoment } from "../../analysis/moments.js";
+import type { MessageHandler } from "../../analysis/observer.js";
 import type { Roster } from "../../analysis/roster.js";
 import { clockText, namesText, type Row, type SummaryPart } from "../../analysis/summary/part.js";
 import { type Moment, momentOf } from "../../capture/frame.js";
@@ -45,7 +46,7 @@ interface Pod {
   readonly end: Endpoint;
   readonly history: PodHistory;
   /** The oldest poll without an answer; frame 0 if there is none. */
-  readonly openPoll: { frame: number; time: Moment["time"] };
+  readonly openPoll: MutableMoment;
   silence: Silence | undefined;
 }
 
@@ -117,10 +118,7 @@ export class PodStates implements SummaryPart {
     // In a capture of only the console's packets, no answer shows.
     if (message.flow.reverse.isUnseen) pod.openPoll.frame = 0;
     else if (pod.openPoll.frame > 0) this.noticeSilence(pod, message);
-    else {
-      pod.openPoll.frame = message.frame;
-      pod.openPoll.time = message.time;
-    }
+    else setMoment(pod.openPoll, message);
   }
 
   private answer(message: Message, names: EnumSchema | undefined): void {

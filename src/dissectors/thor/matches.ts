@@ -1,6 +1,7 @@
 import { BoundedMap } from "../../analysis/bounded-map.js";
 import { integers, isType } from "../../analysis/known-messages.js";
-import { type MessageHandler, secondsBetween } from "../../analysis/observer.js";
+import { type MutableMoment, secondsBetween, setMoment } from "../../analysis/moments.js";
+import type { MessageHandler } from "../../analysis/observer.js";
 import { clockText, type Row, type SummaryPart } from "../../analysis/summary/part.js";
 import type { Moment } from "../../capture/frame.js";
 import { type Connection, counted, type Flow, type Message } from "../../engine/events.js";
@@ -36,8 +37,8 @@ export interface Match extends Moment {
 interface Running {
   readonly match: Match;
   /** The host's latest message. */
-  readonly last: { frame: number; time: Moment["time"] };
-  readonly lastState: { frame: number; time: Moment["time"] };
+  readonly last: MutableMoment;
+  readonly lastState: MutableMoment;
   tick: number | undefined;
 }
 
@@ -45,11 +46,6 @@ interface Seat {
   readonly running: Running;
   readonly client: Client;
   readonly meter: TickMeter;
-}
-
-function follow(mark: Running["last"], { frame, time }: Moment): void {
-  mark.frame = frame;
-  mark.time = time;
 }
 
 /** A host sends States as long as it has clients, so a Welcome after a pause starts another match. */
@@ -106,7 +102,7 @@ export class Matches implements SummaryPart {
       const { meter, running } = this.seatOf(message, tick);
       meter.add(message);
       running.tick = tick ?? running.tick;
-      follow(running.lastState, message);
+      setMoment(running.lastState, message);
     };
   }
 
@@ -131,7 +127,7 @@ export class Matches implements SummaryPart {
       slot.seat = undefined;
     }
     slot.seat ??= this.join(message, tick);
-    follow(slot.seat.running.last, message);
+    setMoment(slot.seat.running.last, message);
     return slot.seat;
   }
 

@@ -1,5 +1,5 @@
+import { addressBytes } from "../addresses.js";
 import type { ScalarType } from "../steps.js";
-import { addressBytes } from "../text.js";
 
 /** Bytes and bits that are appended, to a buffer that grows. */
 export class ByteSink {

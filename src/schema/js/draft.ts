@@ -1,11 +1,13 @@
 // What a printed encoder writes to. A length or a checksum comes before what it describes, so a message is written
 // over and over, each time with what the last pass has shown of those, until nothing changes.
+
+import { addressBytes } from "../addresses.js";
 import type { Checksum } from "../checksums.js";
 import type { Range } from "../expression.js";
 import { grouped } from "../grouped.js";
 import { type Field, type Fields, RAW, type Value } from "../model.js";
 import type { Extent, ScalarType, SpanType } from "../steps.js";
-import { addressBytes, encodeText } from "../text.js";
+import { encodeText } from "../text.js";
 import { type FieldNode, type FieldTree, leavesOf } from "../tree.js";
 import { ByteSink } from "./byte-sink.js";
 import { checksumIn, NO_BYTES, sameBytes } from "./runtime.js";

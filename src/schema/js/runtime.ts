@@ -1,9 +1,10 @@
 // What printed decoders call.
 import { formatIpv4, formatMac } from "../../net/address.js";
+import { addressNumber } from "../addresses.js";
 import { type Checksum, checksumOf } from "../checksums.js";
 import { floorDivide, modulo, shiftCount } from "../lower/ranges.js";
 import type { Protocol } from "../model.js";
-import { addressNumber, decodeText } from "../text.js";
+import { decodeText } from "../text.js";
 
 /** What the last reading found besides its result. It is kept here so that a reading allocates nothing for it. */
 export const outcome = {

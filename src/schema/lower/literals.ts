@@ -1,7 +1,9 @@
 // Values as they are written in a schema.
+
+import { addressNumber } from "../addresses.js";
 import type { Expression } from "../expression.js";
 import type { Field, Value } from "../model.js";
-import { addressNumber, type Charset, encodeText } from "../text.js";
+import { type Charset, encodeText } from "../text.js";
 import type { TerminatorSchema } from "../types.js";
 import { constant, ExpressionError, isWhole, ofKind } from "./operations.js";
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { secondsBetween } from "../../../src/analysis/observer.js";
+import { secondsBetween } from "../../../src/analysis/moments.js";
 import { headlineOf, missingText, wholeLinesOf } from "../../../src/analysis/transfer-facts.js";
 import { eggText, pilotRows, readMission } from "../../../src/dissectors/l4/egg/mission.js";
 import { counted, type Transfer } from "../../../src/engine/events.js";

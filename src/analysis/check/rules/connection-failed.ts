@@ -1,7 +1,7 @@
 import { counted } from "../../../engine/events.js";
 import type { Endpoint } from "../../../net/address.js";
 import { BoundedMap } from "../../bounded-map.js";
-import { secondsBetween } from "../../observer.js";
+import { secondsBetween } from "../../moments.js";
 import { Places, type Rule } from "../report.js";
 
 /** An attempt that the capture follows for less may yet have been answered. */

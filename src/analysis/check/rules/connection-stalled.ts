@@ -1,6 +1,7 @@
 import type { Connection, Flow } from "../../../engine/events.js";
 import { BoundedMap } from "../../bounded-map.js";
-import { conversationKey, secondsBetween } from "../../observer.js";
+import { secondsBetween } from "../../moments.js";
+import { conversationKey } from "../../observer.js";
 import type { Rule } from "../report.js";
 import { RELAUNCH_SECONDS } from "./connection-failed.js";
 

@@ -4,7 +4,8 @@ import { isBroadcast } from "../../../net/address.js";
 import type { MessageType } from "../../../schema/model.js";
 import { SlotCache } from "../../../schema/slot-cache.js";
 import { BoundedMap } from "../../bounded-map.js";
-import { lasted, type MessageHandler } from "../../observer.js";
+import { lasted, type MutableMoment, setMoment } from "../../moments.js";
+import type { MessageHandler } from "../../observer.js";
 import { Places, type Report, type Rule } from "../report.js";
 
 const MIN_UNANSWERED = 3;
@@ -21,7 +22,7 @@ interface Exchange {
   /** Since the last answer. */
   openCount: number;
   /** Kept apart from `open`, to spare the usual request an allocation. */
-  readonly firstOpen: { frame: number; time: Moment["time"] };
+  readonly firstOpen: MutableMoment;
   open: Places | undefined;
   /** When its connection ended, if no request has come since. */
   closed: Moment | undefined;
@@ -67,10 +68,7 @@ class Requests {
       exchange.openCount = 0;
       exchange.open = undefined;
     } else if (exchange.openCount++ > 0) placesOf(exchange).add(message);
-    else {
-      exchange.firstOpen.frame = message.frame;
-      exchange.firstOpen.time = message.time;
-    }
+    else setMoment(exchange.firstOpen, message);
   }
 
   /** Returns whether a request was waiting for it. */

@@ -4,7 +4,8 @@ import { isBroadcast } from "../../../net/address.js";
 import { type Field, type Fields, isComparable, type MessageType, type Value } from "../../../schema/model.js";
 import { BoundedMap } from "../../bounded-map.js";
 import { hashOf, mixed } from "../../hash.js";
-import { lasted, type MessageHandler, secondsBetween } from "../../observer.js";
+import { lasted, secondsBetween } from "../../moments.js";
+import type { MessageHandler } from "../../observer.js";
 import { Places, type Report, type Rule } from "../report.js";
 
 const MIN_SECONDS = 2;

@@ -3,7 +3,8 @@ import { counted, type Flow, type Layer } from "../../../engine/events.js";
 import type { MessageType } from "../../../schema/model.js";
 import { SlotCache } from "../../../schema/slot-cache.js";
 import { BoundedMap } from "../../bounded-map.js";
-import { type MessageHandler, secondsBetween } from "../../observer.js";
+import { type MutableMoment, secondsBetween, setMoment } from "../../moments.js";
+import type { MessageHandler } from "../../observer.js";
 import type { Rule } from "../report.js";
 
 /** A shorter silence is a hiccup. */
@@ -25,7 +26,7 @@ type Prompting = "unprompted" | "response" | "asksResend";
 /** One direction of a conversation. */
 class Voice {
   readonly peer: Voice;
-  readonly last: { frame: number; time: Moment["time"] } = { frame: 0, time: null };
+  readonly last: MutableMoment = { frame: 0, time: null };
   /** Its protocol lets a client leave without a word. */
   mayQuit = false;
   hasSaidGoodbye = false;
@@ -56,7 +57,7 @@ class Voice {
     return isSteady && silence >= Math.max(MIN_SILENCE_SECONDS, PAUSES_PER_SILENCE * this.longestPause);
   }
 
-  hear({ frame, time }: Moment, pause: number, prompting: Prompting): void {
+  hear(moment: Moment, pause: number, prompting: Prompting): void {
     if (Math.abs(pause) > STEADY.longestPause) this.runMessages = this.runSeconds = this.longestPause = 0;
     else if (prompting !== "response" && pause >= 0) {
       this.runMessages++;
@@ -67,8 +68,7 @@ class Voice {
     if (this.unansweredCount++ > 0 && pause > 0 && pause < 2 * STEADY.longestPause) this.unansweredSeconds += pause;
     if (prompting === "asksResend") this.resendsAsked++;
     this.peer.unansweredCount = this.peer.unansweredSeconds = this.peer.resendsAsked = 0;
-    this.last.frame = frame;
-    this.last.time = time;
+    setMoment(this.last, moment);
   }
 }
 

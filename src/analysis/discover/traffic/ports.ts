@@ -8,7 +8,7 @@ import { FlowKey, FlowTable } from "../../../net/flow-table.js";
 import type { Packet } from "../../../net/packet.js";
 import { grouped } from "../../../schema/grouped.js";
 import type { Filter } from "../../filter/filter.js";
-import { secondsBetween } from "../../observer.js";
+import { secondsBetween } from "../../moments.js";
 import { sum } from "../statistics.js";
 import { inferStructure } from "../structure/structure.js";
 import { type Framing, inferFraming, type Stream, spansOf } from "./framing.js";

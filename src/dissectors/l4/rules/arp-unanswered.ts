@@ -1,7 +1,7 @@
 import { BoundedMap } from "../../../analysis/bounded-map.js";
 import { Places, type Rule } from "../../../analysis/check/report.js";
 import { isType } from "../../../analysis/known-messages.js";
-import { secondsBetween } from "../../../analysis/observer.js";
+import { secondsBetween } from "../../../analysis/moments.js";
 import { counted, type Flow, type Severity } from "../../../engine/events.js";
 import { SlotCache } from "../../../schema/slot-cache.js";
 

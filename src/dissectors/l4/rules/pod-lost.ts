@@ -1,7 +1,8 @@
 import type { Rule } from "../../../analysis/check/report.js";
 import { findValues } from "../../../analysis/ini.js";
 import { isType } from "../../../analysis/known-messages.js";
-import { type MessageHandler, secondsBetween } from "../../../analysis/observer.js";
+import { secondsBetween } from "../../../analysis/moments.js";
+import type { MessageHandler } from "../../../analysis/observer.js";
 import { type Moment, momentOf } from "../../../capture/frame.js";
 import { type Connection, counted, type Flow, type Transfer } from "../../../engine/events.js";
 import { MISSION } from "../egg/mission.js";

@@ -2,8 +2,8 @@ import { BoundedMap } from "../../../analysis/bounded-map.js";
 import type { Rule } from "../../../analysis/check/report.js";
 import { MIN_SILENCE_SECONDS } from "../../../analysis/check/rules/silence.js";
 import { integers, isType } from "../../../analysis/known-messages.js";
-import { type MessageHandler, secondsBetween } from "../../../analysis/observer.js";
-import type { Moment } from "../../../capture/frame.js";
+import { type MutableMoment, secondsBetween, setMoment } from "../../../analysis/moments.js";
+import type { MessageHandler } from "../../../analysis/observer.js";
 import { counted, type Flow } from "../../../engine/events.js";
 import { SlotCache } from "../../../schema/slot-cache.js";
 import { carriesOn, ticksBetween } from "../tick-meter.js";
@@ -17,7 +17,7 @@ const MIN_INPUTS_PER_SECOND = 2;
 
 /** What a host sends to one client. */
 interface Feed {
-  readonly lastState: { frame: number; time: Moment["time"] };
+  readonly lastState: MutableMoment;
   tick: number;
   wasRunning: boolean;
   /** From the client, since the last State. */
@@ -58,8 +58,7 @@ export const stateGap: Rule = (report) => {
     feed.wasRunning = lastState.frame > 0 && pause < MAX_USUAL_PAUSE_SECONDS;
     feed.tick = tick;
     feed.inputs = 0;
-    lastState.frame = message.frame;
-    lastState.time = message.time;
+    setMoment(lastState, message);
   };
 
   return {
