@@ -13,12 +13,11 @@ import {
   type Repeat,
   type ScalarType,
   type Step,
+  type StepOf,
 } from "../src/schema/steps.js";
 import { bitsCode, converted, countOf, entryOf, expressionCode, integerCode, variableOf } from "./expressions.js";
 import { type LuaValue, toLua } from "./lua-value.js";
 import { charsetCode } from "./text.js";
-
-type StepOf<Op extends Step["op"]> = Extract<Step, { op: Op }>;
 
 export interface Purpose {
   /** A reader shows fields and says what went wrong. A probe only gives nil if bytes are missing, or else false. */

@@ -1,3 +1,5 @@
+import { joined } from "./joined.js";
+
 const NOTHING: Uint8Array = new Uint8Array(0);
 
 /** Reads a stream of chunks in pieces of any size. A piece is valid until the next call. */
@@ -54,14 +56,4 @@ export class ChunkReader {
   async close(): Promise<void> {
     await this.chunks.return?.();
   }
-}
-
-function joined(pieces: readonly Uint8Array[]): Uint8Array {
-  const bytes = new Uint8Array(pieces.reduce((size, piece) => size + piece.length, 0));
-  let at = 0;
-  for (const piece of pieces) {
-    bytes.set(piece, at);
-    at += piece.length;
-  }
-  return bytes;
 }

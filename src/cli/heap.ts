@@ -4,13 +4,13 @@
 import type { Session } from "node:inspector";
 
 const COLLECT_FROM = 112 << 20;
+const MAKE_ROOM_FROM = 88 << 20;
 /** Where a collection cannot get below that, the next waits for this much growth. */
 const MIN_GROWTH = 8 << 20;
 /** Asking for the resident size takes as long as decoding a hundred frames. */
 const CHECK_EVERY_MS = 4;
 
 let lastCheck = 0;
-let limit = COLLECT_FROM;
 let session: Session | undefined;
 
 async function collectGarbage(): Promise<void> {
@@ -24,21 +24,24 @@ async function collectGarbage(): Promise<void> {
   clearInterval(timer);
 }
 
+/** Makes a function that collects garbage if the process has at least `threshold` bytes resident. */
+function collectorFrom(threshold: number): () => Promise<void> {
+  let limit = threshold;
+  return async () => {
+    if (!process.features.inspector || process.memoryUsage.rss() < limit) return;
+    await collectGarbage();
+    limit = Math.max(threshold, process.memoryUsage.rss() + MIN_GROWTH);
+  };
+}
+
+const collectNearLimit = collectorFrom(COLLECT_FROM);
+
 /** Call it often, between pieces of work. */
 export async function watchHeap(): Promise<void> {
-  if (Date.now() - lastCheck < CHECK_EVERY_MS || !process.features.inspector) return;
+  if (Date.now() - lastCheck < CHECK_EVERY_MS) return;
   lastCheck = Date.now();
-  if (process.memoryUsage.rss() < limit) return;
-  await collectGarbage();
-  limit = Math.max(COLLECT_FROM, process.memoryUsage.rss() + MIN_GROWTH);
+  await collectNearLimit();
 }
-
-const MAKE_ROOM_FROM = 88 << 20;
-let roomLimit = MAKE_ROOM_FROM;
 
 /** Call it before a long piece of work that cannot pause, and makes much garbage. */
-export async function makeRoom(): Promise<void> {
-  if (!process.features.inspector || process.memoryUsage.rss() < roomLimit) return;
-  await collectGarbage();
-  roomLimit = Math.max(MAKE_ROOM_FROM, process.memoryUsage.rss() + MIN_GROWTH);
-}
+export const makeRoom: () => Promise<void> = collectorFrom(MAKE_ROOM_FROM);

@@ -1,14 +1,14 @@
 // A socket shows only payloads, so a recording needs their headers made up again.
+
 import type { Address } from "../engine/live-end.js";
 import { hostBytes } from "../net/address.js";
+import { checksumOf } from "../schema/checksums.js";
 
 export const LINK_TYPE_RAW_IP = 101;
 const [TCP, UDP] = [6, 17];
 
-function checksum(bytes: Uint8Array, initial = 0): number {
-  let sum = initial;
-  for (let at = 0; at < bytes.length; at += 2) sum += (bytes[at] << 8) | (bytes[at + 1] ?? 0);
-  return ~(sum % 0xffff || 0xffff) & 0xffff;
+function checksum(bytes: Uint8Array, seed = 0): number {
+  return checksumOf({ kind: "internet", seed }, bytes, 0, bytes.length);
 }
 
 /** A proxy can join an IPv4 end to an IPv6 one. The packet then has the IPv4 address in its mapped form. */

@@ -4,7 +4,15 @@ import { Constants, ExpressionCode } from "./js/expression-code.js";
 import { findBytes, outcome, READ_SCOPE } from "./js/runtime.js";
 import { compare, constant, TRUE } from "./lower/operations.js";
 import { memoize } from "./memoize.js";
-import { type Context, type Field, fieldAt, type MessageType, NO_CONTEXT, type Protocol } from "./model.js";
+import {
+  type Context,
+  type Field,
+  fieldAt,
+  type MessageType,
+  NO_CONTEXT,
+  type Protocol,
+  unknownType,
+} from "./model.js";
 import { compileSelector, type Decode, ProbeCode, type ProbeReader } from "./reader.js";
 import { SlotCache } from "./slot-cache.js";
 import type { Probe } from "./steps.js";
@@ -66,7 +74,7 @@ export class Codec {
     const { headerSize, framing, messages, typical } = protocol;
     const code = new ProbeCode(protocol);
     this.headerSize = headerSize;
-    this.unknown = messages[messages.length - 1];
+    this.unknown = unknownType(protocol);
     this.probeSize = Math.max(
       headerSize,
       ...messages.flatMap((type) => [...type.conditions, ...type.typical].map(({ size }) => size)),

@@ -53,6 +53,8 @@ export type Node =
 /** `range` means something only for whole numbers. */
 export type Expression = Node & { readonly kind: Kind; readonly range: Range };
 
+export const isWide = ({ kind }: Expression): boolean => kind === "int64" || kind === "uint64";
+
 const OPERANDS = ["at", "key", "operand", "condition", "left", "right"] as const;
 type Operands = Partial<Record<(typeof OPERANDS)[number], Expression>>;
 

@@ -217,6 +217,16 @@ export function messageType(protocol: Protocol, name: string): MessageType {
   return type;
 }
 
+/** The type that stands for every message that the schema does not know. */
+export function unknownType({ messages }: Protocol): MessageType {
+  return messages[messages.length - 1];
+}
+
+/** The types whose schema names this one as their `response`. */
+export function requestsAnsweredBy({ protocol, name }: MessageType): MessageType[] {
+  return protocol.types.filter(({ schema }) => schema.response === name);
+}
+
 export function isChunk(type: MessageType): boolean {
   return type.chunkOffsets.size > 0;
 }

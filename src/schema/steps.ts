@@ -107,6 +107,8 @@ export type Step =
       readonly none?: number;
     };
 
+export type StepOf<Op> = Extract<Step, { op: Op }>;
+
 /**
  * One value of a message, found without decoding it all. It needs `size` bytes, and `steps` to succeed; where the
  * fields are at fixed places, there are no steps and the result peeks at them.

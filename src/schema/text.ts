@@ -64,6 +64,11 @@ export function printable(text: string): string {
   });
 }
 
+/** "0x6000": a 16-bit value, such as an IPX socket. */
+export function hexWord(value: number): string {
+  return `0x${value.toString(16).padStart(4, "0")}`;
+}
+
 export function hexText(bytes: Uint8Array): string {
   let text = "";
   for (const byte of bytes) text += byte.toString(16).padStart(2, "0");

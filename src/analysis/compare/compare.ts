@@ -1,3 +1,4 @@
+import { requestsAnsweredBy } from "../../schema/model.js";
 import { buildTree, fieldsOf } from "../../schema/tree.js";
 import { type Compared, Kind } from "./kind.js";
 import type { Profile } from "./profile.js";
@@ -49,7 +50,7 @@ function reread({ role, frame, store, examples }: Kind, { type, name }: Kind): K
 function lookalike(known: Kind, candidates: ReadonlySet<Kind>): Kind | undefined {
   const { type, role } = known;
   const ids = Object.entries(type.schema.match ?? {});
-  const isAnswer = type.protocol.messages.some(({ schema }) => schema.response === type.name);
+  const isAnswer = requestsAnsweredBy(type).length > 0;
   const sharedIds = ({ values }: Kind): number => ids.filter(([name, value]) => values.get(name)?.has(value)).length;
   const fitting = [...candidates].filter(
     (each) =>

@@ -3,6 +3,7 @@
 import { counted } from "../../engine/events.js";
 import { isBroadcast } from "../../net/address.js";
 import { grouped } from "../../schema/grouped.js";
+import { hexWord } from "../../schema/text.js";
 import type { Roster } from "../roster.js";
 import type { Coverage, FrameCount, UnreadConversation } from "./coverage.js";
 
@@ -23,7 +24,7 @@ function listed(items: readonly string[]): string {
 /** "UDP 1502", "IPX socket 0xabcd" */
 function portText({ transport, server }: UnreadConversation): string {
   const isIp = transport === "tcp" || transport === "udp";
-  return `${transport.toUpperCase()} ${isIp ? server.port : `socket 0x${server.port.toString(16).padStart(4, "0")}`}`;
+  return `${transport.toUpperCase()} ${isIp ? server.port : `socket ${hexWord(server.port)}`}`;
 }
 
 function packetsText(count: number, transport: UnreadConversation["transport"]): string {

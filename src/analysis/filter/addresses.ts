@@ -1,3 +1,5 @@
+import { hostBytes } from "../../net/address.js";
+
 const MAX_REMEMBERED = 1024;
 const NODE = /^[\da-f]{2}([:.-]?[\da-f]{2}){5}$/i;
 
@@ -8,27 +10,17 @@ export function hexPairs(text: string): Uint8Array {
   return Uint8Array.from(text.match(/[\da-f]{2}/gi) ?? [], (pair) => Number.parseInt(pair, 16));
 }
 
-function parseIpv6(text: string): Uint8Array | undefined {
-  const url = `http://[${text}]`;
-  if (!URL.canParse(url)) return undefined;
-  const [head, tail = []] = new URL(url).hostname
-    .slice(1, -1)
-    .split("::")
-    .map((half) => half.split(":").filter(Boolean));
-  const groups = [...head, ...Array(8 - head.length - tail.length).fill(""), ...tail];
-  return hexPairs(groups.map((group) => group.padStart(4, "0")).join(""));
-}
-
 /** The 4, 16 or 6 bytes of an IPv4, IPv6 or Ethernet address. */
 export function parseAddressBytes(text: string): Uint8Array | undefined {
   if (/^\d+(\.\d+){3}$/.test(text)) {
     const parts = text.split(".").map(Number);
     return parts.every((part) => part < 256) ? Uint8Array.from(parts) : undefined;
   }
-  return NODE.test(text) ? hexPairs(text) : parseIpv6(text);
+  if (NODE.test(text)) return hexPairs(text);
+  return URL.canParse(`http://[${text}]`) ? hostBytes(text) : undefined;
 }
 
-/** The same for a field's value. A capture's few addresses come again and again, so they are parsed once. */
+/** For a field's value. A capture's few addresses come again and again, so they are parsed once. */
 export function cachedAddressBytes(address: string): Uint8Array {
   let bytes = remembered.get(address);
   if (!bytes) {

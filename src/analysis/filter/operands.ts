@@ -1,4 +1,5 @@
 // What can be made of a field before it is tested: a slice, a function of it, or its bits under a mask.
+import { joined } from "../../capture/joined.js";
 import { cachedAddressBytes } from "./addresses.js";
 import { FilterError } from "./errors.js";
 import { bytesOf, numberOf } from "./literals.js";
@@ -54,23 +55,15 @@ export function sliced(operand: Operand, token: Token): Operand {
       .flatMap((span) => characters.slice(...span))
       .join("");
   };
-  const sliceBytes = (bytes: Uint8Array): Uint8Array => joined(spansIn(bytes).map((span) => bytes.subarray(...span)));
+  const sliceBytes = (bytes: Uint8Array): Uint8Array => {
+    const parts = spansIn(bytes).map((span) => bytes.subarray(...span));
+    return parts.length === 1 ? parts[0] : joined(parts);
+  };
   return {
     ...derived(source, source.kind, source.kind === "text" ? sliceText : sliceBytes),
     isTrue: isNotEmpty,
     isOneByte: /^\[-?\w+(:1)?\]$/.test(token.text),
   };
-}
-
-function joined(parts: readonly Uint8Array[]): Uint8Array {
-  if (parts.length === 1) return parts[0];
-  const whole = new Uint8Array(parts.reduce((size, { length }) => size + length, 0));
-  let at = 0;
-  for (const part of parts) {
-    whole.set(part, at);
-    at += part.length;
-  }
-  return whole;
 }
 
 export function masked(operand: Operand, token: Token): Operand {

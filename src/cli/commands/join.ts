@@ -3,6 +3,7 @@ import { type Controls, ThorClientEnd, type ThorClientOptions } from "../../diss
 import type { Address } from "../../engine/live-end.js";
 import { PeerError } from "../../live/sockets.js";
 import { callUdp } from "../../live/udp.js";
+import { addressBytes } from "../../schema/addresses.js";
 import { defineCommand } from "../command.js";
 import { asUsage, liveOptions, optionalSeconds, parseAddress, positive, timeoutOption } from "../live/options.js";
 import { Saving } from "../live/saving.js";
@@ -13,7 +14,6 @@ import { tell, UsageError } from "../status.js";
 
 /** How long one way is tried before the other, where the port does not say whether it is a host's or a relay's. */
 const TRY_SECONDS = 1.5;
-const NODE = /^[\da-f]{2}(:[\da-f]{2}){5}$/i;
 
 type Way = Pick<ThorClientOptions, "relay" | "firstAnswerTimeout">;
 
@@ -86,7 +86,7 @@ export default defineCommand({
 
   async handler(argv): Promise<void> {
     const { node, socket, move, fire, say = [] } = argv;
-    if (node !== undefined && !NODE.test(node))
+    if (node !== undefined && addressBytes(node)?.length !== 6)
       throw new UsageError("--node takes six bytes, such as 7f:00:00:01:9d:47");
     if (socket !== undefined && socket !== (socket & 0xffff))
       throw new UsageError("--socket takes a number up to 0xffff");

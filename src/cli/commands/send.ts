@@ -2,6 +2,7 @@ import { SenderEnd } from "../../live/sender.js";
 import { callTcp } from "../../live/tcp.js";
 import { named, parseAssignments } from "../../live/typed-values.js";
 import { callUdp } from "../../live/udp.js";
+import { unknownType } from "../../schema/model.js";
 import { defineCommand } from "../command.js";
 import {
   asUsage,
@@ -21,7 +22,7 @@ import { UsageError } from "../status.js";
 /** Words that start with FIELD=VALUE are a message that the schema does not know. */
 function add(sender: SenderEnd, words: readonly string[]): void {
   const isRaw = words[0].includes("=");
-  const message = isRaw ? (sender.protocol.messages.at(-1)?.name ?? "") : words[0];
+  const message = isRaw ? unknownType(sender.protocol).name : words[0];
   sender.add(message, parseAssignments(words.slice(isRaw ? 0 : 1)));
 }
 

@@ -1,9 +1,9 @@
 import { decodeOne } from "../../engine/live-message.js";
 import { encoderOf } from "../../schema/encoder.js";
-import { type MessageType, messageType, type Protocol } from "../../schema/model.js";
+import { messageType, type Protocol, unknownType } from "../../schema/model.js";
 import { protocolNamed } from "../protocols.js";
 
-const NO_CHECKSUM = 0xffff;
+export const NO_CHECKSUM = 0xffff;
 /** The packet type that games use: a Packet Exchange Packet. */
 const EXCHANGE = 4;
 
@@ -38,7 +38,7 @@ export class IpxPackets {
   }
 
   data(source: IpxAddress, destination: IpxAddress, payload: Uint8Array): Uint8Array {
-    const type = this.protocol.messages.at(-1) as MessageType;
+    const type = unknownType(this.protocol);
     return encoderOf(type)({ checksum: NO_CHECKSUM, packetType: EXCHANGE, source, destination, payload });
   }
 }

@@ -1,6 +1,13 @@
 import type { Message } from "../../engine/events.js";
 import { encoderOf, encodeTransfer } from "../../schema/encoder.js";
-import { type Fields, type MessageType, messageType, type Protocol, type TransferType } from "../../schema/model.js";
+import {
+  type Fields,
+  type MessageType,
+  messageType,
+  type Protocol,
+  type TransferType,
+  unknownType,
+} from "../../schema/model.js";
 import { protocolNamed } from "../protocols.js";
 
 /** The real rate is not recorded. This is a classic Mac's. */
@@ -38,7 +45,7 @@ export class L4Messages {
     const { match, guess } = this.egg.schema.acknowledgement ?? {};
     return this.pinnedAcknowledgement
       ? this.encode(this.pinnedAcknowledgement, now)
-      : this.encode(this.protocol.messages.at(-1) as MessageType, now, { ...guess, ...match });
+      : this.encode(unknownType(this.protocol), now, { ...guess, ...match });
   }
 
   isAcknowledgement({ type, inferred }: Message): boolean {

@@ -1,12 +1,11 @@
 // Prints expressions as JavaScript. The message is `b[s .. e]`, steps are at `p` and stop at `end`, and `c` is the context.
-import { type Arithmetic, type Expression, fixedValue } from "../expression.js";
+import { type Arithmetic, type Expression, fixedValue, isWide } from "../expression.js";
 import { isWithin, rangeOfBits } from "../lower/ranges.js";
 import type { Field } from "../model.js";
 import type { IntegerType } from "../steps.js";
 
 export const variable = (field: Field): string => `v${field.id}`;
 
-const isWide = ({ kind }: Expression): boolean => kind === "int64" || kind === "uint64";
 const wrapped = ({ kind }: Expression, code: string): string =>
   `BigInt.${kind === "int64" ? "asIntN" : "asUintN"}(64, ${code})`;
 

@@ -4,12 +4,10 @@ import { type Expression, fieldsIn, fixedValue } from "../expression.js";
 import { generate } from "../generate.js";
 import { fixedSize, scalarSize } from "../lower/layout.js";
 import { type Field, type Protocol, RAW } from "../model.js";
-import { allSteps, expressionsOf, fieldsSetBy, MAX_VALUES, type ScalarType, type Step } from "../steps.js";
+import { allSteps, expressionsOf, fieldsSetBy, MAX_VALUES, type ScalarType, type Step, type StepOf } from "../steps.js";
 import { isUnicode } from "../text.js";
 import { Constants, ExpressionCode, integerCode, variable } from "./expression-code.js";
 import { READ_SCOPE } from "./runtime.js";
-
-type StepOf<Op> = Extract<Step, { op: Op }>;
 
 export interface Reading {
   /** The fields whose values are wanted, with the records around them. The others are stepped over. */

@@ -4,12 +4,11 @@ import { type Expression, fieldsIn, fixedValue, looksAhead, usesContext } from "
 import { generate } from "../generate.js";
 import { scalarRange } from "../lower/field-types.js";
 import type { Context, Field, Fields, MessageType } from "../model.js";
-import { allSteps, type Branch, expressionsOf, fieldsSetBy, type Step } from "../steps.js";
+import { allSteps, type Branch, expressionsOf, fieldsSetBy, type Step, type StepOf } from "../steps.js";
 import type { Draft } from "./draft.js";
 import { Constants, ExpressionCode, variable } from "./expression-code.js";
 import { READ_SCOPE } from "./runtime.js";
 
-type StepOf<Op> = Extract<Step, { op: Op }>;
 export type Write = (draft: Draft, values: Fields, context: Context, last: Uint8Array) => void;
 
 const slotOf = (field: Field): string => `slot${field.id}`;

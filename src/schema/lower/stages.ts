@@ -2,7 +2,7 @@
 import { SchemaError, type SchemaPath } from "../errors.js";
 import { replaced } from "../expression.js";
 import type { MessageType, Numbering, Payload, Remembering } from "../model.js";
-import type { Probe, Step } from "../steps.js";
+import type { Probe, Step, StepOf } from "../steps.js";
 import type { MessageSchema, PayloadSchema } from "../types.js";
 import type { Lowered } from "./lowered.js";
 import { arithmetic, asWhole, constant, HERE, PACKET_SIZE } from "./operations.js";
@@ -12,7 +12,7 @@ import { probeOf } from "./probes.js";
 import { ANY_32_BITS, isWithin } from "./ranges.js";
 
 /** The step of a field that is there always, or whenever bytes are left. */
-function spanOf(step: Step): Extract<Step, { op: "span" }> | undefined {
+function spanStepOf(step: Step): StepOf<"span"> | undefined {
   const inner = step.op === "choice" && step.branches.length === 1 ? step.branches[0].steps[0] : step;
   if (inner?.op !== "span") return undefined;
   const { optional, when, size } = inner.field.schema;
@@ -28,8 +28,8 @@ export function lowerPayload(
 ): Payload {
   const { scope, steps } = message;
   const field = scope.single(name, [...path, "field"]);
-  const index = steps.findIndex((step) => spanOf(step)?.field === field);
-  const extent = index >= 0 && field.shape === "bytes" ? spanOf(steps[index])?.extent : undefined;
+  const index = steps.findIndex((step) => spanStepOf(step)?.field === field);
+  const extent = index >= 0 && field.shape === "bytes" ? spanStepOf(steps[index])?.extent : undefined;
   if (extent?.kind !== "size")
     throw new SchemaError(
       [...path, "field"],

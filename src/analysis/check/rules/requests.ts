@@ -1,7 +1,7 @@
 import { type Moment, momentOf } from "../../../capture/frame.js";
 import { type Connection, counted, type Flow, type Message } from "../../../engine/events.js";
 import { isBroadcast } from "../../../net/address.js";
-import type { MessageType } from "../../../schema/model.js";
+import { type MessageType, requestsAnsweredBy } from "../../../schema/model.js";
 import { SlotCache } from "../../../schema/slot-cache.js";
 import { BoundedMap } from "../../bounded-map.js";
 import { lasted, type MutableMoment, setMoment } from "../../moments.js";
@@ -155,9 +155,7 @@ export const unansweredRequests: Rule = (report) => {
   return {
     messages(type): MessageHandler | undefined {
       const asked = type.schema.response ? byType.obtain(type) : undefined;
-      const answered = type.protocol.types
-        .filter(({ schema }) => schema.response === type.name)
-        .map((request) => byType.obtain(request));
+      const answered = requestsAnsweredBy(type).map((request) => byType.obtain(request));
       if (!asked && answered.length === 0) return undefined;
       return (message) => {
         let isAnswer = false;

@@ -1,6 +1,6 @@
 import type { Moment } from "../../../capture/frame.js";
 import { counted, type Flow, type Layer } from "../../../engine/events.js";
-import type { MessageType } from "../../../schema/model.js";
+import { type MessageType, requestsAnsweredBy } from "../../../schema/model.js";
 import { SlotCache } from "../../../schema/slot-cache.js";
 import { BoundedMap } from "../../bounded-map.js";
 import { type MutableMoment, secondsBetween, setMoment } from "../../moments.js";
@@ -74,7 +74,7 @@ class Voice {
 
 function promptingOf(type: MessageType): Prompting {
   if (type.schema.asksResend) return "asksResend";
-  return type.protocol.types.some(({ schema }) => schema.response === type.name) ? "response" : "unprompted";
+  return requestsAnsweredBy(type).length > 0 ? "response" : "unprompted";
 }
 
 /** An end that used to send steadily, or is asked for resends, and says nothing while its peer goes on. */

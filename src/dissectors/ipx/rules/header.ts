@@ -3,8 +3,9 @@ import { isType } from "../../../analysis/known-messages.js";
 import { readerOf } from "../../../schema/codec.js";
 import { memoize } from "../../../schema/memoize.js";
 import type { MessageType } from "../../../schema/model.js";
+import { hexWord } from "../../../schema/text.js";
+import { NO_CHECKSUM } from "../packets.js";
 
-const NO_CHECKSUM = 0xffff;
 const STRICT_RELAY = "A strict relay drops such packets.";
 
 const readersOf = memoize(({ fields }: MessageType) => ({
@@ -24,7 +25,7 @@ export const ipxHeader: Rule = (report) => {
       const network = read.from(bytes, start) || read.to(bytes, start);
       const subject = flow.src.host;
       if (checksum !== NO_CHECKSUM) {
-        const text = `node ${subject} sends IPX checksum 0x${checksum.toString(16).padStart(4, "0")}`;
+        const text = `node ${subject} sends IPX checksum ${hexWord(checksum)}`;
         report.add(moment, {
           code: "ipx-checksum",
           severity: "error",

@@ -1,9 +1,9 @@
 import type { Rule } from "../../../analysis/check/report.js";
+import { hexWord } from "../../../schema/text.js";
 import { netchan, SOCKET, SWAPPED_SOCKET } from "../schema.js";
 
 /** A DOS program that forgets that the open-socket call swaps bytes. */
 export const socketSwapped: Rule = (report) => {
-  const hex = (socket: number): string => `0x${socket.toString(16).padStart(4, "0")}`;
   return {
     connection(event): void {
       const { flow, state } = event;
@@ -15,7 +15,7 @@ export const socketSwapped: Rule = (report) => {
         severity: state === "unanswered" ? "error" : "note",
         about: flow.src,
         subject: flow.src.host,
-        text: `node ${flow.src.host} speaks netchan on socket ${hex(SWAPPED_SOCKET)}, which is ${hex(SOCKET)} with its bytes swapped`,
+        text: `node ${flow.src.host} speaks netchan on socket ${hexWord(SWAPPED_SOCKET)}, which is ${hexWord(SOCKET)} with its bytes swapped`,
         hint: "The open-socket call takes the socket big-endian. Swap its bytes before the call.",
       });
     },
