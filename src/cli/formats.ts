@@ -57,7 +57,7 @@ export async function openFormat(
   if (format === "csv") return new Csv(output.writer);
   const timeline = new Timeline(output.writer, {
     paint: await output.paint(argv.color),
-    roster: roster ?? (await loadRoster(argv.roster)),
+    roster: roster ?? loadRoster(argv.roster),
     times: timeColumn(argv.timeFormat ?? "u", start),
     showsTree: tree,
     showsHex: hex,

@@ -22,7 +22,7 @@ async function readProject(): Promise<Project> {
   const { isMap, isScalar, isSeq, LineCounter, parseDocument } = await import("yaml");
   const lineCounter = new LineCounter();
   const { decodeTextFile } = await import("../input/text-file.js");
-  const text = decodeTextFile(readSmallFile(PROJECT_FILE, MAX_SIZE), "utf-8");
+  const text = decodeTextFile(readSmallFile(PROJECT_FILE, MAX_SIZE));
   // In the failsafe schema every value is text, as a file's name is.
   const { contents, errors } = parseDocument(text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " "), {
     lineCounter,

@@ -34,6 +34,6 @@ export function loadPods(path: string): Pod[] {
   }
 }
 
-export async function loadRoster(path: string | undefined): Promise<Roster> {
+export function loadRoster(path: string | undefined): Roster {
   return path === undefined ? BASE_ROSTER : rosterOf(loadPods(path));
 }

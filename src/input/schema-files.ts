@@ -25,7 +25,7 @@ function readSchemaFile(path: string): Uint8Array {
 
 export async function readSchemaText(path: string): Promise<string> {
   const { decodeTextFile } = await import("./text-file.js");
-  return decodeTextFile(readSchemaFile(path), "utf-8");
+  return decodeTextFile(readSchemaFile(path));
 }
 
 /** The built-in schemas but those named in `without`, with the user's files applied in turn. */

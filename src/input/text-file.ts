@@ -1,6 +1,6 @@
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 
-/** A byte-order mark, as Windows editors write one, overrules `encoding`. */
-export function decodeTextFile(bytes: Uint8Array, encoding: "macintosh" | "utf-8"): string {
-  return legacyHookDecode(bytes, encoding);
+/** UTF-8, unless a byte-order mark says UTF-16, as in the files that PowerShell writes. */
+export function decodeTextFile(bytes: Uint8Array): string {
+  return legacyHookDecode(bytes, "utf-8");
 }

@@ -68,7 +68,7 @@ export function useWorkspace(project: Project, first: Opened, firstDraft: Draft)
   async function openFiles(files: readonly File[]): Promise<void> {
     if (files.length === 0) return;
     if (files.length === 1 && SCHEMA_FILE_NAME.test(files[0].name))
-      return edit(decodeTextFile(new Uint8Array(await files[0].arrayBuffer()), "utf-8"));
+      return edit(decodeTextFile(new Uint8Array(await files[0].arrayBuffer())));
     setNotice({ text: `Reading ${files.map(({ name }) => name).join(", ")}…` });
     if (await decode(droppedCapture(files, project), draft.applied)) setNotice(undefined);
   }

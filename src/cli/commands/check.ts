@@ -21,7 +21,7 @@ export default defineCommand({
 
   async handler(argv): Promise<void> {
     const output = new Output(argv.output);
-    const report = new Report(await loadRoster(argv.roster));
+    const report = new Report(loadRoster(argv.roster));
     const audience = new Audience(checkers(report, GAME_ANALYSES));
     audience.finish(
       await readCaptures(argv, {

@@ -50,7 +50,7 @@ export default defineCommand({
     const protocols = await protocolsOf(argv);
     const selection = await selectionOf(argv, protocols);
     const { filter, columns } = selection;
-    const roster = await loadRoster(argv.roster);
+    const roster = loadRoster(argv.roster);
     const format = await openFormat(argv, output, selection, roster);
     const meter = new CoverageMeter();
     const carriers = new Audience([meter]);

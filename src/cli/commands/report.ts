@@ -88,7 +88,8 @@ export default defineCommand({
 
   async handler(argv): Promise<void> {
     const output = new Output(argv.output);
-    const [protocols, roster, paths] = await Promise.all([protocolsOf(argv), loadRoster(argv.roster), pathsOf(argv)]);
+    const [protocols, paths] = await Promise.all([protocolsOf(argv), pathsOf(argv)]);
+    const roster = loadRoster(argv.roster);
     const selection = await selectionOf(argv, protocols);
     const excerpting = new Excerpting(selection);
     const { choice } = excerpting;

@@ -21,7 +21,7 @@ export default defineCommand({
 
   async handler(argv): Promise<void> {
     const output = new Output(argv.output);
-    const roster = await loadRoster(argv.roster);
+    const roster = loadRoster(argv.roster);
     const protocols = await protocolsOf(argv);
     const { filter, onStart } = await selectionOf(argv, protocols);
     const summariser = new Summariser(roster, GAME_ANALYSES, filter);

@@ -41,8 +41,7 @@ async function bytesUnlessCapture(path: string): Promise<Uint8Array | undefined>
 export async function readScript(source: string | Uint8Array, options: ScriptOptions = {}): Promise<Script> {
   const { protocols = builtInProtocols(), conversation } = options;
   const bytes = typeof source === "string" ? await bytesUnlessCapture(source) : source;
-  if (bytes && !isCapture(bytes))
-    return scriptOfJson(decodeTextFile(bytes, "utf-8"), protocols, conversation, options.udp);
+  if (bytes && !isCapture(bytes)) return scriptOfJson(decodeTextFile(bytes), protocols, conversation, options.udp);
   const script = new CaptureScript(protocols, conversation);
   for await (const event of readCapture(bytes ?? source, { protocols, hops: true })) {
     if (event.kind === "finding" && event.code === "capture-cut") options.onCut?.(event.text);

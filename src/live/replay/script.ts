@@ -105,15 +105,14 @@ export class Drafts<Content> {
     if (draft && (state === "closed" || state === "reset")) draft.ending ??= { ...sighting, closing: state };
   }
 
-  add(sighting: Sighting, content: Content, size: number): Draft<Content> | undefined {
+  add(sighting: Sighting, content: Content, size: number): void {
     const draft = this.of(sighting) ?? this.begin(sighting, undefined);
-    if (!draft) return undefined;
+    if (!draft) return;
     const { src, dst, at, place } = sighting;
     if (draft.items.push({ src, dst, at, place, content }) === 1) this.spoken.push(draft);
     draft.size += size;
     this.bytes += size;
     this.countPacket();
-    return draft;
   }
 
   /** The conversation with the most bytes, which in a session of many is the one in which something happened. */

@@ -51,11 +51,9 @@ export default defineCommand({
   async handler(argv): Promise<void> {
     await protocolsOf(argv);
     const output = new Output(argv.output);
-    const [egg, roster, paint] = await Promise.all([
-      loadEgg(argv.file),
-      loadRoster(argv.roster),
-      output.paint(argv.color),
-    ]);
+    const egg = await loadEgg(argv.file);
+    const roster = loadRoster(argv.roster);
+    const paint = await output.paint(argv.color);
     tellEncoding(egg);
     const lines = argv.all ? wholeEggLines(egg.ini, paint) : missionLines(egg.ini, roster, paint);
     if (argv.format === "json") writeJson(output.writer, egg);
