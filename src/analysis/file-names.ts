@@ -15,7 +15,10 @@ export function namePart(text: string): string {
     .replace(/^[.-]+|[.-]+$/g, "");
 }
 
-/** Such as `20270102-163105_200.0.0.113_cavern_freeforall_frame37`. `ordinal` counts the files that one frame ends. */
+/**
+ * A file name without its extension, such as `20270102-163105_200.0.0.113_cavern_freeforall_frame37`. `ordinal` tells
+ * apart files that end in the same frame.
+ */
 export function transferStem(
   transfer: Transfer,
   ordinal = 1,

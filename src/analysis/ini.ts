@@ -4,7 +4,7 @@ import { decodeText } from "../schema/text.js";
 import type { Encoding } from "../schema/types.js";
 
 export const LINE_END = /\r\n|[\r\n\0]/g;
-/** So much of a line is enough for a name or a setting. Longer lines hold bulk, such as bitmaps. */
+/** A name or a setting fits in this many bytes. Longer lines hold bulk data, such as bitmaps. */
 export const SHORT_LINE = 256;
 
 const [NUL, TAB, LF, CR, SPACE, OPENING_BRACKET] = [..."\0\t\n\r ["].map((character) => character.charCodeAt(0));
@@ -14,7 +14,7 @@ const COMMENT = /^(?:[;#]|\/\/)/;
 const HEADING_WITH_COMMENT = /^\[(.*?)\]\s*(?:[;#]|\/\/)/;
 const HEADING = /^\[(.*)\]/s;
 
-// Node's is memchr, and ten times as fast on the long lines of bitmap data.
+// Where Node's Buffer exists, its indexOf is used: it is ten times as fast on the long lines of bitmap data.
 const { indexOf } = ((globalThis as { Buffer?: { prototype: Uint8Array } }).Buffer ?? Uint8Array).prototype;
 
 /** The line's text is `bytes[start .. end]`, and its line end is `bytes[end .. next]`. */
@@ -72,7 +72,7 @@ export class Ini {
     for (let start = section?.first.start ?? this.start; start < bytes.length; number++) {
       let end = bytes.length;
       for (let n = 0; n < nextEnds.length; n++) {
-        // Unsigned, "not found" is past any end.
+        // `>>> 0` turns -1, for "not found", into a position past any end.
         if (nextEnds[n] < start) nextEnds[n] = indexOf.call(bytes, LINE_END_BYTES[n], start) >>> 0;
         end = Math.min(end, nextEnds[n]);
       }

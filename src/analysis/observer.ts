@@ -7,7 +7,10 @@ export type MessageHandler = (message: Message) => void;
 
 /** Watches a capture. It must not keep an event's bytes. */
 export interface Observer extends Pick<Taps, "arp" | "addressed" | "link"> {
-  /** Asked once for each type, so that a message costs nothing to those who do not want it. */
+  /**
+   * Called once for each message type. Return undefined for a type that is of no interest, and its messages cost
+   * nothing.
+   */
   readonly messages?: (type: MessageType) => MessageHandler | undefined;
   readonly connection?: (connection: Connection) => void;
   readonly transfer?: (transfer: Transfer) => void;

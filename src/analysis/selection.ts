@@ -8,7 +8,7 @@ export interface Selection {
   readonly filter: Filter | undefined;
   /** The part of the filter that is about time. */
   readonly isInRange?: Filter;
-  /** It asks only for what every frame has, such as its time and addresses, so it can be given frames too. */
+  /** The filter uses only fields that every frame has, such as time and addresses, so it can test bare frames too. */
   readonly isAboutFrames?: boolean;
 }
 

@@ -5,7 +5,9 @@ import { findValues } from "./ini.js";
 
 const MAX_RANGES_NAMED = 20;
 
-/** The start of a text file. Past a hole nothing says which section a line is in, and the line before it may be cut. */
+/**
+ * A text file up to the last whole line before its first hole. Past a hole, nothing says which section a line is in.
+ */
 export function wholeLinesOf({ data, missing }: Transfer): Uint8Array {
   if (missing.length === 0) return data;
   const isLineEnd = (byte: number): boolean => byte === 0 || byte === 10 || byte === 13;

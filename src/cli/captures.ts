@@ -63,6 +63,7 @@ export interface Reading extends Omit<DecoderOptions, "lendsBytes"> {
   readonly afterChunk?: () => Promise<void> | void;
   /** Lines appear on the output while the capture is read, so a progress bar cannot share its terminal. */
   readonly isStreaming?: boolean;
+  /** Stops waiting for missing frames as soon as live input pauses, so that lines appear without delay. */
   readonly isImpatient?: boolean;
   /** Takes each source, and returns what to read in its place. */
   readonly keep?: (source: NamedSource) => NamedSource;
@@ -87,7 +88,7 @@ function tellOfDumpcap({ remarks, dropped }: Dumpcap, decoder: CaptureDecoder): 
   raiseStatus(EXIT.notWhole);
 }
 
-/** The file that is still being written starts last, or has no frame yet. */
+/** The file that `--follow` follows: the one whose first frame is the latest, or that has no frame yet. */
 async function newestOf(paths: readonly string[]): Promise<string | undefined> {
   let newest = { path: paths[0], start: Number.NEGATIVE_INFINITY };
   for (const path of paths.length > 1 ? paths : []) {

@@ -1,7 +1,7 @@
 import { Chalk } from "chalk";
 import type { Paint, Style } from "../output/paint.js";
 
-// Whether to colour is already decided, and the 16 basic colours follow the user's theme.
+// Level 1 is the 16 basic colours, which follow the user's theme. `Output.paint` has already decided to use colour.
 const chalk = new Chalk({ level: 1 });
 
 const STYLES: Record<Style, (text: string) => string> = {

@@ -10,7 +10,7 @@ import type { ColorChoice, Output } from "./output.js";
 import type { CommandSelection } from "./selection.js";
 import { loadRoster } from "./text-files.js";
 
-/** How long a live timeline keeps a count to itself. */
+/** How long a live timeline may hold back folded messages before it prints their count. */
 const MAX_FOLD_MS = 5000;
 
 export interface FormatArguments {

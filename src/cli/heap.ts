@@ -5,7 +5,7 @@ import type { Session } from "node:inspector";
 
 const COLLECT_FROM = 112 << 20;
 const MAKE_ROOM_FROM = 88 << 20;
-/** Where a collection cannot get below that, the next waits for this much growth. */
+/** If the process is still above the threshold after a collection, the next one waits for this much growth. */
 const MIN_GROWTH = 8 << 20;
 /** Asking for the resident size takes as long as decoding a hundred frames. */
 const CHECK_EVERY_MS = 4;
@@ -18,7 +18,7 @@ async function collectGarbage(): Promise<void> {
     session = new (await import("node:inspector")).Session();
     session.connect();
   }
-  // The answer comes by a task that does not keep the process alive, so a timer does.
+  // The inspector's answer does not keep the process alive, so a timer does until it comes.
   const timer = setInterval(() => undefined, 1000);
   await new Promise((resolve) => session?.post("HeapProfiler.collectGarbage", resolve));
   clearInterval(timer);

@@ -32,7 +32,7 @@ function followLinks(path: string): string {
   return target;
 }
 
-/** Files that are not finished, and go if the process ends now. */
+/** Temporary files that `finish` has not renamed yet. They are removed if the process ends first. */
 const drafts = new Set<OutputFile>();
 process.once("exit", () => {
   for (const draft of drafts) draft.discard();

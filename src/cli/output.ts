@@ -29,7 +29,7 @@ export const reportOptions = {
 } as const;
 
 export function isTerminal(fd: 0 | 1 | 2): boolean {
-  // Asking the stream first would make a pipe non-blocking.
+  // fstat comes first, because touching `process.stdout` makes a pipe non-blocking.
   return fstatSync(fd).isCharacterDevice() && process[STREAMS[fd]].isTTY === true;
 }
 

@@ -35,7 +35,7 @@ function statOf(path: string): Stats | undefined {
   }
 }
 
-/** Node would make a file of that name, which Explorer cannot delete. */
+/** Windows' NUL. Node would create a real file of that name, which Explorer cannot delete. */
 export function isNullDevice(path: string): boolean {
   return process.platform === "win32" && /(^|[\\/])nul:?$/i.test(path);
 }
@@ -47,7 +47,10 @@ export function isStream(path: string): boolean {
   return stats !== undefined && !stats.isFile() && !stats.isDirectory();
 }
 
-/** A word that is no file is often part of another argument, and the result without it would mislead. */
+/**
+ * Refuses the whole command if one of several captures is missing. Such a word is often a piece of an unquoted filter,
+ * or an output without its -o, and a result that ignored it would mislead.
+ */
 export function refuseMissing(paths: readonly string[]): void {
   for (const [index, path] of paths.entries()) {
     const stats = statOf(path);

@@ -21,7 +21,8 @@ async function parseAndRun(commands: readonly Command[], words: readonly string[
   const chosen = commands.find(({ command }) => String(command).split(" ")[0] === words[0]);
   if (!chosen && words[0]?.includes(".") && existsSync(words[0]))
     throw new UsageError(`name a command first, such as: podwire decode ${words[0]}`);
-  // For a named command yargs lays out the help on every run, which takes longer than a small capture does.
+  // yargs lays out a named command's help on every run, which takes longer than decoding a small capture. It does not
+  // for a default command, so the chosen one is registered as the default.
   const asDefault =
     chosen && String(chosen.command).includes(" ") && !words.some((word) => word === "--help" || word === "-h");
   const parser = yargs(words.slice(asDefault ? 1 : 0).map((word) => (word === "-" ? STANDARD_INPUT : word)))

@@ -1,6 +1,6 @@
 import { EXIT } from "./status.js";
 
-/** The last two are a closed terminal window, and Ctrl-Break on Windows. */
+/** SIGHUP is a closed terminal window, and SIGBREAK is Ctrl-Break on Windows. */
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"] as const;
 
 /** Runs `work` with a signal that the first Ctrl-C aborts. A second one ends the process. */

@@ -15,7 +15,7 @@ export function raiseStatus(status: number): void {
 
 /** Says something on standard error. */
 export function tell(text: string): void {
-  // The start of the line is cleared of any progress bar.
+  // On a terminal, the escape code first clears any progress bar from the line.
   process.stderr.write(`${process.stderr.isTTY ? "\r\x1b[K" : ""}podwire: ${printable(text)}\n`);
 }
 

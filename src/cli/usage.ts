@@ -1,4 +1,4 @@
-// Puts right what yargs leaves open, and says its complaints in the user's terms.
+// Checks that yargs lacks, and plainer wording for its errors.
 import type { FallbackCompletionFunction } from "yargs";
 import { isSameFile } from "./paths.js";
 

@@ -1,4 +1,4 @@
-// Apart from the list of schemas, so that decoding needs none of the checks.
+// This list is kept apart from that in protocols.ts, so that decoding does not load the checks.
 import type { GameAnalysis } from "../analysis/game-analysis.js";
 import { ipxAnalysis } from "./ipx/analysis.js";
 import { l4Analysis } from "./l4/analysis.js";

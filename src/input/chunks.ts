@@ -14,7 +14,7 @@ export interface ChunkOptions {
   readonly onProgress?: (rawBytesRead: number) => void;
 }
 
-/** It may pause, and it can be read only once. */
+/** Whether the source is a pipe, a device or a stream: one that may pause, and can be read only once. */
 export function isLive(source: CaptureSource): boolean {
   if (typeof source !== "string") return !(source instanceof Uint8Array);
   try {

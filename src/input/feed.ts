@@ -6,7 +6,10 @@ import type { CaptureDecoder } from "../engine/capture-decoder.js";
 import { type CaptureSource, type ChunkOptions, isLive, readChunks } from "./chunks.js";
 import { PAUSE_MS, withPauses } from "./pauses.js";
 
-/** A stored capture that pauses in a pipe has more to come, so its quiet counts only after this long. */
+/**
+ * When old frames come through a pipe, a pause is the writer's and not the wire's. The decoder is told of it only after
+ * this long.
+ */
 const STORED_IDLE_MS = 10_000;
 const MAX_CLOCK_SKEW_SECONDS = 600;
 const MAX_CHUNKS_AFTER_ABORT = 16;
@@ -30,7 +33,7 @@ export interface FeedOptions extends Pick<ChunkOptions, "lendsBytes"> {
   readonly onUnreadable?: (error: CaptureError) => void;
 }
 
-/** Ends the reading from inside a file, whose last record then does not count as cut. */
+/** Thrown to stop in the middle of a file, so that its unfinished last record is not reported as cut. */
 class Aborted extends Error {}
 
 function isRecent({ time }: Moment): boolean {

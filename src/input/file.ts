@@ -21,7 +21,7 @@ export function fileError(error: unknown): unknown {
   return code ? unreadable(CAUSES[code] ?? `cannot be read (${message})`) : error;
 }
 
-/** Known by its name, because looking at one uses up its connection. */
+/** A named pipe is recognised by its path, because calling stat on one uses up its only connection. */
 export function isWindowsPipe(path: string): boolean {
   return path.startsWith("\\\\.\\pipe\\");
 }

@@ -29,7 +29,7 @@ export class Driver {
     private readonly transmit: (outgoing: Outgoing) => void,
     private readonly onOutcome: (outcome: Outcome) => void,
   ) {
-    // Not at once, because the request may come from a callback in the middle of a turn.
+    // The poll is deferred, because the request may come from a callback while the end is still being polled.
     end.requestPoll = () => queueMicrotask(() => this.act());
   }
 
@@ -44,7 +44,7 @@ export class Driver {
     if (outcome) this.finish(outcome);
   }
 
-  /** Also for when the socket fails, and the end has no say. */
+  /** Also called directly when the socket fails, without asking the end. */
   finish(outcome: Outcome): void {
     if (this.isDone) return;
     this.isDone = true;

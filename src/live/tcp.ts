@@ -7,7 +7,7 @@ import { addressOf, type ListenAddress, type Listener, type LiveOptions, onAbort
 import { dial, listenTcp, onLeaving, remoteOf, reset } from "./tcp-socket.js";
 import { Wiretap } from "./wiretap.js";
 
-/** After an end is done, how long its peer has to close too, and to take more of what is still unsent. */
+/** After an end is done, its peer has LINGER_MS to close too, and STALL_MS to read more of what is still unsent. */
 const [LINGER_MS, STALL_MS] = [500, 10_000];
 
 export interface CallOptions extends LiveOptions {
@@ -49,7 +49,7 @@ function converse(
   const transmit = ({ bytes }: Outgoing): void => {
     if (!socket.writable) return;
     end.isCongested = !socket.write(bytes);
-    // A caller that does not read its answers is not heard either, so that they cannot pile up.
+    // Stop reading from a caller that does not read its answers, so that those cannot pile up in memory.
     if (end.isCongested && side === ANSWERER) socket.pause();
     tapped.data(side, bytes);
   };

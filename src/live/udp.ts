@@ -33,7 +33,7 @@ function run(socket: Socket, end: End, called: Address | undefined, options: Udp
   let failure: string | undefined;
   let lastSent = Promise.resolve();
 
-  // To a listener, a peer that cannot be reached is only a silent one.
+  // A listener ignores errors: one peer that cannot be reached must not end it for the others.
   const onError = (error: Error | null): void => {
     if (!error || !called) return;
     failure ??= problemOf(error);
@@ -53,7 +53,7 @@ function run(socket: Socket, end: End, called: Address | undefined, options: Udp
 
   socket.on("error", onError);
   socket.on("message", (bytes, sender) => {
-    // Such a sender cannot be answered.
+    // Nothing can be sent to port 0, so its datagrams are ignored.
     if (sender.port === 0) return;
     const from = { host: sender.address, port: sender.port };
     peer ??= from;

@@ -22,9 +22,13 @@ export const MAX_MESSAGE_SIZE = 1 << 20;
 /** Answers of `Codec.frame`: the bytes so far do not show where the message ends, or no message starts there. */
 export const [NEED_MORE, INVALID] = [0, -1];
 
-/** The evidence of a known message that at least 4 bytes identify. A lesser one, or a typical header, gives 1. */
+/**
+ * The score in `evidenceAt` of a known message that at least 4 bytes identify. One that fewer bytes identify scores 1,
+ * and a typical header adds 1.
+ */
 export const DISTINCTIVE = 3;
 
+/** The score of a message of this type, by how many bytes its conditions test. */
 export function weightOf({ conditions }: MessageType): number {
   const nodes = conditions.flatMap(({ result }) => nodesIn(result));
   const peeks = new Map(nodes.flatMap((node) => (node.op === "peek" ? [[fixedValue(node.at), node.type.size]] : [])));

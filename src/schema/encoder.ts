@@ -19,7 +19,7 @@ import { buildTree, leavesOf } from "./tree.js";
 const MAX_PASSES = 64;
 
 export interface EncodeOptions {
-  /** That of the decoded message, if its layout depends on its conversation. */
+  /** The decoded message's context, needed if its layout depends on its conversation. */
   readonly context?: Context;
   /** Whether a length, count or checksum that is given may be out of date, and is to be put right. */
   readonly isStale?: (field: Field) => boolean;
@@ -27,7 +27,10 @@ export interface EncodeOptions {
 
 export type Encode = (values?: Fields, options?: EncodeOptions) => Uint8Array;
 
-/** Whether the bytes themselves say where it ends, so that some values cannot be written. */
+/**
+ * Whether its end depends on its content, as with a terminator. Some values then cannot be written, so the encoder
+ * reads its result back.
+ */
 function isDelimited(step: Step): boolean {
   if (step.op === "list" && step.repeat.kind !== "count") return true;
   return (step.op === "span" && step.extent.kind === "until") || expressionsOf(step).some(looksAhead);

@@ -8,7 +8,7 @@ import type { MessageSchema, MessagesSchema, ProtocolSchema } from "./types.js";
 
 /** Filters, Wireshark or the schema language have these names already. */
 const RESERVED_NAMES = ["frame", "ip", "ipv6", "tcp", "udp", "ipxtunnel"];
-/** What the messages of a protocol rest on. */
+/** Keys that a user's additions may not change, because the protocol's existing messages depend on them. */
 const FIXED_KEYS = [
   ...([
     "endian",
@@ -104,7 +104,7 @@ function withVariantsNarrowed({ transfers = [] }: ProtocolSchema, entry: Protoco
 
 function extended(known: ProtocolSchema, entry: ProtocolEntry): ProtocolSchema {
   const { name } = known;
-  // A protocol that is no more than a port can still become anything.
+  // A protocol that has only its ports so far has nothing to keep, so the entry may set any key.
   const isBare = known.messages.length === 0 && !known.header && !known.items;
   const base = isBare ? newProtocol({ ...known, ...entry, messages: [], transfers: [], on: known.on } as never) : known;
   const foreign = Object.keys(entry.on ?? {}).find((table) => !isBare && !base.on[table]);

@@ -84,7 +84,7 @@ export interface Payload {
 export interface Fragments {
   readonly id: readonly Probe[];
   readonly index: Probe;
-  /** Gives 0 in a piece that does not tell. */
+  /** The number of pieces, or 0 in a piece that does not say. */
   readonly count: Probe;
   /** Reads the joined payload, with the last piece as its carrier. */
   readonly whole: MessageType;
@@ -174,7 +174,7 @@ export interface Protocol extends Envelope {
   readonly id: number;
   readonly name: string;
   readonly schema: ProtocolSchema;
-  /** The schema, or for items its `items`. */
+  /** The part of the schema that describes these messages: all of it, or for items its `items`. */
   readonly own: MessagesSchema;
   /** The client's name and the server's. */
   readonly roles: readonly [string, string];

@@ -1,6 +1,9 @@
 const SLOTS = 1024;
 
-/** Remembers a value for each of the flows or message types that are busy now. It is several times faster than a Map. */
+/**
+ * A cache by `id`, for flows or message types, several times faster than a Map. Keys whose IDs share a slot evict each
+ * other, and `compute` then runs again, so state that must last belongs in a Map behind it.
+ */
 export class SlotCache<Key extends { readonly id: number }, Value> {
   private readonly keys = new Array<Key | undefined>(SLOTS).fill(undefined);
   private readonly values = new Array<Value | undefined>(SLOTS).fill(undefined);

@@ -11,14 +11,15 @@ const MAX_FRAMES_LISTED = 20;
 const MAX_SUBJECTS_PER_CODE = 20;
 const SEVERITIES: readonly Severity[] = ["error", "warning", "note"];
 
+/** What a rule has found. The report merges those with the same code, severity and subject into one entry. */
 export interface Sighting {
   readonly code: string;
   readonly severity: Severity;
-  /** The machine at fault, or the one that suffers. */
+  /** The machine that the finding concerns. The report page marks it in that machine's lane. */
   readonly about?: Pick<Endpoint, "host"> & Partial<Pick<Endpoint, "text">>;
   /** Findings of one code and severity with one subject are one entry. By default it is the address in `about`. */
   readonly subject?: string;
-  /** The codes of more general findings about the same machine, which this one says better. */
+  /** The codes of more general findings about the same machine, which are left out in favour of this one. */
   readonly replaces?: readonly string[];
   readonly text: string;
   readonly hint: string;
@@ -103,7 +104,7 @@ export class Report {
   private isReplaced(entry: Entry): boolean {
     const { code, about } = entry;
     if (!about) return false;
-    // A finding may replace a general one of its own code, but not itself or its like.
+    // A game's rule may replace a general finding with the same code. Two such replacements must not cancel each other.
     const isSpecific = this.replacing.get(entry)?.includes(code);
     return [...this.replacing].some(
       ([better, codes]) =>

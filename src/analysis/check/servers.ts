@@ -11,6 +11,7 @@ export class Servers implements Observer {
   private readonly addresses = new BoundedMap((_: string) => true);
   private readonly learnSender = new SlotCache(({ src }: Flow) => this.addresses.obtain(src.text));
 
+  /** Whether the sender of this flow is a known server. */
   isSender({ src }: Flow): boolean {
     return this.addresses.has(src.text);
   }

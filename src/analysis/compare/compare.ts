@@ -40,6 +40,7 @@ function fieldDifferences(first: Kind, second: Kind, readAs?: boolean): Differen
   });
 }
 
+/** Decodes the examples of an unknown kind with a known message's layout, so that their fields can be compared. */
 function reread({ role, frame, store, examples }: Kind, { type, name }: Kind): Kind {
   const kind = new Kind(role, type, name, frame, { digest: store.digest, charge: () => undefined });
   for (const example of examples) kind.add(fieldsOf(buildTree({ ...example, type }).nodes));

@@ -13,7 +13,7 @@ const COST = { kind: 500, field: 250, value: 40 };
 
 export type Compared = number | string;
 
-/** What a capture's kinds share. */
+/** The capture's profile, as its kinds use it: to hash long values, and to keep their memory within one limit. */
 export interface Store {
   digest(bytes: Uint8Array): string;
   /** Counts bytes that are kept. It throws past a limit. */

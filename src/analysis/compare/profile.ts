@@ -6,7 +6,7 @@ import { identityOf } from "../discover/traffic/groups.js";
 import type { MessageHandler, Observer } from "../observer.js";
 import { Kind, type Store } from "./kind.js";
 
-/** What is kept of one capture. */
+/** The most bytes of values and examples that are kept for one capture. */
 const MAX_KEPT = 9 << 20;
 const EXAMPLE_COST = 300;
 const DIGEST_COST = 120;

@@ -1,6 +1,8 @@
 import type { CaptureEvent } from "../../engine/events.js";
 
-/** Enough to meet every way in which an excerpt can fail, in a few megabytes. */
+/**
+ * Only this many messages are checked, to bound the memory. An excerpt that lacks context nearly always fails sooner.
+ */
 const MAX_FINGERPRINTS = 1 << 16;
 
 const float = new DataView(new ArrayBuffer(8));
@@ -28,7 +30,7 @@ export function mixValue(hash: number, value: unknown): number {
   return mixed;
 }
 
-/** Undefined for what an excerpt need not give back exactly: all but whole messages and files. */
+/** Only whole messages and whole files must come out of an excerpt unchanged, so other events have no fingerprint. */
 function fingerprintOf(event: CaptureEvent): number | undefined {
   if (event.kind === "transfer" && event.complete) return mixValue(0, [event.src, event.dst, event.data]);
   if (event.kind !== "message" || event.missing > 0) return undefined;

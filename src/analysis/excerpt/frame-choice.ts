@@ -13,7 +13,7 @@ const HANDSHAKE = 3;
 const MAX_MESSAGE_PACKETS = 4096;
 const MAX_OPENING_FRAMES = 256;
 
-/** What is remembered of one direction. */
+/** The frames of one direction that a later chosen message may need in order to be decoded. */
 class FlowNotes {
   lastMessage = 0;
   /** The frame of the message before an unfinished file. */
@@ -27,7 +27,10 @@ class FlowNotes {
 export class FrameChoice {
   /** The frames that hold the chosen messages. */
   readonly frames: FrameSet;
-  /** More that may be needed to decode them: their openings, and what went both ways just before them. */
+  /**
+   * Frames that are added if the chosen ones do not decode alone: each conversation's opening, and the frames in both
+   * directions just before each chosen message.
+   */
   readonly context = new FrameSet();
   /** The conversations that they belong to, by FrameHistory's numbers. */
   readonly conversations = new Set<number>();
@@ -39,7 +42,10 @@ export class FrameChoice {
   /** Frames that match, of conversations that were not yet recognised. */
   private readonly matching = new FrameSet();
   private readonly flows = new WeakMap<Flow, FlowNotes>();
-  /** A frame's events come before its packet is seen here, so the work on them waits. */
+  /**
+   * The decoder gives a frame's events before it calls `onPacket`, so work that needs the frame in `history` waits
+   * here.
+   */
   private readonly pending: (() => void)[] = [];
 
   constructor(readonly selection: Selection) {

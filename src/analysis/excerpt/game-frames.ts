@@ -5,7 +5,9 @@ import { FrameSet } from "./frame-set.js";
 const MAX_UNDECIDED_FRAMES = 1024;
 const MAX_UNDECIDED = 16_384;
 
-/** Gathers the frames of the conversations that carry a protocol, with those from before it was recognised. */
+/**
+ * Gathers the frames of the conversations that carry a known protocol, including those from before it was recognised.
+ */
 export class GameFrames {
   readonly frames = new FrameSet();
   private readonly undecided = new Map<Owner, number[]>();

@@ -11,7 +11,7 @@ import type { FilterField } from "./values.js";
 import { alternateName, tunnelName } from "./wireshark-names.js";
 
 export interface FilterContext extends TimeContext {
-  /** Without it, a field such as `frame.len` is refused. The decoder must add every frame to it. */
+  /** Facts about each frame, which the decoder fills in. Without a log, a field such as `frame.len` is refused. */
   readonly frameLog?: FrameLog;
   /** The events include frames. */
   readonly hasFrameEvents?: boolean;

@@ -18,7 +18,7 @@ export async function patternEngineFor(filter = ""): Promise<PatternEngine | und
   return /matches|~/i.test(filter) ? (await import("re2js")).RE2JS : undefined;
 }
 
-/** Valid until the next call. */
+/** The bytes as RE2 must see them (see HIGH_BYTE_OFFSET). The result is valid until the next call. */
 function subjectOf(bytes: Uint8Array): Uint8Array {
   let size = bytes.length;
   for (let at = 0; at < bytes.length; at++) size += bytes[at] >> 7;

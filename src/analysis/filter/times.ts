@@ -11,7 +11,7 @@ const DAY_MS = 86_400_000;
 const LOOK_BACK_MS = 6 * 3_600_000;
 /** A number of seconds past this, in 1973, counts from 1970 and not from the start of the capture. */
 export const EARLIEST_EPOCH = 1e8;
-/** The timeline cuts off what follows these. */
+/** The timeline shows this many decimals, so a time copied from it stands for a whole microsecond. */
 const SHOWN_DECIMALS = 6;
 
 const DECIMAL = /^(-?)(?=\.?\d)(\d*)(?:\.(\d*))?$/;

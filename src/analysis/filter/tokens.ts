@@ -4,7 +4,7 @@ export interface Token {
   readonly kind: "symbol" | "word" | "string" | "slice" | "end";
   /** A word that stands for a symbol, such as "and", is given as the symbol. */
   readonly text: string;
-  /** Of a string. */
+  /** A string's bytes, which `\xff` and the like can set directly. */
   readonly bytes?: Uint8Array;
   readonly position: number;
 }

@@ -28,7 +28,7 @@ export interface Operand {
   readonly isTrue?: (value: never) => boolean;
   /** It is a slice of one byte, which can be read as a number too. */
   readonly isOneByte?: boolean;
-  /** Fields that have its name in the schema, but another kind of value, and so another name in a filter. */
+  /** The filter names of fields that share its name in the schema but have another type, such as `game.value_text`. */
   readonly namesakes?: readonly string[];
   /** Why `len` is refused, where Wireshark would give another length. */
   readonly lacksLength?: string;

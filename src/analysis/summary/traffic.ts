@@ -64,7 +64,8 @@ export class Traffic implements Observer {
     this.ends.get(flow);
     const { src, dst } = isForward ? flow : flow.reverse;
     const fresh = { protocol, src: src.host, dst: dst.text, firstFrame: frame, states: {} };
-    // When it was joined, only the first speaker was known. By its end, its messages have shown the client.
+    // A connection that was open before the capture began is first listed with its first speaker as the client. If its
+    // messages have since shown the opposite, the entry is turned round.
     const mistaken = state === "ended" ? this.pairs.get(backward) : undefined;
     const isTurned = mistaken?.states.joined === 1 && Object.keys(mistaken.states).length === 1;
     if (isTurned) this.pairs.delete(backward);

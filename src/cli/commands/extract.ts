@@ -18,6 +18,7 @@ import { selectionOf, selectionOptions } from "../selection.js";
 import { attempt, EXIT, explained, raiseStatus, tell, UsageError } from "../status.js";
 
 const MAX_FINDINGS_TOLD = 10;
+/** A gap of this many bytes could hide a whole chunk, and with it a whole small file. */
 const SMALLEST_CHUNK = 512;
 
 /** Tells of the faults that bear on the files: one that could hide or falsify a chunk makes the result not whole. */

@@ -15,6 +15,7 @@ import { tell, UsageError } from "../status.js";
 /** How long one way is tried before the other, where the port does not say whether it is a host's or a relay's. */
 const TRY_SECONDS = 1.5;
 
+/** A way to reach the host: straight on UDP, or through a DOSBox relay. */
 type Way = Pick<ThorClientOptions, "relay" | "firstAnswerTimeout">;
 
 function obey(client: ThorClientEnd, line: string): void {

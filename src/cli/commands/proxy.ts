@@ -15,7 +15,7 @@ import { type Rule, ruleOf, ruleOptions } from "./proxy/rule.js";
 
 const isThisMachine = (host: string): boolean => ["localhost", LOOPBACK, "0.0.0.0", "::1", "::"].includes(host);
 
-/** Applies the rule, and says what it does. A deed that only repeats the last one of its kind is counted instead. */
+/** Applies the rule, and says what it does. A line that would repeat the last one for that message type is left out. */
 function narrated(rule: Rule, matches: (message: Message) => boolean): Editing & { total(): string } {
   const lastLines = new Map<string, string>();
   let count = 0;

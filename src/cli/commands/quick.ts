@@ -4,5 +4,8 @@ import decode from "./decode.js";
 import extract from "./extract.js";
 import summary from "./summary.js";
 
-/** The launcher lists these too. */
+/**
+ * The commands of the small bundle. launcher.ts repeats their names, because it must choose a bundle before loading
+ * any.
+ */
 export const QUICK_COMMANDS: readonly Command[] = [decode, extract, check, summary];

@@ -22,7 +22,7 @@ import { selectionOf, selectionOptions } from "../selection.js";
 import { EXIT, raiseStatus, tell, UsageError } from "../status.js";
 import { loadRoster, rosterOption } from "../text-files.js";
 
-/** Bare acknowledgements are frames without messages. */
+/** More than the limit on messages, because frames such as bare acknowledgements hold no message. */
 const MAX_FRAMES = 5 * MAX_PAGE_MESSAGES;
 
 function tooLarge(limit: string): UsageError {
@@ -49,7 +49,7 @@ async function schemasOf(
   };
 }
 
-/** A path can name the user. */
+/** Takes the folders out of file names, because a page is made to be shared and a path can hold the user's name. */
 function withoutFolders(text: string, paths: readonly string[]): string {
   return paths.reduce((shown, path) => shown.replace(`${path}: `, () => `${basename(path)}: `), text);
 }

@@ -1,4 +1,4 @@
-// The options that the commands which talk back share.
+// The options that the live commands share.
 import type { Address } from "../../engine/live-end.js";
 import { colorOption } from "../output.js";
 import { schemaOption } from "../protocols.js";

@@ -1,4 +1,4 @@
-// What surrounds every command that talks back: its timeline, its recording, and Ctrl-C.
+// What the live commands share: the timeline, the recording, and Ctrl-C.
 import { setMaxListeners } from "node:events";
 import type { CaptureEvent } from "../../engine/events.js";
 import type { Address } from "../../engine/live-end.js";
@@ -72,7 +72,7 @@ export async function inSession(
 
   const fail = (error: unknown): void => {
     failure ??= error;
-    // Not at once, because the failure may come in the middle of an end's turn.
+    // The abort is deferred, because the failure may come from a callback while an end is still being polled.
     queueMicrotask(() => stop.abort());
   };
   const guarded = (action: () => void): void => {

@@ -30,7 +30,7 @@ export async function forEachTypedLine(
       return;
     }
     try {
-      // This also takes off a byte-order mark.
+      // `trim` also removes a byte-order mark.
       const line = text.trim();
       if (line) await take(line);
     } catch (error) {

@@ -33,7 +33,7 @@ export class ConsoleEnd extends End {
   /** When the wait began for the acknowledgement, or for an answer to the oldest unanswered poll. */
   private waitingSince: number | undefined = undefined;
   private hasHeardOthers = false;
-  /** Those of the egg that are still to be sent. */
+  /** The egg's chunks that are still to be sent. */
   private chunks: Iterator<Uint8Array> | undefined = undefined;
 
   constructor(private readonly options: ConsoleOptions = {}) {

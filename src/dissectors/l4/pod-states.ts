@@ -15,7 +15,7 @@ import type { EnumSchema } from "../../schema/types.js";
 
 const MAX_CHANGES_KEPT = 200;
 const CHANGES_SHOWN = 5;
-/** Over two polls. */
+/** The console polls every 2 s, so a pod that takes this long has missed more than two polls. */
 const MAX_ANSWER_SECONDS = 5;
 
 export interface StateChange extends Moment {

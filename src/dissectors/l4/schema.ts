@@ -116,7 +116,7 @@ export const l4 = {
       ],
       typical: [
         `thisMessageLength >= ${SMALLEST} && thisMessageLength <= notationFileLength`,
-        // Two polls, read from a byte before their start, look like a chunk but for these.
+        // Without these conditions, two polls that are read from one byte too early look like a chunk.
         "gameID == 0 && messageFlags <= 1",
       ],
       fields: [...CHUNK_NUMBERS, { name: "notationData", type: "bytes", size: "rest" }],

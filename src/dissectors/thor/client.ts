@@ -9,7 +9,7 @@ import { thor } from "./schema.js";
 
 const [RELIABLE_CHANNEL, UNRELIABLE_CHANNEL] = [0, 1];
 const INPUT_INTERVAL = 0.1;
-/** The game's own clients send no more. */
+/** The longest line of chat that the game's own clients send. */
 const MAX_CHAT_LENGTH = 40;
 const FULL = -1;
 
@@ -54,7 +54,7 @@ export class ThorClientEnd extends End {
   private readonly route: Route;
   private readonly link: NetchanClient;
   private readonly transmit = ({ bytes, to }: Outgoing): void => this.send(bytes, to);
-  /** Lines wait for the map, because the host cannot repeat them while that fills its window. */
+  /** Chat waits until the map has come, because the host cannot send it on while the map fills its send window. */
   private readonly lines: string[] = [];
   private controls: Required<Controls> = { move: "none", fire: "none" };
   private player: number | undefined = undefined;

@@ -33,7 +33,7 @@ export interface Match extends Moment {
   tickHertz: number | undefined;
 }
 
-/** A match with what tells whether the host's next message belongs to it. */
+/** A match in progress. The times and the tick decide whether the host's next message still belongs to it. */
 interface Running {
   readonly match: Match;
   /** The host's latest message. */
@@ -42,6 +42,7 @@ interface Running {
   tick: number | undefined;
 }
 
+/** One client's connection to a match. */
 interface Seat {
   readonly running: Running;
   readonly client: Client;

@@ -23,7 +23,7 @@ export class ThorPagePart implements PagePart {
   /** By the flow in either direction. */
   private readonly seats = new WeakMap<Flow, Seat>();
   private readonly resendsSoFar = new WeakMap<LinkView, number>();
-  /** Those of which the page shows a message. */
+  /** The matches from which the page shows at least one message. */
   private readonly shown = new Set<ReplayRecorder>();
   private readonly hosts = new Set<string>();
 

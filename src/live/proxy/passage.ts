@@ -1,6 +1,9 @@
 import type { Closing } from "../../engine/live-end.js";
 
-/** How long the start of a message is held for its rest. A sender of something else may be waiting for an answer. */
+/**
+ * How long the start of a message is held until the rest comes. It must be let go in the end: the bytes may be no
+ * message at all, and their sender may be waiting for an answer.
+ */
 export const HOLD_SECONDS = 1;
 
 interface Piece {
@@ -35,7 +38,9 @@ export class Passage {
     this.keepHolding(now);
   }
 
-  /** For while the proxy itself is not reading, when a message's rest cannot come. */
+  /**
+   * Restarts the wait. The proxy also calls it while it has paused the sender, when the rest of a message cannot come.
+   */
   keepHolding(now: number): void {
     this.holdsUntil = now + HOLD_SECONDS;
   }

@@ -32,7 +32,7 @@ class UdpProxy {
     private readonly options: ProxyOptions,
   ) {
     this.editor = new DatagramEditor(options.protocol, wiretap.protocols, options, () => wiretap.nextMoment());
-    // A caller that has gone is only silent.
+    // An error with one caller, such as one that has gone, must not end the proxy for the others.
     socket.on("error", () => undefined);
     socket.on("message", (bytes, { address: host, port }) => {
       if (port !== 0) this.receive(this.routeOf({ host, port }), CALLER, bytes);

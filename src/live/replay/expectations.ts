@@ -3,7 +3,7 @@ import { grouped } from "../../schema/grouped.js";
 import { differenceBetween, nameOf } from "./difference.js";
 import { isRepetitive, News } from "./news.js";
 
-/** Something that the recorded peer said anew. */
+/** A message or a file that the recorded peer sent, and that the live one should send too. See `News`. */
 export interface Expectation {
   readonly index: number;
   readonly place: number;
@@ -17,17 +17,22 @@ export interface Difference {
   readonly text: string;
 }
 
-/** Holds what the live peer says against what the recorded one said, as it comes. */
+/** Compares what the live peer sends with what the recorded one sent, as it comes. */
 export class Expectations {
   firstDifference: Difference | undefined = undefined;
-  /** Those that are not routine, and how many of the first of them are met. The peer may skip the others. */
+  /**
+   * The expectations that are not routine; the peer may skip the others. The first `requiredMet` of them have been met.
+   */
   private readonly required: readonly Expectation[];
   private requiredMet = 0;
   private readonly met = new Set<Expectation>();
   /** By name, those still to come, the last first. */
   private readonly waiting: Map<string, Expectation[]>;
   private readonly lastHeard = new Map<string, Message | Transfer>();
-  /** Routine messages that have gone their own way, so that their later changes are not waited for. */
+  /**
+   * The names of routine messages that have already differed from the recording. Their later changes are not waited
+   * for.
+   */
   private readonly strayed = new Set<string>();
   private readonly news = new News();
 
@@ -45,7 +50,7 @@ export class Expectations {
     return this.required[this.requiredMet];
   }
 
-  /** The peer has said all that it owes up to some point at or after this expectation. */
+  /** Whether the peer has met a required expectation at or after this index, and all required ones before that. */
   hasPassed(index: number): boolean {
     return this.requiredMet > 0 && this.required[this.requiredMet - 1].index >= index;
   }

@@ -2,12 +2,17 @@ import type { CaptureEvent, Message, Transfer } from "../../engine/events.js";
 import { routineStateOf } from "../../output/folding.js";
 import { isChunk, type MessageType } from "../../schema/model.js";
 
-/** Their number says nothing: polls and the like, and chunks, whose file is compared as a whole. */
+/**
+ * Whether a live peer may send more or fewer of these than the recorded one: routine messages such as polls, and
+ * chunks, whose file is compared as a whole.
+ */
 export function isRepetitive(event: Message | Transfer): boolean {
   return event.kind === "message" && (event.type.schema.routine !== undefined || isChunk(event.type));
 }
 
-/** Tells what one side says anew from what it only repeats. */
+/**
+ * Picks out the events of one side that are worth comparing: all but routine messages that repeat their last values.
+ */
 export class News {
   private readonly states = new Map<MessageType, string>();
 

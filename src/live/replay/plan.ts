@@ -12,17 +12,21 @@ import type { Script, ScriptPacket } from "./script.js";
 export interface Answers {
   readonly poll: MessageType;
   readonly packets: Uint8Array[];
-  /** The first of them, and the fields in which every one repeated its poll, such as a ping's token. */
+  /** The first answer. `echoes` names the fields in which every answer repeated its poll, such as a ping's token. */
   readonly first: Message;
   echoes: readonly string[];
 }
 
+/** One step of a replay. `at` is its recorded time, and `place` its frame or line. */
 export type Cue = { readonly at: number; readonly place: number } & (
   | { readonly kind: "send"; readonly bytes: Uint8Array; readonly poll?: MessageType; readonly name?: string }
   | { readonly kind: "expect"; readonly expectation: Expectation }
   /** Waits for the answer to this side's own last poll. */
   | { readonly kind: "hear answer" }
-  /** From the time `since`, polls get these answers. It waits until one has. `next` is the next expectation's index. */
+  /**
+   * From the recorded time `since`, polls get these answers. The cue is done once one poll has had them, or once the
+   * peer has passed the expectation with the index `next`.
+   */
   | { readonly kind: "answer"; readonly answers: Answers; readonly since: number; readonly next: number }
 );
 
@@ -52,7 +56,10 @@ function* decoded({ protocol, protocols, transport, packets }: Script): Generato
   }
 }
 
-/** Header fields are mostly equal by chance, unless the schema says that they differ from run to run. */
+/**
+ * Whether the answer may copy this field from the poll. A header field counts only if it is volatile, because others,
+ * such as a version, are equal without being copied.
+ */
 function mayEcho(field: Field, answer: Message, poll: Message): boolean {
   const isTelling = field.schema.volatile || answer.type.body.includes(field);
   return isTelling && field.shape === "integer" && !answer.carrier && Object.hasOwn(poll.fields, field.name);
@@ -60,7 +67,7 @@ function mayEcho(field: Field, answer: Message, poll: Message): boolean {
 
 interface OpenPoll {
   readonly poll: Message;
-  /** If its answer is a new one: when that took effect. */
+  /** If this poll gets a changed answer: the recorded time from which that answer is given. */
   readonly since: number;
   readonly at: number;
   /** Its place among the cues. */

@@ -5,7 +5,10 @@ import { type Cue, type Plan, planOf } from "./plan.js";
 import { PollAnswers } from "./poll-answers.js";
 import type { Script } from "./script.js";
 
-/** While it waits, a side that polls goes on polling: at the recorded pace, but never faster than the second value. */
+/**
+ * While it waits, a side that polls goes on polling at the recorded pace, or else the usual one, but not faster than
+ * MIN_POLL_SECONDS.
+ */
 const [USUAL_POLL_SECONDS, MIN_POLL_SECONDS] = [2, 0.5];
 const UDP_LINGER_SECONDS = 3;
 
@@ -16,7 +19,10 @@ export interface ReplayOptions {
   readonly speed?: number;
   /** Seconds to wait for the peer, beyond what the recording waited; the default is 10. */
   readonly timeout?: number;
-  /** The play is over, and its problem is that of the outcome. A caller that left without a word does not count. */
+  /**
+   * Called at the end, with the first difference if there was one. It is not called for a caller that connects and
+   * leaves without sending anything.
+   */
   readonly onPlayed?: (problem: string | undefined) => void;
 }
 

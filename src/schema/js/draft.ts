@@ -15,7 +15,7 @@ import { checksumIn, NO_BYTES, sameBytes } from "./runtime.js";
 /** A value that the encoder works out itself. */
 export interface Slot {
   value: number;
-  /** The last pass that settled it. Where two things ask for different values, the first has its way. */
+  /** The last pass that set it. If two fields ask for different values in one pass, the first wins. */
   pass: number;
 }
 
@@ -40,7 +40,7 @@ export function isSameValue(first: Value, second: Value): boolean {
     : Object.is(first, second);
 }
 
-/** One queue for each field, which starts again with every pass. */
+/** An item for each time that a field is written, as in a list. Every pass goes through them again from the first. */
 class Occurrences<Item> {
   private readonly counts = new Map<Field, number>();
 
@@ -137,7 +137,10 @@ export class Draft {
     slot.value = value;
   }
 
-  /** `solutions` holds slots, each followed by the value with which `expected` would be right. */
+  /**
+   * Checks the size or count that was written. `solutions` alternates slots with the values that would make `expected`
+   * equal `actual`; the first slot not yet set in this pass takes its value.
+   */
   measure(path: string, actual: number, expected: number, ...solutions: (Slot | number | undefined)[]): void {
     const index = solutions.findIndex((each) => typeof each === "object" && each.pass !== this.pass);
     const [slot, value] = solutions.slice(index) as [Slot, number];

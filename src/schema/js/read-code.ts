@@ -45,7 +45,7 @@ function scalarCode(type: ScalarType): string {
   }
 }
 
-/** Whether only a lack of bytes can make it fail. */
+/** Whether the step can fail only for lack of bytes. An unwanted list of such steps is skipped by its size. */
 function isInert(step: Step): boolean {
   if (step.op === "span") return step.type.kind !== "decimal";
   return step.op === "scalar" || step.op === "compute" || (step.op === "record" && !step.size);

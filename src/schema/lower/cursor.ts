@@ -13,15 +13,15 @@ const MAX_FIELDS = 1000;
 /** Each level takes four of the 200 local variables that Lua allows a function of the Wireshark plugin. */
 const MAX_DEPTH = 45;
 
-/** What holds for a whole list of fields. */
+/** The settings under which one list of fields is lowered. */
 export interface Setting {
   readonly scope: Scope;
   readonly isLowFirst: boolean;
   /** The fields are in every such message, once, so a fixed position is a fixed place. */
   readonly isAlways: boolean;
-  /** The named types around them. */
+  /** The named types that are being expanded, to refuse one that holds itself. */
   readonly within: readonly string[];
-  /** Shared by all of one message. */
+  /** Counts the fields of the whole message. All its cursors share this object. */
   readonly tally: { fields: number };
 }
 

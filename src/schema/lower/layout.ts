@@ -19,7 +19,7 @@ export function advanced({ bits, phase }: Position, count: number): Position {
   };
 }
 
-/** What is known of a place that can be any of these. */
+/** The position after branches that end at these positions: only what all of them agree on is known. */
 export function merged([first, ...others]: readonly Position[]): Position {
   const common = (key: keyof Position): number | undefined =>
     others.every((other) => other[key] === first[key]) ? first[key] : undefined;

@@ -6,7 +6,7 @@ import { parseExpression } from "./parse-expression.js";
 import { cheapestFirst, probeOf } from "./probes.js";
 import type { Scope } from "./scope.js";
 
-/** Fields that have been lowered, which the expressions of a message or a protocol can then ask about. */
+/** The lowered fields of a header or a message. It turns expressions over them into probes. */
 export class Lowered {
   constructor(
     readonly scope: Scope,

@@ -9,7 +9,7 @@ function advice(names: readonly string[]): string {
   return names.map((name) => ` or write ${name}`).join("");
 }
 
-/** The names that hold throughout one protocol. */
+/** What all the messages of one protocol share while they are lowered: roles, enums, remembered names and field IDs. */
 export class Owner {
   readonly isLittle: boolean;
   readonly roles: readonly [string, string];

@@ -117,7 +117,10 @@ class Converter {
     return fieldValue(scope.single(name, this.path));
   }
 
-  /** Text is read in the terms of the other side. */
+  /**
+   * Converts both sides of a comparison. Quoted text takes its meaning from the other side: an enum name, a role, an
+   * address or hex bytes.
+   */
   private operands(trees: readonly jsep.Expression[]): Expression[] {
     const both = trees.map((tree) => this.convert(tree));
     return both.map((operand, index) => {

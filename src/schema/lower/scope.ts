@@ -60,7 +60,7 @@ export class Scope {
     return field;
   }
 
-  /** A field that no name reaches. */
+  /** A field that expressions cannot name, such as padding or a length prefix. */
   hidden(name: string, facts: FieldFacts): Field {
     const id = this.owner.nextFieldId();
     return { id, name, path: this.prefix + name, isList: false, fields: [], range: NO_RANGE, isHidden: true, ...facts };

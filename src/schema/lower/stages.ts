@@ -1,4 +1,4 @@
-// Lowers what the engine does with a message besides showing it.
+// Lowers the keys that the engine acts on: payloads, remembered values, sequence numbers and handshakes.
 import { SchemaError, type SchemaPath } from "../errors.js";
 import { replaced } from "../expression.js";
 import type { MessageType, Numbering, Payload, Remembering } from "../model.js";

@@ -4,7 +4,7 @@ import { BoundedMap } from "../../bounded-map.js";
 import { secondsBetween } from "../../moments.js";
 import { Places, type Rule } from "../report.js";
 
-/** An attempt that the capture follows for less may yet have been answered. */
+/** If the capture ends sooner than this after a single attempt, the answer may still have come. */
 const MIN_WAIT_SECONDS = 2;
 /** A server that has been up is taken to be relaunching for this long. */
 export const RELAUNCH_SECONDS = 60;

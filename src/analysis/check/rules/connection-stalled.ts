@@ -5,7 +5,10 @@ import { conversationKey } from "../../observer.js";
 import type { Rule } from "../report.js";
 import { RELAUNCH_SECONDS } from "./connection-failed.js";
 
-/** An end whose TCP stops acknowledging. TCP then resends one segment and holds back the rest, so few requests show. */
+/**
+ * An end whose TCP stops acknowledging. The sender's TCP then resends one segment and holds back all later requests, so
+ * the rule that counts unanswered requests would miss it.
+ */
 export const connectionStalled: Rule = (report) => {
   /** By the silent end. */
   const stalls = new BoundedMap((_: string, stall: Connection) => stall);

@@ -2,7 +2,7 @@ import { type Connection, counted, type Flow } from "../../../engine/events.js";
 import { BoundedMap } from "../../bounded-map.js";
 import type { Rule } from "../report.js";
 
-/** With fewer, the capture may simply have stopped. */
+/** Fewer unanswered requests are only a note, because the capture may have stopped before the answer. */
 const MIN_REQUESTS = 4;
 const MAX_FAILURES_KEPT = 20;
 

@@ -7,7 +7,7 @@ const WINDOW_SECONDS = 10;
 const MIN_RESENDS = 100;
 /** Go-Back-N resends a whole window for each loss, so a few resends for each message are normal on a bad link. */
 const MIN_RESENDS_PER_MESSAGE = 6;
-/** With fewer, the ack is stuck, which has a finding of its own. */
+/** If fewer new messages get through, the ack is stuck, and `reliable-stalled` reports that. */
 const MIN_NEW_MESSAGES = 16;
 
 /** A sender whose numbered messages get through, but only among many times as many resends. */

@@ -5,7 +5,7 @@ import type { Rule } from "../report.js";
 
 /** A game paced by the DOS clock sends about 18 packets a second, and Doom sends 35. */
 const MAX_PACKETS_PER_SECOND = 100;
-/** Two ends that keep the same pace, however fast, mean to. */
+/** A flood is this many times what the peer sends. If both ends are equally fast, the game is designed that way. */
 const MIN_TIMES_THE_PEER = 3;
 
 /** One direction's totals, and what they were when its current second began. */

@@ -4,8 +4,9 @@ import type { LinkView } from "../../../engine/layers/datagram.js";
 import { BoundedMap } from "../../bounded-map.js";
 import type { Rule } from "../report.js";
 
-/** About two seconds of backing off. */
+/** A sender that doubles its timeout takes about two seconds for this many resends. */
 const MIN_RESENDS = 4;
+/** Packets from the receiver during the stall that show it to be alive. */
 const MIN_HEARD = 3;
 
 const NOT_TAKEN =

@@ -9,19 +9,22 @@ import type { MessageHandler } from "../../observer.js";
 import { Places, type Report, type Rule } from "../report.js";
 
 const MIN_UNANSWERED = 3;
-/** Answers to requests that were sent close together may all be on their way still. */
+/** A run of unanswered requests must last this long, or their answers may all still be on the way. */
 const MIN_RUN_SECONDS = 2;
-/** For fewer requests than a run, to an end that has never answered. */
+/** Even a single request counts after this long, if its receiver has never answered any. */
 const MIN_WAIT_SECONDS = 5;
-/** For fewer requests than a run, when their sender gives up and ends the connection. */
+/** Even a single request counts if its sender waits this long and then closes the connection. */
 const MIN_GIVE_UP_SECONDS = 10;
 
 /** The requests of one type from one end to another. */
 interface Exchange {
   flow: Flow;
-  /** Since the last answer. */
+  /** The requests since the last answer. */
   openCount: number;
-  /** Kept apart from `open`, to spare the usual request an allocation. */
+  /**
+   * The first of them. `open` lists them all, but is made only for a second, so that the usual request allocates
+   * nothing.
+   */
   readonly firstOpen: MutableMoment;
   open: Places | undefined;
   /** When its connection ended, if no request has come since. */
@@ -32,7 +35,10 @@ interface Exchange {
   isExcused: boolean;
 }
 
-/** A TCP client takes a new port for each connection, and anyone may answer a broadcast. */
+/**
+ * The key leaves out a TCP client's port, which changes with each connection, and a broadcast's receiver, since anyone
+ * may answer it.
+ */
 function keyOf({ transport, src, dst }: Flow, isToAnyone: boolean = isBroadcast(dst.host)): string {
   return `${transport === "tcp" ? src.host : src.text} ${isToAnyone ? "" : dst.text}`;
 }
@@ -63,7 +69,7 @@ class Requests {
     const exchange = this.exchanges.obtain(this.keysOf.get(flow).own, flow);
     exchange.closed = undefined;
     exchange.hasGivenUp = false;
-    // In a capture of one direction, the sender's acknowledgements show the answers.
+    // The sender's TCP acknowledges data that the capture lacks, so answers are coming but cannot be seen.
     if (flow.reverse.isUnseen) {
       exchange.openCount = 0;
       exchange.open = undefined;

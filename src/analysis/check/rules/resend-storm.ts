@@ -9,7 +9,7 @@ import type { MessageHandler } from "../../observer.js";
 import { Places, type Report, type Rule } from "../report.js";
 
 const MIN_SECONDS = 2;
-/** Of a message that asks for a resend. */
+/** A message that is marked `asksResend` is a storm after this many equal copies. */
 const MIN_REQUESTS = 10;
 /**
  * Any other message may be a heartbeat, or a key that is held down. Its repeats are resends only if the last few of its

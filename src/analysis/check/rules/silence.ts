@@ -13,7 +13,7 @@ export const MIN_SILENCE_SECONDS = 4;
 const PAUSES_PER_SILENCE = 5;
 /** What the other end must send meanwhile, to show that it still expects to hear something. */
 const MIN_UNANSWERED = 3;
-/** A sender is steady after this many messages over this long, with no pause longer than the last. */
+/** A sender is steady after `messages` messages over `seconds`, with no pause longer than `longestPause`. */
 const STEADY = { messages: 16, seconds: 2, longestPause: 2.5 };
 /** With each message, the longest pause so far counts this much less. */
 const PAUSE_DECAY = 0.98;
@@ -23,7 +23,7 @@ const MAX_STANDSTILL_SECONDS = 30;
 /** What a message says of its sender: a response comes only when asked for, and a request for a resend expects a reply. */
 type Prompting = "unprompted" | "response" | "asksResend";
 
-/** One direction of a conversation. */
+/** One direction of a conversation: how steadily its sender talks, and for how long it has gone unanswered. */
 class Voice {
   readonly peer: Voice;
   readonly last: MutableMoment = { frame: 0, time: null };
@@ -45,7 +45,7 @@ class Voice {
     this.peer = peer ?? new Voice(flow.reverse, this);
   }
 
-  /** Whether the peer has gone on for so long without it that something is wrong. */
+  /** Whether this end has been silent for suspiciously long while its peer kept sending. */
   get isMissed(): boolean {
     const { unansweredCount, unansweredSeconds, resendsAsked } = this.peer;
     if (unansweredSeconds < MIN_SILENCE_SECONDS || this.last.frame === 0) return false;
@@ -64,7 +64,7 @@ class Voice {
       this.runSeconds += pause;
       this.longestPause = Math.max(pause, this.longestPause * PAUSE_DECAY);
     }
-    // A time in which this end was silent too shows nothing about the peer.
+    // Only time in which this end kept sending counts towards the peer's silence. A long pause of both ends does not.
     if (this.unansweredCount++ > 0 && pause > 0 && pause < 2 * STEADY.longestPause) this.unansweredSeconds += pause;
     if (prompting === "asksResend") this.resendsAsked++;
     this.peer.unansweredCount = this.peer.unansweredSeconds = this.peer.resendsAsked = 0;
@@ -106,7 +106,7 @@ export const silence: Rule = (report) => {
     });
   };
 
-  /** `latest` is the last that its sender sent to anyone. */
+  /** `latest` is the last message that the silent end sent to any peer. */
   const tellGone = (voice: Voice, latest: Moment): void => {
     const { flow, last, peer, mayQuit } = voice;
     const isAlive = secondsBetween(last, latest) >= MIN_SILENCE_SECONDS;
@@ -156,7 +156,7 @@ export const silence: Rule = (report) => {
   };
 };
 
-/** A game inherits it from the protocols that carry it. */
+/** Whether any protocol that carries the message lets a client leave without a goodbye. */
 function quitsSilently(layer: Layer | undefined): boolean {
   return layer !== undefined && (layer.type.protocol.schema.quitsSilently === true || quitsSilently(layer.outer));
 }

@@ -9,12 +9,12 @@ const MIN_PACKETS = 3;
 /** Lower sockets are NetWare's own, whose servers announce themselves in every framing on purpose. */
 const FIRST_GAME_SOCKET = 0x1000;
 
-/** A node's socket. */
+/** One socket of one node, with the framings that it sends in. */
 interface Player {
   readonly end: Endpoint;
   readonly framings: Set<string>;
   readonly sent: Places;
-  /** It has sent to one node, which it must have heard first. */
+  /** It has sent a packet that was no broadcast, so it must have heard that node. */
   hasAddressed: boolean;
   wasAddressed: boolean;
 }

@@ -14,7 +14,10 @@ const readersOf = memoize(({ fields }: MessageType) => ({
   to: readerOf(fields, "destination.network"),
 }));
 
-/** The header values that a relay asks of game packets. The tunnel's own packets, and real IPX networks, are free. */
+/**
+ * Checks the header values that a relay requires of game packets. The tunnel's own packets, and IPX on a real network,
+ * may have any values.
+ */
 export const ipxHeader: Rule = (report) => {
   let read: ReturnType<typeof readersOf> | undefined;
   return {

@@ -12,7 +12,7 @@ interface Route {
   seen: number;
   readonly sent: Places;
   copies: number;
-  /** Where its packets were first seen, and where seen again. */
+  /** The UDP flows on which its packets were first seen (`hops`), and those on which copies followed (`onward`). */
   readonly hops: Set<Flow>;
   readonly onward: Set<Flow>;
 }

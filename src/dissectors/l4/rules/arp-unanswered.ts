@@ -40,7 +40,7 @@ export const arpUnanswered: Rule = (report) => {
     },
     connection({ flow, state }): void {
       if (flow.transport !== "tcp" || state === "unanswered") return;
-      // A switch keeps the unicast reply from the capture, but a connection shows that there was one.
+      // On a switch the capture may not see the unicast ARP reply, but a TCP connection shows that there was one.
       for (const { host } of [flow.src, flow.dst]) if (!hosts.get(host)?.wasHeard) hear(host);
       if (state === "opened") learnRoles(flow);
     },

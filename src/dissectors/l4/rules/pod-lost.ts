@@ -97,7 +97,7 @@ export const podLostAfterEgg: Rule = (report) => {
       if (type.protocol.name !== "l4") return undefined;
       return isType(type, "l4", "StateQuery") ? poll : reply(isType(type, "l4", "StateResponse"));
     },
-    // What the pod said may be in a gap.
+    // After a gap in the pod's stream it cannot be called silent, because its answers may be in the gap.
     finding({ flow, lostBytes }): void {
       const pod = flow && lostBytes ? loading.get(flow.reverse) : undefined;
       if (pod) Object.assign(pod, { hasSpoken: true, unanswered: 0 });

@@ -12,7 +12,7 @@ import { carriesOn, ticksBetween } from "../tick-meter.js";
 const MIN_RUNNING_HERTZ = 2;
 /** A longer pause between two States shows a crawling host, which has a finding of its own. */
 const MAX_USUAL_PAUSE_SECONDS = 1;
-/** With fewer, the client stood still as well, as when both emulators are paused. */
+/** A client that sends fewer Inputs has stood still as well, as when both emulators are paused. */
 const MIN_INPUTS_PER_SECOND = 2;
 
 /** What a host sends to one client. */
