@@ -41,7 +41,11 @@ describe.skipIf(process.platform === "win32")("while the input stays open", () =
     appendFileSync(path, mission.subarray(1000));
     await soon(() => expect(timeline.stdout).toBe(podwire(["decode", path]).stdout));
     for (const { child } of [timeline, check]) child.kill("SIGINT");
-    expect([await timeline.exited, await check.exited, check.stdout]).toEqual([0, 0, "No problems found.\n"]);
+    expect([await timeline.exited, await check.exited, check.stdout]).toEqual([
+      0,
+      0,
+      "No problems found. Read 22 messages of l4 (1 unknown) in 55 frames.\n",
+    ]);
   });
 });
 
