@@ -3,6 +3,7 @@
 import type { Address } from "../engine/live-end.js";
 import { hostBytes } from "../net/address.js";
 import { checksumOf } from "../schema/checksums.js";
+import { endpointsOf } from "./endpoints.js";
 
 export const LINK_TYPE_RAW_IP = 101;
 const [TCP, UDP] = [6, 17];
@@ -11,14 +12,8 @@ function checksum(bytes: Uint8Array, seed = 0): number {
   return checksumOf({ kind: "internet", seed }, bytes, 0, bytes.length);
 }
 
-/** A proxy can join an IPv4 end to an IPv6 one. The packet then has the IPv4 address in its mapped form. */
-function addressPair(...ends: readonly Address[]): Buffer {
-  const isIpv6 = ends.some(({ host }) => host.includes(":"));
-  return Buffer.concat(ends.map(({ host }) => hostBytes(isIpv6 && !host.includes(":") ? `::ffff:${host}` : host)));
-}
-
 function ipPacket(from: Address, to: Address, protocol: number, transport: Buffer, payload: Uint8Array): Uint8Array {
-  const addresses = addressPair(from, to);
+  const addresses = Buffer.concat(endpointsOf(from, to).map(({ host }) => hostBytes(host)));
   const length = transport.length + payload.length;
   transport.writeUInt16BE(from.port, 0);
   transport.writeUInt16BE(to.port, 2);

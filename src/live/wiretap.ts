@@ -6,6 +6,7 @@ import type { Address, Closing } from "../engine/live-end.js";
 import { plainMessage } from "../engine/message.js";
 import { endpointAt } from "../net/address.js";
 import type { Protocol } from "../schema/model.js";
+import { endpointsOf } from "./endpoints.js";
 import { RecordedConnection, Recording, SEGMENT_SIZE } from "./recording.js";
 
 const EXPIRY_MS = 1000;
@@ -82,7 +83,7 @@ export class Wiretap {
     const time = wallClock();
     this.expiry ??= setInterval(() => this.expire(), EXPIRY_MS).unref();
     this.recording?.datagram(from, to, bytes, time);
-    this.decoder.datagram(protocol, endpointAt(from), endpointAt(to), bytes, this.moment(time));
+    this.decoder.datagram(protocol, ...endpointsOf(from, to), bytes, this.moment(time));
     return this.handOut();
   }
 

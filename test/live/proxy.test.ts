@@ -4,6 +4,7 @@ import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { type Edit, loadProtocols, type Message, protocolNamed, proxyTcp, proxyUdp, Wiretap } from "../../src/index.js";
+import { DatagramEditor } from "../../src/live/proxy/datagram-editor.js";
 import { listening, scratchFile } from "../support/cli.js";
 import { l4Message, query, response } from "../support/l4.js";
 import { chat, input, ipxPacket, NODES, netchanPacket, reliable, unreliable } from "../support/netchan.js";
@@ -19,6 +20,7 @@ import {
   until,
   watched,
 } from "../support/sockets.js";
+import { withFields } from "../support/yaml.js";
 
 const when = (name: string, edit: Edit) => (message: Message) => (message.message === name ? edit : undefined);
 const bytesOf = (...parts: ArrayLike<number>[]) => Buffer.from(concat(...parts));
@@ -193,4 +195,20 @@ test.each([
 test("-t says how the times in the proxy's filter are meant", async () => {
   const { run } = await listening(["proxy", "--to", "127.0.0.1:9", "-t", "r", "-Y", "frame.time > 5", "--drop"]);
   expect(run.child.exitCode).toBeNull();
+});
+
+test("datagrams between an IPv4 end and an IPv6 one are decoded and edited", () => {
+  const [caller, target] = [
+    { host: "127.0.0.1", port: 4000 },
+    { host: "::1", port: 4001 },
+  ];
+  const protocols = withFields("{ name: x, type: u8 }");
+  const game = protocolNamed("game", protocols);
+  const wiretap = new Wiretap({ protocols });
+  expect(wiretap.datagram(game, caller, target, Uint8Array.of(1))).toMatchObject([
+    { src: "[::ffff:7f00:1]:4000", dst: "[::1]:4001", fields: { x: 1 } },
+  ]);
+  wiretap.close();
+  const editor = new DatagramEditor(game, protocols, { edit: () => ({ set: { x: 2 } }) }, () => wiretap.nextMoment());
+  expect(editor.edit(target, caller, Uint8Array.of(1)).bytes).toEqual(Buffer.of(2));
 });

@@ -2,8 +2,8 @@ import type { Moment } from "../../capture/frame.js";
 import type { CaptureEvent } from "../../engine/events.js";
 import { LiveDecoder } from "../../engine/live-decoder.js";
 import type { Address } from "../../engine/live-end.js";
-import { endpointAt } from "../../net/address.js";
 import type { Protocol } from "../../schema/model.js";
+import { endpointsOf } from "../endpoints.js";
 import type { Editing } from "./edit.js";
 import { applyEdits, chooseEdits, type Edited } from "./message-edits.js";
 
@@ -25,7 +25,7 @@ export class DatagramEditor {
   edit(from: Address, to: Address, datagram: Uint8Array): Edited {
     const { editing } = this;
     if (!editing.edit) return { bytes: datagram, delay: 0 };
-    const memory = this.decoder.datagram(this.protocol, endpointAt(from), endpointAt(to), datagram, this.momentNow());
+    const memory = this.decoder.datagram(this.protocol, ...endpointsOf(from, to), datagram, this.momentNow());
     const edits = chooseEdits(this.events.splice(0), memory, editing);
     return edits.length
       ? applyEdits(memory, { start: 0, end: datagram.length }, edits, editing)
