@@ -1,7 +1,8 @@
 import { memoize } from "../schema/memoize.js";
 import { type Field, type MessageType, RAW } from "../schema/model.js";
+import { decoderOf } from "../schema/reader.js";
 import { SlotCache } from "../schema/slot-cache.js";
-import { type FieldsWriter, generateWriter, literalCode } from "./write-code.js";
+import { generateWriter, literalCode, type MessageWriter } from "./write-code.js";
 
 /** JSON that is also safe to print: JSON.stringify leaves DEL, C1 controls and direction marks as they are. */
 export function jsonText(value: unknown): string {
@@ -53,10 +54,10 @@ function membersCode(fields: readonly Field[], owner: string): string {
 }
 
 /** Writes a message's keys from "protocol" to the end of "fields". */
-function compileJsonFields(type: MessageType): FieldsWriter {
+function compileJsonFields(type: MessageType): MessageWriter {
   const opening = `"protocol":${jsonText(type.protocol.name)},"message":${jsonText(type.name)},"fields":{`;
   const members = `${membersCode(type.fields, "f")} ${memberCode("f", RAW, "raw", bytesCode("raw"))}`;
-  return generateWriter(`${literalCode(opening)} ${members} ${closeCode("}")}`, { jsonText });
+  return generateWriter(`${literalCode(opening)} ${members} ${closeCode("}")}`, decoderOf(type), { jsonText });
 }
 
 export const jsonFieldsWriters = new SlotCache(memoize(compileJsonFields));

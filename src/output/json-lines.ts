@@ -84,7 +84,7 @@ export class JsonLines {
     const { out } = this;
     this.opening(MESSAGE, message);
     out.snippet(this.ends.get(message.flow));
-    jsonFieldsWriters.get(message.type)(out, message.fields);
+    jsonFieldsWriters.get(message.type)(out, message);
     if (message.claimedEnd < message.end) {
       out.text(',"unclaimed":"');
       out.hex(unclaimedBytes(message));

@@ -7,8 +7,8 @@ import { compileSelector } from "../schema/reader.js";
 import { SlotCache } from "../schema/slot-cache.js";
 import { printable } from "../schema/text.js";
 import { type ByteWriter, Snippet } from "./byte-writer.js";
-import { enumName, hexWidth, valueText } from "./values.js";
-import { generateWriter, literalCode } from "./write-code.js";
+import { BYTES_SHOWN, enumName, hexWidth, valueText } from "./values.js";
+import { generateWriter, literalCode, type MessageWriter } from "./write-code.js";
 
 /** Prints a summary as source. A list of records shows its length, and other lists their values with "/" between. */
 class SummaryCode {
@@ -39,6 +39,8 @@ class SummaryCode {
 
   private leaf(field: Field, value: string): string {
     if (field.shape === "record") return literalCode("...");
+    if (field.shape === "bytes")
+      return `o.hex(${value}, 0, Math.min(${value}.length, ${BYTES_SHOWN})); if (${value}.length > ${BYTES_SHOWN}) { ${literalCode("...")} }`;
     let plain = `o.text(valueText(${this.constants.code(field)}, ${value}));`;
     if (field.shape === "integer" && !field.schema.hex) plain = `o.integer(${value});`;
     else if (field.shape === "integer" && hexWidth(field) <= 4) plain = `o.hexNumber(${value}, ${hexWidth(field)});`;
@@ -50,16 +52,14 @@ class SummaryCode {
 }
 
 /** The writer reads from the message's bytes just the fields that it shows. */
-function compileSummary(type: MessageType): (out: ByteWriter, message: Message) => void {
+function compileSummary(type: MessageType): MessageWriter {
   const code = new SummaryCode();
   const body = `let isEmpty = true; ${type.summary.map((part) => code.part(part)).join("\n")}`;
-  const write = generateWriter(body, { C: code.constants.values, valueText });
   const select = compileSelector(
     type,
     type.summary.flatMap((part) => (typeof part === "string" ? [] : [part.chain])),
   );
-  return (out, message) =>
-    write(out, select(message.bytes, message.start, message.end, message.context, message.missing) ?? message.fields);
+  return generateWriter(body, select, { C: code.constants.values, valueText });
 }
 
 const summaryWriters = new SlotCache(memoize(compileSummary));

@@ -2,7 +2,7 @@
 import type { Field, Value } from "../schema/model.js";
 import { hexText, printable } from "../schema/text.js";
 
-const BYTES_SHOWN = 16;
+export const BYTES_SHOWN = 16;
 
 function quoted(text: string): string {
   return `"${printable(text)}"`;

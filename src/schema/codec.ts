@@ -71,6 +71,8 @@ export class Codec {
    * says, and the message then takes all that is left.
    */
   readonly sizeAt: ProbeReader<number>;
+  /** Something says where a message ends, so a datagram can hold several. */
+  readonly isFramed: boolean;
   readonly isByLayout: boolean;
   private weigh: HeaderReader<number> | undefined = undefined;
 
@@ -93,6 +95,7 @@ export class Codec {
     );
     const choices = messages.map((type) => `if (${code.allHold(type.conditions)}) return ${code.constant(type)};`);
     this.identify = withDefaultContext(code, choices.join("\n"));
+    this.isFramed = framing.kind !== "whole";
     this.isByLayout = framing.kind === "layout";
     this.sizeAt = this.measurer(code, isValid);
   }

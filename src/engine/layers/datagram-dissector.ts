@@ -3,7 +3,7 @@ import type { Packet } from "../../net/packet.js";
 import type { Protocol } from "../../schema/model.js";
 import { Flow } from "../events.js";
 import { type Conversation, Conversations } from "./conversations.js";
-import type { Datagram, Surroundings } from "./datagram.js";
+import { type Datagram, datagramOf, type Surroundings } from "./datagram.js";
 import { Layers } from "./layers.js";
 import type { Table } from "./table.js";
 
@@ -28,7 +28,7 @@ export class DatagramDissector {
   /** Takes a packet that lies straight on the link. Returns false if no protocol has its type. */
   onLink(etherType: number, packet: Packet): boolean {
     const [protocol] = this.etherTypes.boundTo(etherType);
-    if (protocol) this.layers.readAddressed(protocol, this.datagramOf(packet, this.wrapper?.repeat));
+    if (protocol) this.layers.readAddressed(protocol, this.payloadOf(packet, this.wrapper?.repeat));
     return protocol !== undefined;
   }
 
@@ -39,7 +39,7 @@ export class DatagramDissector {
     conversations.key.loadPacket(packet);
     const { side } = conversations.key;
     let conversation = conversations.find(frame.frame);
-    const unread = conversation?.session ? undefined : this.datagramOf(packet, undefined);
+    const unread = conversation?.session ? undefined : this.payloadOf(packet, undefined);
     const protocol = unread && (forced ?? ports.recognise(unread, [destinationPort, sourcePort]));
     const request = unread && !protocol ? ports.possibleRequest(unread) : undefined;
     if (unread && !protocol && !request) return undefined;
@@ -51,7 +51,7 @@ export class DatagramDissector {
     const isCopy =
       !session.isAddressed && session.copies[side].isCopy(packet, packet.start, packet.end, this.wrapper?.hop);
     if (isCopy && !this.surroundings.showsRepeats) return conversation;
-    const datagram = this.datagramOf(packet, isCopy ? "copy" : this.wrapper?.repeat);
+    const datagram = this.payloadOf(packet, isCopy ? "copy" : this.wrapper?.repeat);
     if (request) layers.holdRequest(request, datagram, session.flows[side]);
     else layers.read(session, side, datagram);
     return conversation;
@@ -69,9 +69,9 @@ export class DatagramDissector {
     this.layers.links.finish();
   }
 
-  private datagramOf(packet: Packet, repeat: Datagram["repeat"]): Datagram {
-    const { frame: moment, bytes, start, end, missing } = packet;
-    return { moment, bytes, start, end, missing, outer: this.wrapper?.outer, hop: this.wrapper?.hop, repeat, packet };
+  private payloadOf(packet: Packet, repeat: Datagram["repeat"]): Datagram {
+    const { frame, bytes, start, end, missing } = packet;
+    return datagramOf(frame, bytes, start, end, missing, this.wrapper?.outer, this.wrapper?.hop, repeat, packet);
   }
 }
 

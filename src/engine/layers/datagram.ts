@@ -20,23 +20,58 @@ export interface Datagram {
   readonly repeat: Message["repeat"];
   /** The packet that is being read, as long as `bytes` are that packet's. */
   readonly packet: Packet | undefined;
+  /** Room for what it needs to become a piece. */
+  readonly type: MessageType | undefined;
+  readonly context: Context | undefined;
 }
 
 /** One message of a datagram, before anything but its type has been read. */
 export interface Piece extends Datagram, Layer {
+  readonly type: MessageType;
+  readonly context: Context;
   hop: Flow | undefined;
   repeat: Message["repeat"];
 }
 
+/** All datagrams and pieces are made here, so that they share one hidden class. */
+export function datagramOf(
+  moment: Moment,
+  bytes: Uint8Array,
+  start: number,
+  end: number,
+  missing: number,
+  outer?: Layer,
+  hop?: Flow,
+  repeat?: Message["repeat"],
+  packet?: Packet,
+): Datagram {
+  return { moment, bytes, start, end, missing, outer, hop, repeat, packet, type: undefined, context: undefined };
+}
+
+/** Another part of the same bytes. */
+export function partOf(whole: Datagram, start: number, end: number, missing: number): Datagram {
+  const { moment, bytes, outer, hop, repeat, packet } = whole;
+  return datagramOf(moment, bytes, start, end, missing, outer, hop, repeat, packet);
+}
+
+/** Turns a datagram that holds one message into that piece. Most do, and a new object would cost a tenth of the time. */
+export function asPiece(datagram: Datagram, type: MessageType, context: Context): Piece {
+  const piece = datagram as { -readonly [Key in keyof Piece]: Piece[Key] };
+  piece.type = type;
+  piece.context = context;
+  return piece;
+}
+
 export function pieceOf(
-  { moment, bytes, outer, hop, repeat, packet }: Datagram,
+  datagram: Datagram,
   type: MessageType,
   context: Context,
   start: number,
   end: number,
   missing: number,
 ): Piece {
-  return { moment, bytes, start, end, missing, outer, hop, repeat, packet, type, context };
+  const isAll = start === datagram.start && end === datagram.end && missing === datagram.missing && !datagram.type;
+  return asPiece(isAll ? datagram : partOf(datagram, start, end, missing), type, context);
 }
 
 /** A copy with some changes. A spread would give it another hidden class, and slow every function that takes pieces. */

@@ -3,11 +3,20 @@ import { type Codec, codecOf } from "../../schema/codec.js";
 import { memoize } from "../../schema/memoize.js";
 import type { MessageType, Payload, Protocol } from "../../schema/model.js";
 import { SlotCache } from "../../schema/slot-cache.js";
-import { counted, type Flow, type Layer } from "../events.js";
+import { counted, type Flow } from "../events.js";
 import type { Link } from "../link/link.js";
 import { Links } from "../link/links.js";
 import { AddressedEnds } from "./addressed.js";
-import { changed, type Datagram, emitMessage, messageOf, type Piece, pieceOf, type Surroundings } from "./datagram.js";
+import {
+  changed,
+  type Datagram,
+  datagramOf,
+  emitMessage,
+  messageOf,
+  type Piece,
+  pieceOf,
+  type Surroundings,
+} from "./datagram.js";
 import { Memory } from "./memory.js";
 import { type PayloadPlan, type Plan, plans } from "./plan.js";
 import type { Seat, Session } from "./session.js";
@@ -17,8 +26,10 @@ import { Table } from "./table.js";
 const MAX_DEPTH = 8;
 const NO_MEMORY = new Memory();
 
-function depthOf(layer: Layer | undefined): number {
-  return layer ? 1 + depthOf(layer.outer) : 0;
+function depthOf(piece: Piece): number {
+  let depth = 1;
+  for (let layer = piece.outer; layer; layer = layer.outer) depth++;
+  return depth;
 }
 
 export class Layers {
@@ -42,7 +53,7 @@ export class Layers {
   /** Reads the messages of a datagram that `side` has sent. */
   read(session: Session, side: number, datagram: Datagram): void {
     if (session.isAddressed) this.readAddressed(session.protocol, datagram, session, side);
-    else this.readRun(codecOf(session.protocol), session, undefined, side, datagram);
+    else this.readRun(session.codec, session, undefined, side, datagram);
   }
 
   /** Reads packets that have ends of their own. `tunnel` is the session of the datagram, unless that is a frame. */
@@ -66,7 +77,8 @@ export class Layers {
   /** Does with one message what its schema says. */
   take(piece: Piece, session: Session, packetLink: Link | undefined, side: number): void {
     const plan = plans.get(piece.type);
-    if (plan.usesLink) this.links.take(piece, plan, session, packetLink, side);
+    if (plan.isPlain) this.show(piece, (packetLink ?? session).flows[side]);
+    else if (plan.usesLink) this.links.take(piece, plan, session, packetLink, side);
     else {
       if (plan.remembers.length > 0 && !piece.repeat) session.memory.learnFrom(piece);
       this.deliver(piece, session, packetLink, side);
@@ -139,7 +151,7 @@ export class Layers {
     let { start } = datagram;
     do {
       const context = session.contextOf(codec, side, bytes, start, end, outer);
-      const size = codec.sizeAt(bytes, start, end, context);
+      const size = codec.isFramed ? codec.sizeAt(bytes, start, end, context) : 0;
       const stop = size > 0 ? Math.min(end, start + size) : end;
       // By its layout, a message was told from the others with all the bytes that follow it.
       const type = codec.identify(bytes, start, codec.isByLayout ? end : stop, context);
@@ -236,22 +248,11 @@ export class Layers {
 /** Undefined if the capture does not reach its start. */
 function payloadOf(piece: Piece, { payload }: Plan, joined: Uint8Array | undefined): Datagram | undefined {
   const { moment, hop, repeat } = piece;
-  if (joined)
-    return {
-      moment,
-      bytes: joined,
-      start: 0,
-      end: joined.length,
-      missing: 0,
-      outer: piece,
-      hop,
-      repeat,
-      packet: undefined,
-    };
+  if (joined) return datagramOf(moment, joined, 0, joined.length, 0, piece, hop, repeat);
   const start = piece.start + (payload?.start(piece) ?? Number.NaN);
   const stop = start + (payload?.size(piece) ?? 0);
   if (!(start <= piece.end && stop >= start)) return undefined;
   const end = Math.min(stop, piece.end);
   const missing = payload?.isOpenEnded ? piece.missing : Math.min(piece.missing, stop - end);
-  return { moment, bytes: piece.bytes, start, end, missing, outer: piece, hop, repeat, packet: piece.packet };
+  return datagramOf(moment, piece.bytes, start, end, missing, piece, hop, repeat, piece.packet);
 }

@@ -1,4 +1,6 @@
 // What the engine does with each type of message, compiled from its schema.
+import { fixedValue } from "../../schema/expression.js";
+import { constant } from "../../schema/lower/operations.js";
 import { memoize } from "../../schema/memoize.js";
 import { fieldAt, type MessageType, type Numbering, type Payload, type Protocol } from "../../schema/model.js";
 import { ProbeCode } from "../../schema/reader.js";
@@ -10,8 +12,8 @@ import type { Readable } from "../../schema/tree.js";
 export type ValueReader = (message: Readable) => number;
 
 export interface NumberReaders {
+  /** NaN too for a message that is not numbered. */
   readonly number: ValueReader;
-  readonly applies: (message: Readable) => boolean;
   readonly channel: ValueReader;
 }
 
@@ -79,17 +81,26 @@ export class Plan {
       !takesTheRest || allSteps([...steps, ...protocol.trailer.steps]).some(({ op }) => op === "verify");
   }
 
-  private reader(probe: Probe): ValueReader {
+  /** Most values of a carrier are a constant, or its size less a constant. Those are worth finding without a call. */
+  private reader(probe: Probe, when?: Probe): ValueReader {
+    const { result, size, steps } = probe;
+    const isRest = result.op === "-" && result.left.op === "packetSize";
+    const fixed = when || size > 0 || steps.length > 0 ? undefined : fixedValue(isRest ? result.right : result);
     const code = new ProbeCode(this.type.protocol);
-    return code.compileForMessage(`return ${code.value(probe, "NaN")};`);
+    const read =
+      fixed === undefined
+        ? code.compileForMessage<number>(
+            `return ${code.allHold(when ? [when] : [])} ? ${code.value(probe, "NaN")} : NaN;`,
+          )
+        : undefined;
+    return (message) =>
+      read ? read(message) : isRest ? message.end - message.start - (fixed as number) : (fixed as number);
   }
 
   private numbering({ number, when, per }: Numbering): NumberReaders {
-    const code = new ProbeCode(this.type.protocol);
     return {
-      number: this.reader(number),
-      applies: when ? code.compileForMessage(`return ${code.allHold([when])};`) : () => true,
-      channel: per ? this.reader(per) : () => 0,
+      number: this.reader(number, when),
+      channel: this.reader(per ?? { size: 0, steps: [], result: constant(0) }),
     };
   }
 }

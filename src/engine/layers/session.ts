@@ -1,5 +1,5 @@
 import { CopyFilter } from "../../reassembly/copy-filter.js";
-import type { Codec } from "../../schema/codec.js";
+import { type Codec, codecOf } from "../../schema/codec.js";
 import type { Context, Protocol } from "../../schema/model.js";
 import type { Flow, Layer } from "../events.js";
 import type { Link } from "../link/link.js";
@@ -86,6 +86,7 @@ export class Session {
   /** Its connections, the newest first. Each has riders of its own. */
   readonly links: Link[] = [];
   readonly riders: Riders;
+  readonly codec: Codec;
   areRolesKnown = false;
   /** Its packets have addresses of their own. */
   readonly isAddressed: boolean;
@@ -99,6 +100,7 @@ export class Session {
     readonly flows: readonly Flow[],
     public clientSide: number,
   ) {
+    this.codec = codecOf(protocol);
     this.riders = new Riders(flows, this);
     this.isAddressed = protocol.schema.addressing !== undefined;
     this.hasOneWayMessages = protocol.types.some(({ sender }) => sender !== undefined);

@@ -61,7 +61,7 @@ export class LinkDirection implements OrderedSink<Item> {
   take(piece: Piece, plan: Plan): boolean {
     const { sequence, fragments } = plan;
     const channel = sequence?.channel(piece) ?? 0;
-    const wireNumber = sequence?.applies(piece) ? sequence.number(piece) : Number.NaN;
+    const wireNumber = sequence ? sequence.number(piece) : Number.NaN;
     const order = Number.isNaN(wireNumber) || piece.repeat ? undefined : this.sequencerOf(channel);
     const number = order?.numberOf(wireNumber) ?? 0;
     if (piece.type.sequence?.per && !order && !piece.repeat && this.joinedLate.size < MAX_CHANNELS)
@@ -83,7 +83,7 @@ export class LinkDirection implements OrderedSink<Item> {
 
   /** The other end expects `wireNumber` next. */
   acknowledge(channel: number, wireNumber: number, moment: Moment): void {
-    const order = Number.isNaN(wireNumber) ? undefined : this.sequencerOf(channel);
+    const order = this.sequencerOf(channel);
     if (!order) return;
     const number = order.numberOf(wireNumber);
     if (number > (order.acknowledged ?? number)) this.link.mayHaveRestarted = false;

@@ -2,7 +2,7 @@ import { type Moment, momentOf } from "../../capture/frame.js";
 import type { Age, Waiter } from "../../reassembly/clock.js";
 import { type Connection, type ConnectionFacts, connectionEvent, Flow } from "../events.js";
 import type { Piece, Surroundings } from "../layers/datagram.js";
-import type { Plan } from "../layers/plan.js";
+import type { NumberReaders, Plan } from "../layers/plan.js";
 import { Riders, type Session } from "../layers/session.js";
 import { LinkDirection } from "./link-direction.js";
 
@@ -61,13 +61,7 @@ export class Link implements Waiter {
     const { type, moment, repeat } = piece;
     const isNewPacket = isOutermost && !repeat && moment.frame !== this.lastFrame;
     if (isOutermost && !repeat) this.hear(side, moment, isNewPacket);
-    if (plan.ack && !repeat && plan.ack.applies(piece)) {
-      const channel = plan.ack.channel(piece);
-      const number = plan.ack.number(piece);
-      if (this.mayHaveRestarted && this.directions[1 - side].isTakenBack(channel, number))
-        this.doubt(side, number, moment);
-      this.directions[1 - side].acknowledge(channel, number, moment);
-    }
+    if (plan.ack && !repeat) this.takeAck(piece, plan.ack, side);
     if (!this.directions[side].take(piece, plan)) {
       this.restart(side, moment);
       this.directions[side].take(piece, plan);
@@ -122,6 +116,15 @@ export class Link implements Waiter {
     this.flows = [flow, flow.reverse];
     this.riders = new Riders(this.flows, this.session);
     this.directions = [0, 1].map((side) => new LinkDirection(this, side, isFromStart));
+  }
+
+  private takeAck(piece: Piece, ack: NumberReaders, side: number): void {
+    const number = ack.number(piece);
+    if (Number.isNaN(number)) return;
+    const channel = ack.channel(piece);
+    if (this.mayHaveRestarted && this.directions[1 - side].isTakenBack(channel, number))
+      this.doubt(side, number, piece.moment);
+    this.directions[1 - side].acknowledge(channel, number, piece.moment);
   }
 
   private hear(side: number, moment: Moment, isNewPacket: boolean): void {

@@ -5,7 +5,7 @@ import type { Conflict, GapCause, StreamReader } from "../../reassembly/tcp/read
 import { INVALID, NEED_MORE } from "../../schema/codec.js";
 import type { Context, MessageType } from "../../schema/model.js";
 import { counted, type Flow, findingAt } from "../events.js";
-import { pieceOf } from "../layers/datagram.js";
+import { asPiece, datagramOf } from "../layers/datagram.js";
 import { plans } from "../layers/plan.js";
 import { readMessage } from "../message.js";
 import { wrongByteOrder } from "./byte-order.js";
@@ -25,7 +25,6 @@ import {
 
 /** How much of a stream is searched for a protocol that is not expected, before it is taken for something else. */
 const MAX_SEARCH = 256 * 1024;
-const NO_CARRIER = { outer: undefined, hop: undefined, repeat: undefined, packet: undefined };
 
 /** Cuts one direction of a TCP connection into messages. */
 export class StreamFramer implements StreamReader {
@@ -194,7 +193,7 @@ export class StreamFramer implements StreamReader {
     if (plans.get(type).isPlain)
       surroundings.emit(readMessage(type, flow, moment, bytes, start, end, context, missing));
     else {
-      const piece = pieceOf({ ...NO_CARRIER, moment, bytes, start, end, missing }, type, context, start, end, missing);
+      const piece = asPiece(datagramOf(moment, bytes, start, end, missing), type, context);
       surroundings.layers().take(piece, session, undefined, this.side);
     }
   }
