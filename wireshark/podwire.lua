@@ -1,4 +1,4 @@
--- Wireshark plugin written by podwire. Fingerprint: d617aafc29f93d89
+-- Wireshark plugin written by podwire. Fingerprint: b995a2b340b32b12
 -- To change it, change the schemas and run: podwire lua
 -- It works in Wireshark 4.0 and later. Put it in the folder that Help > About > Folders calls Personal Lua Plugins.
 --
@@ -8,7 +8,7 @@
 -- luacheck: read globals ProtoExpert ProtoField register_menu report_failure set_plugin_info Struct TextWindow UInt64
 
 -- A second copy, such as one given with -X beside an installed one, steps back.
-local fingerprint, loaded = "0e41793ff2a23601", rawget(_G, "podwire_fingerprint")
+local fingerprint, loaded = "6c3d128b4a752c2f", rawget(_G, "podwire_fingerprint")
 if loaded and loaded ~= fingerprint then
   report_failure("podwire: a plugin with other schemas is loaded already, so this one is not. Replace that with podwire lua --install, or remove it with --uninstall.")
 end
@@ -2254,7 +2254,9 @@ modules.message = (function()
     local protocol, root = kind.protocol, layer.root
     if not root:referenced(protocol.handle) then return nil end
     local range = layer.tvb(start, stop - start)
-    local item = root:add(protocol.proto, range)
+    -- In a filter, a protocol's name stands for its item's whole tvb, so a message among other bytes needs one of its own.
+    local is_part = start < stop and stop - start < #layer.data
+    local item = root:add(protocol.proto, is_part and range:tvb()() or range)
     item:add(protocol.shown.message, range, kind.name):set_generated()
     return item
   end
@@ -3191,10 +3193,10 @@ modules.plugin.register({
           local read2 = read.i32(data, start + 32)
           if not (read2 >= 64) then return false end
           if stop - start < 40 then return nil end
-          local read3 = read.i32(data, start + 28)
-          local read4 = read.i32(data, start + 36)
-          if not (((read3 >= 0) and (read4 > 0)) and (read4 <= (read1 - 24))) then return false end
-          if not ((((((read1 == 1024) and (read4 <= 1000)) or (((read4 >= 64) and ((read4 * 2) >= (read1 - 24))) and (wide.compare((wide.from_number(read3) * wide.from_number(read4)), true, read2, false) <= 0))) or ((read3 <= 1) and (read4 == read2))) or (((read3 > 0) and (number.remainder((read2 - read4), read3) == 0)) and (number.divide((read2 - read4), read3) >= ((read4 > 64) and read4 or 64)))) or ((((read3 - 1) > 0) and (number.remainder((read2 - read4), (read3 - 1)) == 0)) and (number.divide((read2 - read4), (read3 - 1)) >= ((read4 > 64) and read4 or 64)))) then return false end
+          local read3 = read.i32(data, start + 36)
+          local read4 = read.i32(data, start + 28)
+          if not (((read4 >= 0) and (read3 > 0)) and (read3 <= (read1 - 24))) then return false end
+          if not ((((((read1 == 1024) and (read3 <= 1000)) or (((read3 >= 64) and ((read3 * 2) >= (read1 - 24))) and (wide.compare((wide.from_number(read4) * wide.from_number(read3)), true, read2, false) <= 0))) or ((read4 <= 1) and (read3 == read2))) or (((read4 > 0) and (number.remainder((read2 - read3), read4) == 0)) and (number.divide((read2 - read3), read4) >= ((read3 > 64) and read3 or 64)))) or ((((read4 - 1) > 0) and (number.remainder((read2 - read3), (read4 - 1)) == 0)) and (number.divide((read2 - read3), (read4 - 1)) >= ((read3 > 64) and read3 or 64)))) then return false end
           return true
         end,
       }),
@@ -3418,10 +3420,10 @@ modules.plugin.register({
             local read2 = read.i32le(data, start + 32)
             if not (read2 >= 64) then return false end
             if stop - start < 40 then return nil end
-            local read3 = read.i32le(data, start + 28)
-            local read4 = read.i32le(data, start + 36)
-            if not (((read3 >= 0) and (read4 > 0)) and (read4 <= (read1 - 24))) then return false end
-            if not ((((((read1 == 1024) and (read4 <= 1000)) or (((read4 >= 64) and ((read4 * 2) >= (read1 - 24))) and (wide.compare((wide.from_number(read3) * wide.from_number(read4)), true, read2, false) <= 0))) or ((read3 <= 1) and (read4 == read2))) or (((read3 > 0) and (number.remainder((read2 - read4), read3) == 0)) and (number.divide((read2 - read4), read3) >= ((read4 > 64) and read4 or 64)))) or ((((read3 - 1) > 0) and (number.remainder((read2 - read4), (read3 - 1)) == 0)) and (number.divide((read2 - read4), (read3 - 1)) >= ((read4 > 64) and read4 or 64)))) then return false end
+            local read3 = read.i32le(data, start + 36)
+            local read4 = read.i32le(data, start + 28)
+            if not (((read4 >= 0) and (read3 > 0)) and (read3 <= (read1 - 24))) then return false end
+            if not ((((((read1 == 1024) and (read3 <= 1000)) or (((read3 >= 64) and ((read3 * 2) >= (read1 - 24))) and (wide.compare((wide.from_number(read4) * wide.from_number(read3)), true, read2, false) <= 0))) or ((read4 <= 1) and (read3 == read2))) or (((read4 > 0) and (number.remainder((read2 - read3), read4) == 0)) and (number.divide((read2 - read3), read4) >= ((read3 > 64) and read3 or 64)))) or ((((read4 - 1) > 0) and (number.remainder((read2 - read3), (read4 - 1)) == 0)) and (number.divide((read2 - read3), (read4 - 1)) >= ((read3 > 64) and read3 or 64)))) then return false end
             return true
           end,
           is_typical = function(m, data, start, stop)
@@ -10612,10 +10614,10 @@ modules.plugin.register({
       has_signature = modules.fit.any_of({
         function(m, data, start, stop)
           if stop - start < 27 then return nil end
-          local read1 = read.u16(data, start + 25)
-          local read2 = read.u32(data, start + 1)
-          local read3 = read.u8(data, start)
-          if not ((((((((((read1 + 27) == (stop - start)) and (read1 > 0)) and ((read2 == read.u32(data, start + 13)) or (read2 == 0))) and ((number.band((number.within(17, stop - start - 1) and read.u8(data, start + 17) or 0), 1) % 4294967296) == 0)) and ((number.within(19, stop - start - 4) and read.u32(data, start + 19) or 0) > 255)) and ((number.within(7, stop - start - 4) and read.u32(data, start + 7) or 0) > 255)) and (read.u16(data, start + 11) ~= 0)) and (read.u16(data, start + 23) ~= 0)) and (((read3 <= 5) or (read3 == 17)) or (read3 == 20))) then return false end
+          local read1 = read.u8(data, start)
+          local read2 = read.u16(data, start + 25)
+          local read3 = read.u32(data, start + 1)
+          if not ((((((((((read2 + 27) == (stop - start)) and (read2 > 0)) and ((read3 == read.u32(data, start + 13)) or (read3 == 0))) and ((number.band((number.within(17, stop - start - 1) and read.u8(data, start + 17) or 0), 1) % 4294967296) == 0)) and ((number.within(19, stop - start - 4) and read.u32(data, start + 19) or 0) > 255)) and ((number.within(7, stop - start - 4) and read.u32(data, start + 7) or 0) > 255)) and (read.u16(data, start + 11) ~= 0)) and (read.u16(data, start + 23) ~= 0)) and (((read1 <= 5) or (read1 == 17)) or (read1 == 20))) then return false end
           return true
         end,
       }),

@@ -11,9 +11,10 @@ import { scratch } from "../support/cli.js";
 import { decode } from "../support/decode.js";
 import { pcapngFile } from "../support/files.js";
 import { matchingFrames, NAMESAKES } from "../support/filter.js";
-import { udpFrame } from "../support/packets.js";
+import { concat, udpFrame } from "../support/packets.js";
 import { randomPayloads, randomProtocol } from "../support/random-schema.js";
-import { hasTshark, runTshark } from "../support/wireshark.js";
+import { hasTshark, runTshark, wiregasmFrames } from "../support/wireshark.js";
+import { withGame } from "../support/yaml.js";
 
 /** Each filter's frames, from one run of tshark; undefined for a filter that it refuses. */
 function tsharkFrames(capture: Uint8Array, filters: string[], protocols = builtInProtocols()) {
@@ -241,5 +242,45 @@ describe.skipIf(!hasTshark)("tshark gives the same answers", () => {
 
   test.each(["l4/relaunch", "l4/cooked", "l4/sliced", "netchan/tunnel-dialects"])("on the frames of %s", (name) => {
     expectSameAnswers(readFileSync(`captures/${name}.pcapng`), FRAME_FILTERS, { kind: "frame" });
+  });
+});
+
+describe("items, and text in UTF-8", () => {
+  const protocols = withGame(`
+    header: [{ name: session, type: u8 }]
+    unknown: { name: Packet, payload: { as: items } }
+    items:
+      header: [{ name: tag, type: u8 }]
+      messages: [{ name: Hello, match: { tag: 0x40 }, fields: [{ name: player, type: text, size: { until: 0 }, encoding: utf8 }] }]`);
+  const hello = (player: string) => concat([0x40], Buffer.from(`${player}\0`));
+  const capture = pcapngFile(
+    [concat([1], hello("Zoë")), concat([2], hello("Anne")), concat([3, 9, 7])].map((payload) =>
+      udpFrame({ destinationPort: 5000, payload }),
+    ),
+  );
+  const inEveryVersion = {
+    "game.body": [1, 2, 3],
+    'game.body contains "Anne"': [2],
+    "game.body == 07": [3],
+    "game[0] == 0x40": [1, 2],
+    "game[0] == 0x03": [3],
+    "game[-1] == 0x07": [3],
+    "len(game) == 2": [3],
+  };
+
+  test("match as in Wireshark 4.4", async () => {
+    const expected = {
+      ...inEveryVersion,
+      "len(game.player) == 3": [1],
+      'game.player[2] == "ë"': [1],
+      "game.player[2:2] == c3:ab": [],
+    };
+    const filters = Object.keys(expected);
+    expect(matchingFrames(capture, filters, { protocols })).toEqual(Object.values(expected));
+    expect(await wiregasmFrames(generatePlugin(protocols), capture, filters)).toEqual(Object.values(expected));
+  });
+
+  test.skipIf(!hasTshark)("match as in tshark, where its versions agree", () => {
+    expectSameAnswers(capture, Object.keys(inEveryVersion), { protocols });
   });
 });

@@ -117,6 +117,17 @@ const wiregasm: Wireshark = async (plugin, capture, fields, preferences = {}) =>
   return frames;
 };
 
+/** The frames that each filter matches in Wireshark 4.4. */
+export async function wiregasmFrames(plugin: string, capture: Uint8Array, filters: string[]): Promise<number[][]> {
+  const library = await loadWiregasm(plugin);
+  library.FS.writeFile("/capture", capture);
+  const session = new library.DissectSession("/capture");
+  session.load();
+  const found = filters.map((filter) => items(session.getFrames(filter, 0, 0).frames).map(({ number }) => number));
+  session.delete();
+  return found;
+}
+
 if (!hasTshark) console.warn("tshark was not found, so the plugin is tested only in Wiregasm");
 
 export const WIRESHARKS: [name: string, dissect: Wireshark][] = [["Wiregasm", wiregasm]];

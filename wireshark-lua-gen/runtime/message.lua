@@ -25,7 +25,9 @@ function message.open(kind, layer, start, stop)
   local protocol, root = kind.protocol, layer.root
   if not root:referenced(protocol.handle) then return nil end
   local range = layer.tvb(start, stop - start)
-  local item = root:add(protocol.proto, range)
+  -- In a filter, a protocol's name stands for its item's whole tvb, so a message among other bytes needs one of its own.
+  local is_part = start < stop and stop - start < #layer.data
+  local item = root:add(protocol.proto, is_part and range:tvb()() or range)
   item:add(protocol.shown.message, range, kind.name):set_generated()
   return item
 end

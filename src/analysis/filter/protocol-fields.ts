@@ -39,9 +39,7 @@ function membersReader(protocol: Protocol, members: NamedField["members"]): Oper
     const read = field && fieldReader(type, field.path);
     if (!read) return undefined;
     if (bit !== undefined) return (layer) => listOf(read(layer)).map((value) => ((value as number) >>> bit) & 1);
-    if (field.shape === "text") return (layer) => listOf(read(layer)).map(beforeNul);
-    // A payload that another protocol has taken is shown as that protocol's messages, and not as a field.
-    return field.path === type.payload?.field.path ? (layer) => ("outer" in layer ? undefined : read(layer)) : read;
+    return field.shape === "text" ? (layer) => listOf(read(layer)).map(beforeNul) : read;
   });
 }
 
