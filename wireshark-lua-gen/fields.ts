@@ -1,5 +1,11 @@
 // The name and the type that each field has in Wireshark.
-import { type Family, fieldsOfType, type NamedField, namedFields } from "../src/analysis/filter/wireshark-names.js";
+import {
+  type Family,
+  fieldsOfType,
+  integerTypeOf,
+  type NamedField,
+  namedFields,
+} from "../src/analysis/filter/wireshark-names.js";
 import type { Field, Protocol } from "../src/schema/model.js";
 import { printable } from "../src/schema/text.js";
 import { keyOf } from "./expressions.js";
@@ -17,12 +23,8 @@ const FIXED_TYPES = {
 function typeOf(family: Family, fields: readonly Field[]): string {
   if (family === "float") return fields.every(({ width }) => width === 4) ? "float" : "double";
   if (family !== "number" && family !== "large") return FIXED_TYPES[family];
-  const isSigned = fields.some(({ range }) => range[0] < 0n);
-  const holdsAll = (bits: number): boolean => {
-    const top = 2n ** BigInt(isSigned ? bits - 1 : bits);
-    return fields.every(({ range }) => range[0] >= -top && range[1] < top);
-  };
-  return `${isSigned ? "" : "u"}int${[8, 16, 24, 32].find(holdsAll) ?? 64}`;
+  const { isSigned, bits } = integerTypeOf(fields);
+  return `${isSigned ? "" : "u"}int${bits}`;
 }
 
 function enumNames({ enum: names, range }: Field): Map<number, string> | undefined {

@@ -118,6 +118,7 @@ function stagesOf(type: MessageType, carrierPaths: ReadonlySet<string>): LuaTabl
     sequence: numbering(type.sequence),
     ack: numbering(type.ack),
     handshake: type.handshake,
+    is_outside: type.isOutside,
     receiver_id: value(type.receiverId),
     sender_id: value(type.senderId),
     is_to_relay: protocol.schema.addressing?.toRelay?.includes(type.name),

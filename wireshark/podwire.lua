@@ -1,4 +1,4 @@
--- Wireshark plugin written by podwire. Fingerprint: b995a2b340b32b12
+-- Wireshark plugin written by podwire. Fingerprint: acc067da0d572eba
 -- To change it, change the schemas and run: podwire lua
 -- It works in Wireshark 4.0 and later. Put it in the folder that Help > About > Folders calls Personal Lua Plugins.
 --
@@ -1088,7 +1088,7 @@ modules.routing = (function()
     end
     local id = requests[ends.reverse.port]
     -- The capture may have missed the answer itself, so what follows it counts too.
-    if not id or kind.is_unknown or (kind.handshake or "accept") ~= "accept" then return false end
+    if not id or kind.is_unknown or kind.is_outside or (kind.handshake or "accept") ~= "accept" then return false end
     if id ~= true and kind.receiver_id and kind.receiver_id(layer, data, start, captured) ~= id then return false end
     return fit.of(protocol, layer, start, stop) == fit.FLAWLESS
   end
@@ -2495,7 +2495,7 @@ modules.layers = (function()
       layer = with_own_ends(protocol.addressing, layer, start, stop)
     end
     if kind.payload then from, length = framing.payload_of(kind, layer, start, size) end
-    if protocol.sequence or protocol.has_connections then
+    if (protocol.sequence or protocol.has_connections) and not kind.is_outside then
       -- A header or trailer may differ in a resend, as a packet's own number does.
       local content = from and layer.data:sub(from + 1, from + length)
         or kind.is_volatile and ""

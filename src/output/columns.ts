@@ -16,11 +16,17 @@ function secondsOf(nanos: bigint): number {
     : Number(nanos / SECOND) + Number(nanos % SECOND) / 1e9;
 }
 
-function cellsOf({ kind, read, readColumn = read }: FilterField, event: CaptureEvent): Cell[] {
+function cellsOf(
+  { kind, read, readColumn = read, hexDigits }: FilterField,
+  event: CaptureEvent,
+  isJson: boolean,
+): Cell[] {
   const cell = (value: Scalar): Cell => {
     if (kind === "presence") return 1;
     if (kind === "time") return String(event.time);
     if (kind === "seconds") return secondsOf(value as bigint);
+    if (hexDigits && !isJson && (typeof value === "bigint" || Number.isInteger(value)))
+      return `0x${(value as number | bigint).toString(16).padStart(hexDigits, "0")}`;
     return value instanceof Uint8Array || Number.isFinite(value) ? (value as Cell) : String(value);
   };
   return listOf(readColumn(event)).map(cell);
@@ -47,7 +53,7 @@ export class Columns {
 
   write(event: CaptureEvent): void {
     if (event.kind === "connection" || event.kind === "finding") return;
-    const row = this.fields.map((field) => cellsOf(field, event));
+    const row = this.fields.map((field) => cellsOf(field, event, this.format === "json"));
     const isWanted =
       event.kind !== "transfer" ||
       this.asksForFiles ||

@@ -41,6 +41,14 @@ const enumUse = optional(
   v.union([name, names], "write value: name pairs, or the name of an enum"),
 );
 const amount = v.union([whole(0, MAX_EXTENT), expression], "write a number, an earlier field, an expression, or rest");
+const conditions = either(
+  Array.isArray,
+  list(expression),
+  v.pipe(
+    expression,
+    v.transform((condition) => [condition]),
+  ),
+);
 const terminator = v.union(
   [safe, v.pipe(text(16), v.nonEmpty()), v.pipe(list(whole(0, 255)), v.nonEmpty(), v.maxLength(16))],
   "write a value, text, or a list of up to 16 bytes",
@@ -115,10 +123,10 @@ const fragments = v.strictObject({
 const message = v.strictObject({
   name: about("A new message, or an existing one to add to.", name),
   match: optional("Field values that identify the message.", values),
-  where: optional("Conditions that must hold as well.", list(expression)),
+  where: optional("Conditions that must hold as well.", conditions),
   from: optional("Only this role sends it.", name),
   usuallyFrom: v.optional(name),
-  typical: v.optional(list(expression)),
+  typical: v.optional(conditions),
   fields: optional("What follows the header.", fields),
   summary: optional("Text with {field} placeholders, for the timeline.", text(1000)),
   usual: optional("What a real sender puts in other fields.", values),
@@ -156,8 +164,8 @@ const messages = {
   length: optional("A message is field + add bytes long.", length),
   terminator: optional("A message ends with this.", terminator),
   framing: optional("A message ends where its fields do.", oneOf(["layout"])),
-  where: optional("Conditions that hold for every header.", list(expression)),
-  typical: optional("Conditions that hold for most headers.", list(expression)),
+  where: optional("Conditions that hold for every header.", conditions),
+  typical: optional("Conditions that hold for most headers.", conditions),
   messages: v.optional(v.pipe(list(message), v.maxLength(1000, "write at most 1000 messages"))),
   unknown: v.optional(unknown),
 };
@@ -177,6 +185,7 @@ const connection = v.strictObject({
   accept: name,
   confirm: v.optional(name),
   close: v.optional(list(name)),
+  outside: optional("Messages that belong to no connection.", list(name)),
   receiverId: v.optional(path),
   senderId: v.optional(path),
 });

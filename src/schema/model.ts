@@ -137,6 +137,8 @@ export interface MessageType {
   readonly ack?: Numbering;
   /** Its part in opening or closing a connection, and the IDs that it holds. */
   readonly handshake?: "request" | "accept" | "confirm" | "close";
+  /** It belongs to no connection, although its protocol has them. */
+  readonly isOutside: boolean;
   readonly receiverId?: Probe;
   readonly senderId?: Probe;
   readonly schema: MessageSchema;

@@ -171,6 +171,8 @@ export interface ConnectionSchema {
   readonly accept: string;
   readonly confirm?: string;
   readonly close?: readonly string[];
+  /** Messages that belong to no connection, such as a search for servers. */
+  readonly outside?: readonly string[];
   /** A header field with the ID that the packet's receiver picked. */
   readonly receiverId?: string;
   /** A field of the request and of its answer, with the ID that their sender picks. */

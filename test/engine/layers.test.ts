@@ -191,3 +191,30 @@ test("a channel's number does not say who the client is", () => {
   const { messages } = decode(new Match().data(HOST, 0, reliable(0, [3])));
   expect(messages.map(roleOf)).toEqual(["host"]);
 });
+
+describe("a message outside connections", () => {
+  const schema = (outside: string) =>
+    withGame(`
+      header: [{ name: op, type: u8 }, { name: n, type: u8 }]
+      messages: [{ name: Token, match: { op: 5 } }, { name: Connect, match: { op: 1 } }, { name: Accept, match: { op: 2 } }]
+      connection: { request: Connect, accept: Accept, outside: [${outside}] }
+      sequence: { number: n }`);
+
+  test("opens none, and is not numbered", () => {
+    const search = udpFrame({ destination: "255.255.255.255", destinationPort: 5000, payload: [5, 0] });
+    const frames = [toServer([5, 7]), toClient([5, 9]), toServer([1, 0]), toClient([2, 0]), search, toServer([5, 3])];
+    const { events, names } = decode(frames, { protocols: schema("Token") });
+    expect(names).toEqual(["Token", "Token", "Connect", "Accept", "Token", "Token"]);
+    expect(events.filter(({ kind }) => kind !== "message")).toMatchObject([
+      { state: "opened" },
+      { state: "ended", frame: 4 },
+    ]);
+  });
+
+  test.each([
+    ["Accept", /Accept is part of a handshake/],
+    ["Tokn", /Tokn/],
+  ])("cannot be %s", (name, problem) => {
+    expect(() => schema(name)).toThrow(problem);
+  });
+});

@@ -243,3 +243,41 @@ test("-d takes a carrier's key of 32 bits, but a port of only 16", () => {
   expect(withDecodeAs([game], "mux.channel==0x10000,game")[0].on.mux).toEqual([1, 0x10000]);
   expect(() => withDecodeAs([game], "udp.port==65536,game")).toThrow(SchemaFileError);
 });
+
+describe("a game with items", () => {
+  const schema = () =>
+    scratchFile(
+      "items.yaml",
+      `version: 1
+protocols:
+  - name: game
+    endian: big
+    on: { udp: [5000] }
+    types:
+      packed: [{ name: sign, type: u1 }, { name: low, type: u7 }, { name: n, value: "sign ? -low : low" }]
+    header: [{ name: token, type: u24, hex: true }]
+    where: token != 0
+    unknown: { name: Packet, payload: { as: items } }
+    items:
+      header: [{ name: id, type: u8 }]
+      messages:
+        - { name: Move, where: id == 1, typical: id < 9, fields: [{ name: step, type: packed }, { name: tilt, type: i8 }] }`,
+    );
+  const decoded = (...words: string[]) => {
+    const capture = pcapngFile([udpFrame({ destinationPort: 5000, payload: [0, 1, 0xab, 1, 0x85, 16] })]);
+    return podwire(["decode", scratchFile("items.pcapng", capture), "--schema", schema(), ...words]).stdout;
+  };
+
+  test("loads with conditions that are in no list, and schema check counts the items", () => {
+    expect(podwire(["schema", "check", schema()]).stdout).toBe("No mistakes. game has 0 messages and 1 item.\n");
+  });
+
+  test("shows a struct by its last, computed member", () => {
+    expect(decoded()).toMatch(/Move +step=-5 /);
+  });
+
+  test("has its hex fields printed in hex by -e, except in JSON", () => {
+    expect(decoded("-e", "game.token", "-e", "game.tilt")).toBe("0x0001ab\t16\n");
+    expect(JSON.parse(decoded("-e", "game.token", "--format", "json")).fields).toEqual({ "game.token": 0x1ab });
+  });
+});

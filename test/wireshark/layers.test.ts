@@ -37,6 +37,18 @@ const CASES: Record<string, Case> = {
     traffic: "until",
     shows: { a: "5,6,7", b: "9" },
   },
+  computed_struct: {
+    keys: one(`{ name: step, type: struct, fields: [{ name: low, type: u8 }, { name: n, value: 0 - low }] }`),
+    traffic: ["05"],
+    shows: { "step.n": "-5" },
+  },
+  outside: {
+    keys: `header: [{ name: op, type: u8 }], connection: { request: Connect, accept: Accept, outside: [Token] },
+      messages: [{ name: Token, match: { op: 5 }, fields: [{ name: seen, value: remembered.level }] },
+        { name: Connect, match: { op: 1 }, remember: { level: 7 } }, { name: Accept, match: { op: 2 } }]`,
+    traffic: ["05", "<05", "01", "<02", "05"],
+    shows: { message: "Token,Token,Connect,Accept,Token" },
+  },
   utf16: { keys: one("{ name: who, type: text, size: 16, encoding: utf16 }"), traffic: "utf16", shows: { who: "Åke" } },
   command: {
     keys: `header: [{ name: mark, type: i32 }], messages: [{ name: Info, match: { mark: -1, command: getinfo },

@@ -106,7 +106,7 @@ function layers.message(kind, layer, start, size, problem)
     layer = with_own_ends(protocol.addressing, layer, start, stop)
   end
   if kind.payload then from, length = framing.payload_of(kind, layer, start, size) end
-  if protocol.sequence or protocol.has_connections then
+  if (protocol.sequence or protocol.has_connections) and not kind.is_outside then
     -- A header or trailer may differ in a resend, as a packet's own number does.
     local content = from and layer.data:sub(from + 1, from + length)
       or kind.is_volatile and ""

@@ -63,7 +63,7 @@ local function answers_request(protocol, layer, start, stop)
   end
   local id = requests[ends.reverse.port]
   -- The capture may have missed the answer itself, so what follows it counts too.
-  if not id or kind.is_unknown or (kind.handshake or "accept") ~= "accept" then return false end
+  if not id or kind.is_unknown or kind.is_outside or (kind.handshake or "accept") ~= "accept" then return false end
   if id ~= true and kind.receiver_id and kind.receiver_id(layer, data, start, captured) ~= id then return false end
   return fit.of(protocol, layer, start, stop) == fit.FLAWLESS
 end

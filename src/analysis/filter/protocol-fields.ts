@@ -1,7 +1,7 @@
 // A protocol's fields: those of its schema, and those that the plugin adds.
 import type { CaptureEvent, Flow, Message, Transfer } from "../../engine/events.js";
 import { unclaimedBytes } from "../../engine/message.js";
-import { fieldAt, type Protocol, type TransferType } from "../../schema/model.js";
+import { type Field, fieldAt, type Protocol, type TransferType } from "../../schema/model.js";
 import { fieldReader, fromLayers, type LayerReader } from "./layer-values.js";
 import {
   type FieldEntry,
@@ -13,7 +13,7 @@ import {
   type Scalar,
   type Values,
 } from "./values.js";
-import { type Family, fieldsOfType, type NamedField, namedFields } from "./wireshark-names.js";
+import { type Family, fieldsOfType, integerTypeOf, type NamedField, namedFields } from "./wireshark-names.js";
 
 const KINDS: Readonly<Record<Family, Kind>> = {
   number: "number",
@@ -43,6 +43,10 @@ function membersReader(protocol: Protocol, members: NamedField["members"]): Oper
   });
 }
 
+function hexDigitsOf(fields: readonly Field[]): number | undefined {
+  return fields.every(({ schema }) => schema.hex) ? integerTypeOf(fields).bits / 4 : undefined;
+}
+
 function schemaFields(protocol: Protocol): FieldEntry[] {
   const all = namedFields(protocol);
   return all.map(({ name, path, family, members }) => [
@@ -58,6 +62,7 @@ function schemaFields(protocol: Protocol): FieldEntry[] {
             ([value, label]) => [Number(value), label] as const,
           ),
         ),
+        hexDigits: family === "flag" ? undefined : hexDigitsOf(members.map(({ field }) => field)),
         namesakes: others.map((other) => `${protocol.name}.${other.name}`),
         readColumn: name === path && others.length ? membersReader(protocol, [...members, ...withValues]) : undefined,
       };
@@ -86,7 +91,8 @@ function addressFields(protocol: Protocol): FieldEntry[] {
         event.kind === "message" || event.kind === "frame"
           ? readers.flatMap((reader) => reader(event) ?? [])
           : ofFlow(event.flow);
-      return { kind: fieldAt(protocol.header, paths[0]).shape === "address" ? "address" : "number", read };
+      const first = fieldAt(protocol.header, paths[0]);
+      return { kind: first.shape === "address" ? "address" : "number", read, hexDigits: hexDigitsOf([first]) };
     };
     const entries: FieldEntry[] = [
       [`src.${part}`, () => field("src")],

@@ -39,6 +39,8 @@ export interface Operand {
 export interface FilterField extends Operand {
   /** It is read from a transfer, not from a message. */
   readonly isOfFile?: boolean;
+  /** -e shows its numbers in hex, with this many digits. */
+  readonly hexDigits?: number;
   /** What -e shows, if not `read`: its namesakes' values too. */
   readonly readColumn?: Operand["read"];
 }

@@ -88,3 +88,13 @@ export function namedFields(protocol: Protocol): NamedField[] {
   }
   return [...named.values()];
 }
+
+/** The narrowest of Wireshark's integers that holds the values of all these fields. */
+export function integerTypeOf(fields: readonly Field[]): { isSigned: boolean; bits: number } {
+  const isSigned = fields.some(({ range }) => range[0] < 0n);
+  const holdsAll = (bits: number): boolean => {
+    const top = 2n ** BigInt(isSigned ? bits - 1 : bits);
+    return fields.every(({ range }) => range[0] >= -top && range[1] < top);
+  };
+  return { isSigned, bits: [8, 16, 24, 32].find(holdsAll) ?? 64 };
+}

@@ -3,6 +3,7 @@ import { counted } from "../../engine/events.js";
 import { schemaFileText } from "../../schema/file.js";
 import { FORMAT_VERSION } from "../../schema/file-format.js";
 import { jsonSchemaText } from "../../schema/json-schema.js";
+import type { ProtocolSchema } from "../../schema/types.js";
 import { defineCommand } from "../command.js";
 import { Output, outputOption } from "../output.js";
 import { isSameFile } from "../paths.js";
@@ -48,6 +49,10 @@ const show = defineCommand({
   },
 });
 
+function contentsText({ name, messages, items }: ProtocolSchema): string {
+  return `${name} has ${counted(messages.length, "message")}${items ? ` and ${counted(items.messages.length, "item")}` : ""}.`;
+}
+
 const check = defineCommand({
   command: "check [files..]",
   describe: "Look for mistakes in schema files",
@@ -65,9 +70,7 @@ const check = defineCommand({
     if (files.length === 0) throw new UsageError("name a schema file");
     const protocols = await protocolsOf({ schema: files, without: argv.without });
     const changed = protocols.filter(({ schema }) => !BUILT_IN_SCHEMAS.includes(schema));
-    new Output().finish(
-      `No mistakes. ${changed.map(({ name, schema }) => `${name} has ${counted(schema.messages.length, "message")}.`).join(" ")}\n`,
-    );
+    new Output().finish(`No mistakes. ${changed.map(({ schema }) => contentsText(schema)).join(" ")}\n`);
   },
 });
 

@@ -73,7 +73,7 @@ export class Plan {
 
     // Without IDs in the packet, it is its items that show which connection it belongs to.
     const leavesItToItems = payload?.as === "items" && !receiverId && !type.handshake;
-    const isStray = type.isUnknown && !payload;
+    const isStray = type.isOutside || (type.isUnknown && !payload);
     this.usesLink = Boolean(sequence || ack || fragments || (connection && !leavesItToItems && !isStray));
     this.isPlain = !this.usesLink && !payload && remembers.length === 0;
     const takesTheRest = this.payload?.isOpenEnded && type.body.at(-1) === payload?.field;

@@ -31,7 +31,7 @@ export class Links {
     if (this.requests.isEmpty) return false;
     const type = codecOf(protocol).identify(bytes, start, end);
     // The capture may have missed the answer itself, so what follows it counts too.
-    if (type.isUnknown || (type.handshake !== undefined && type.handshake !== "accept")) return false;
+    if (type.isUnknown || type.isOutside || (type.handshake ?? "accept") !== "accept") return false;
     const id = plans.get(type).receiverId?.({ type, bytes, start, end, missing, context: NO_CONTEXT });
     return this.requests.isAwaitedAt(protocol, port, id);
   }

@@ -12,7 +12,7 @@ import { arithmetic, choice, compare, constant, fieldValue, peek, SENDER } from 
 import { at } from "./parse-expression.js";
 import { cheapestFirst } from "./probes.js";
 import { unknownField } from "./scope.js";
-import { lowerHandshake, lowerPayload, lowerRemembers, lowerSequence } from "./stages.js";
+import { isOutsideConnections, lowerHandshake, lowerPayload, lowerRemembers, lowerSequence } from "./stages.js";
 import { listing, parseSummary } from "./summary.js";
 import { lowerChunkOffsets } from "./transfers.js";
 
@@ -142,6 +142,7 @@ export function lowerMessage(
   if (fragments && !payload)
     throw new SchemaError([...path, "fragments"], "add payload: { field: ... }, to say which bytes are joined");
 
+  const isOutside = isOutsideConnections(protocol.schema, schema);
   const message = new Lowered(scope, steps);
   const [matches, defaults] = lowerValues(message, schema, path);
   const senderName = from ?? usuallyFrom;
@@ -178,7 +179,10 @@ export function lowerMessage(
     payload: payload && lowerPayload(message, payload, terminatorSize ? undefined : trailer.size, [...path, "payload"]),
     fragments: fragments && whole && lowerFragments(message, fragments, whole, [...path, "fragments"]),
     ...{ sequence: undefined, ack: undefined, handshake: undefined, receiverId: undefined, senderId: undefined },
-    ...(role === "whole" ? {} : { ...lowerSequence(message, name), ...lowerHandshake(message, name, isItem) }),
+    isOutside,
+    ...(role === "whole" || isOutside
+      ? {}
+      : { ...lowerSequence(message, name), ...lowerHandshake(message, name, isItem) }),
     schema,
   };
 }

@@ -62,7 +62,7 @@ export function checkReferences(protocol: Protocol): void {
   if (items) checkMessages(protocol, items, ["items"], names);
   if (addressing) checkAddressing(protocol, addressing);
   const references: [SchemaPath, string | readonly string[] | undefined][] = [
-    ...(["request", "accept", "confirm", "close"] as const).map((key): (typeof references)[number] => [
+    ...(["request", "accept", "confirm", "close", "outside"] as const).map((key): (typeof references)[number] => [
       ["connection", key],
       connection?.[key],
     ]),

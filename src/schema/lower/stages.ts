@@ -3,7 +3,7 @@ import { SchemaError, type SchemaPath } from "../errors.js";
 import { replaced } from "../expression.js";
 import type { MessageType, Numbering, Payload, Remembering } from "../model.js";
 import type { Probe, Step, StepOf } from "../steps.js";
-import type { MessageSchema, PayloadSchema } from "../types.js";
+import type { MessageSchema, PayloadSchema, ProtocolSchema } from "../types.js";
 import type { Lowered } from "./lowered.js";
 import { arithmetic, asWhole, constant, HERE, PACKET_SIZE } from "./operations.js";
 import { REMEMBERED_NAME } from "./owner.js";
@@ -90,6 +90,21 @@ export function lowerSequence(message: Lowered, name: string): Numberings {
         ? numbering(message.integer(ack.next, ["sequence", "ack", "next"]), ack.when, ["sequence", "ack"])
         : undefined,
   };
+}
+
+/** Throws if the message is also given a part that only one inside a connection can have. */
+export function isOutsideConnections(
+  { connection, sequence }: ProtocolSchema,
+  { name, fragments }: MessageSchema,
+): boolean {
+  if (!connection?.outside?.includes(name)) return false;
+  const { request, accept, confirm, close } = connection;
+  if (fragments || [request, accept, confirm, close, sequence?.messages, sequence?.ack?.message].flat().includes(name))
+    throw new SchemaError(
+      ["connection", "outside"],
+      `${name} is part of a handshake, a sequence or a run of fragments, so it needs a connection; remove it here`,
+    );
+  return true;
 }
 
 type Handshake = Pick<MessageType, "handshake" | "receiverId" | "senderId">;
