@@ -51,7 +51,7 @@ function layoutLines(layout: Layout, paint: Paint): string[] {
   const ways = Object.keys(directions);
   const facts = [
     `${layout.isEstimate ? "about " : ""}${counted(count, "message")}`,
-    `body of ${size < maxSize ? `${size} to ` : ""}${counted(maxSize, "byte")}`,
+    `${layout.isBody ? "body of " : ""}${size < maxSize ? `${size.toLocaleString("en-US")} to ` : ""}${counted(maxSize, "byte")}`,
     endian && `${endian}-endian`,
     perSecond && `${perSecond} a second`,
   ];

@@ -237,3 +237,9 @@ export function isChunk(type: MessageType): boolean {
 export function isComparable({ schema, isHidden }: Field): boolean {
   return !isHidden && !schema.volatile && !schema.checksum;
 }
+
+/** The header fields that tell one kind of unknown message from another: unless it says, those that tell the known ones. */
+export function identityPaths({ own, header }: Protocol): readonly string[] {
+  const matched = own.messages.flatMap(({ match = {} }) => Object.keys(match));
+  return own.unknown?.identity ?? [...new Set(matched)].filter((path) => findPath(header, path));
+}

@@ -224,7 +224,7 @@ export interface MessagesSchema {
     /** Shows its body as text. */
     readonly encoding?: Encoding;
     readonly summary?: string;
-    /** The header fields that tell one kind of message from another. */
+    /** The header fields that tell one kind of message from another. By default, those that `match` uses. */
     readonly identity?: readonly string[];
     /** The protocol's list of messages is complete. */
     readonly malformed?: boolean;

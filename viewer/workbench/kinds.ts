@@ -1,7 +1,7 @@
 import type { Message } from "../../src/engine/events.js";
 import { valuesAt } from "../../src/schema/field-values.js";
 import { memoize } from "../../src/schema/memoize.js";
-import { findPath, type MessageType, type Value } from "../../src/schema/model.js";
+import { findPath, identityPaths, type MessageType, type Value } from "../../src/schema/model.js";
 import { compileSelector } from "../../src/schema/reader.js";
 import { hexText, printable } from "../../src/schema/text.js";
 import type { ShownEvent } from "../model/session.js";
@@ -32,10 +32,8 @@ function idOf(value: Value): number | string {
 
 /** Reads the IDs of an unknown message. Its length is none, since the user can narrow a kind to one. */
 const identityReader = memoize((type: MessageType): ((message: Message) => Identity) => {
-  const { framing, own } = type.protocol;
-  const paths = (own.unknown?.identity ?? []).filter(
-    (path) => framing.kind !== "length" || path !== framing.field.path,
-  );
+  const { framing } = type.protocol;
+  const paths = identityPaths(type.protocol).filter((path) => framing.kind !== "length" || path !== framing.field.path);
   const chains = paths.map((path) => findPath(type.fields, path) ?? []);
   const select = compileSelector(type, chains);
   return (message) => {

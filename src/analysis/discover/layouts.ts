@@ -27,6 +27,8 @@ export interface Layout extends Moment {
   /** Of the smallest body, and of the largest. */
   readonly size: number;
   readonly maxSize: number;
+  /** The sizes leave out a known header or trailer. Otherwise they are those of whole messages. */
+  readonly isBody: boolean;
   readonly count: number;
   /** The count is worked out from a sample of the messages. */
   readonly isEstimate: boolean;
@@ -92,6 +94,7 @@ function layoutsIn(
       from: variant.isFromClient === undefined ? undefined : variant.isFromClient ? "client" : "server",
       size: Math.min(...sizes),
       maxSize: Math.max(...sizes),
+      isBody: Boolean(samples[0].overhead),
       count,
       isEstimate: variants.length > 1 && sampler.count !== weights.size,
       confidence: count < MIN_SAMPLES ? "too-few-samples" : isDoubtful ? "tentative" : "inferred",

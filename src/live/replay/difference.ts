@@ -2,7 +2,7 @@
 import type { Message, Transfer } from "../../engine/events.js";
 import { unclaimedBytes } from "../../engine/message.js";
 import { valuesAt } from "../../schema/field-values.js";
-import { type Field, type Fields, findPath, isComparable, type Value } from "../../schema/model.js";
+import { type Field, type Fields, findPath, identityPaths, isComparable, type Value } from "../../schema/model.js";
 import { hexText } from "../../schema/text.js";
 
 const MAX_SHOWN_BYTES = 16;
@@ -62,8 +62,7 @@ function fieldsDifference(
 export function nameOf(event: Message | Transfer): string {
   if (event.kind === "transfer") return event.name;
   if (!event.type.isUnknown || event.inferred) return event.inferred ?? event.message;
-  const identity = event.type.protocol.own.unknown?.identity ?? [];
-  const values = identity.map((path) => {
+  const values = identityPaths(event.type.protocol).map((path) => {
     const chain = findPath(event.type.fields, path) ?? [];
     return `${path}=${valueText(valuesAt(event.fields, chain)[0], chain.at(-1))}`;
   });

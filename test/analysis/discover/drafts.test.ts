@@ -1,11 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Discoverer } from "../../../src/analysis/discover/discoverer.js";
+import { Budget, MAX_SAMPLES, Sampler } from "../../../src/analysis/discover/traffic/sampler.js";
 import { Audience } from "../../../src/analysis/observer.js";
 import { builtInProtocols } from "../../../src/dissectors/protocols.js";
 import type { Message } from "../../../src/engine/events.js";
 import { unclaimedBytes } from "../../../src/engine/message.js";
 import { SYN } from "../../../src/net/packet.js";
+import { layoutsText } from "../../../src/output/layouts-text.js";
 import { checksumNamed, checksumOf } from "../../../src/schema/checksums.js";
 import { parseSchemaFile, schemaFileText } from "../../../src/schema/file.js";
 import { applySchemaFile } from "../../../src/schema/merge.js";
@@ -14,7 +16,8 @@ import { resolveProtocol } from "../../../src/schema/resolve.js";
 import { decode } from "../../support/decode.js";
 import { CONSOLE, eggChunks, l4Message, POD, Wire } from "../../support/l4.js";
 import { CLIENT, Match } from "../../support/netchan.js";
-import { concat, integer, tcpFrame, u16, u32, udpFrame } from "../../support/packets.js";
+import { concat, integer, pattern, tcpFrame, u16, u32, udpFrame } from "../../support/packets.js";
+import { withGame } from "../../support/yaml.js";
 import { type Fields, type Habits, invent, NAMES, noise, seeded, text } from "./invented.js";
 
 type Capture = Parameters<typeof decode>[0];
@@ -232,4 +235,45 @@ describe("with a schema", () => {
     ]);
     expectAllDecoded(redecoded(), 9000);
   });
+});
+
+describe("a rare kind", () => {
+  const framed = (type: number, ...body: ArrayLike<number>[]) =>
+    concat(u16(3 + concat(...body).length), [type], ...body);
+  const ticks = (count: number) => Array.from({ length: count }, (_, n) => framed(24, u32(n), u32(n + 1)));
+  const countsByType = ({ layouts }: Awaited<ReturnType<typeof discover>>) =>
+    Object.fromEntries(layouts.map(({ match, count }) => [match.type_2, count]));
+
+  test("outlasts a download, which leaves the counts of the others right", async () => {
+    const download = Array.from({ length: 900 }, (_, n) => framed(20, pattern(1400, n)));
+    const signals = [16, 21, 22, 16, 21, 22].map((type) => framed(type));
+    const found = await discover(
+      onTcp([...signals, ...ticks(200), ...download, ...ticks(300), framed(41), ...ticks(50)]),
+    );
+    expect(countsByType(found)).toEqual({ 16: 2, 20: 900, 21: 2, 22: 2, 24: 550, 41: 1 });
+    expect(layoutsText(found.layouts, (_, text) => text)).toMatch(/type_2=24: about 550 messages, 11 bytes/);
+  });
+
+  test("is sampled although its size is common", () => {
+    const sampler = new Sampler(new Budget());
+    for (const [id, bytes] of ticks(20_000)
+      .with(19_000, framed(41, u32(0), u32(0)))
+      .entries())
+      if (sampler.wants(bytes)) sampler.keep({ bytes, id, moment: { frame: id, time: null } });
+    expect(sampler.size).toBeLessThanOrEqual(MAX_SAMPLES);
+    expect([...sampler.weights].filter(([{ bytes }]) => bytes[2] === 41).map(([, weight]) => weight)).toEqual([1]);
+  });
+});
+
+test("without an identity, unknown items are told apart by the header fields that the known ones match", async () => {
+  const protocols = withGame(`
+    unknown: { name: Packet, payload: { as: items } }
+    items:
+      header: [{ name: serial, type: u8 }, { name: id, type: u8 }]
+      messages: [{ name: Ready, match: { id: 1, mode: 0 }, fields: [{ name: mode, type: u8 }] }]`);
+  const { layouts } = await discover(onUdp([[[0, 7, 5]], [[1, 8, 5]], [[2, 7, 5]]]), protocols);
+  expect(layouts.map(({ match, count, isBody }) => [match, count, isBody])).toEqual([
+    [{ id: 7 }, 2, true],
+    [{ id: 8 }, 1, true],
+  ]);
 });

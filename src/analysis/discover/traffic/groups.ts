@@ -2,7 +2,7 @@
 import { type Moment, momentOf } from "../../../capture/frame.js";
 import type { Flow, Message, Transfer } from "../../../engine/events.js";
 import { valuesAt } from "../../../schema/field-values.js";
-import { type Field, findPath, type MessageType } from "../../../schema/model.js";
+import { type Field, findPath, identityPaths, type MessageType } from "../../../schema/model.js";
 import { compileNumber } from "../../../schema/reader.js";
 import { SlotCache } from "../../../schema/slot-cache.js";
 import { encodeText, hexText } from "../../../schema/text.js";
@@ -36,16 +36,16 @@ export interface Group {
 
 type Identity = [path: string, chain: Field[]][];
 
-/** The header fields that tell one kind of unknown message from another. */
 export function identityOf({ protocol, fields }: MessageType): Identity {
-  return (protocol.own.unknown?.identity ?? []).map((path) => [path, findPath(fields, path) as Field[]]);
+  return identityPaths(protocol).map((path) => [path, findPath(fields, path) as Field[]]);
 }
 
 function valuesIn({ fields }: Message, identity: Identity): Values {
   return Object.fromEntries(
-    identity.map(([path, chain]) => {
+    identity.flatMap(([path, chain]) => {
       const [value] = valuesAt(fields, chain);
-      return [path, typeof value === "number" ? value : value instanceof Uint8Array ? hexText(value) : String(value)];
+      if (value === undefined) return [];
+      return [[path, typeof value === "number" ? value : value instanceof Uint8Array ? hexText(value) : String(value)]];
     }),
   );
 }
@@ -135,7 +135,7 @@ export class Groups implements Observer {
     const id = this.nextId++;
     const follows = this.note(flow, id);
     this.latest.get(flow).unknown = id;
-    if (!sampler.wants(body.length)) return;
+    if (!sampler.wants(body)) return;
     const moment = momentOf(message);
     this.start ??= moment;
     sampler.keep({

@@ -26,7 +26,12 @@ const MAX_FRAMED = 16_384;
 
 type Transport = UndecodedConversation["transport"];
 
-interface Payload extends Seen {
+interface Weighed extends Seen {
+  /** How many it stands for, once its conversation's sample is complete. */
+  readonly weight?: number;
+}
+
+interface Payload extends Weighed {
   /** TCP's number for its first byte. */
   readonly sequence: number;
 }
@@ -71,7 +76,7 @@ function streamsOf(segments: readonly Payload[]): (Stream & { readonly segments:
 }
 
 /** Each message takes the ends and the time of the segment that completes it. */
-function messagesIn(streams: ReturnType<typeof streamsOf>, framing: Framing): Seen[] {
+function messagesIn(streams: ReturnType<typeof streamsOf>, framing: Framing): Weighed[] {
   const trimmed = framing.by === "terminator" ? framing.bytes.length : 0;
   return streams.flatMap((stream) => {
     let last = 0;
@@ -79,13 +84,21 @@ function messagesIn(streams: ReturnType<typeof streamsOf>, framing: Framing): Se
       .slice(0, Math.ceil(MAX_FRAMED / streams.length))
       .map(({ start, end }) => {
         while (stream.ends[last] < end) last++;
-        const { id, moment, sender, receiver, isFromClient } = stream.segments[last];
-        return { bytes: stream.bytes.subarray(start, end - trimmed), id, moment, sender, receiver, isFromClient };
+        const { id, moment, sender, receiver, isFromClient, weight } = stream.segments[last];
+        return {
+          bytes: stream.bytes.subarray(start, end - trimmed),
+          id,
+          moment,
+          sender,
+          receiver,
+          isFromClient,
+          weight,
+        };
       });
   });
 }
 
-function framed(segments: readonly Payload[]): { messages: Seen[]; framing: Framing } {
+function framed(segments: readonly Payload[]): { messages: Weighed[]; framing: Framing } {
   const streams = [...grouped(segments, ({ sender, receiver }) => `${sender} ${receiver}`).values()].flatMap(streamsOf);
   const framing = inferFraming(
     streams,
@@ -115,7 +128,7 @@ export class Ports {
     if (this.filter && !this.filter(connectionEvent("opened", transport, flow, packet.frame))) return;
     const { sampler } = conversation;
     // In a crowd, most conversations are forgotten after one packet, so that one is not worth copying.
-    if (!sampler.wants(end - start) || (this.isCrowded && sampler.count === 1)) return;
+    if (!sampler.wants(bytes, start, end) || (this.isCrowded && sampler.count === 1)) return;
     const { src, dst } = flow;
     const [id, moment] = [this.nextId++, momentOf(packet.frame)];
     const payload: Payload = {
@@ -167,8 +180,8 @@ export class Ports {
       .filter(({ packets }) => packets >= Math.max(MIN_PACKETS, MIN_SHARE * ports[0].packets));
     const groups = busiest.map(({ conversations, ...port }) => {
       const payloads = conversations.flatMap(({ sampler, server }) =>
-        sampler.samples.map((sample) =>
-          Object.assign(sample as Payload, { isFromClient: sample.sender !== server.text }),
+        [...sampler.weights].map(([sample, weight]) =>
+          Object.assign(sample as Payload, { isFromClient: sample.sender !== server.text, weight }),
         ),
       );
       return groupOf(
@@ -230,17 +243,17 @@ function endsOf({
 }
 
 /** Puts the messages of all of a port's conversations in one sampler, each linked to those before it. */
-function groupOf({ transport, port, packets }: PortTraffic, payloads: readonly Payload[]): Group {
+function groupOf({ transport, port }: PortTraffic, payloads: readonly Payload[]): Group {
   const { messages, framing } = transport === "tcp" ? framed(payloads) : { messages: payloads, framing: undefined };
   const sampler = new Sampler(new Budget());
   const latest = new Map<string, number>();
   const start: Moment = payloads[0].moment;
-  for (const [id, { bytes, moment, sender, receiver, isFromClient }] of messages.entries()) {
+  for (const [id, { bytes, moment, sender, receiver, isFromClient, weight }] of messages.entries()) {
     const [way, back] = [`${sender} ${receiver}`, `${receiver} ${sender}`];
     const answers = latest.get(back);
     const follows = latest.has(way) ? Math.max(latest.get(way) as number, answers ?? 0) : answers;
     latest.set(way, id);
-    if (sampler.wants(bytes.length))
+    if (sampler.wants(bytes, 0, bytes.length, weight))
       sampler.keep({
         bytes,
         id,
@@ -253,6 +266,5 @@ function groupOf({ transport, port, packets }: PortTraffic, payloads: readonly P
         seconds: secondsBetween(start, moment),
       });
   }
-  sampler.count = Math.round((messages.length * packets) / payloads.length);
   return { origin: { transport, port, framing }, sampler };
 }
