@@ -277,3 +277,12 @@ test("without an identity, unknown items are told apart by the header fields tha
     [{ id: 8 }, 1, true],
   ]);
 });
+
+test("of very long messages, only the start is cut into fields", async () => {
+  const random = seeded(1);
+  const { layouts, redecoded } = await discover(
+    onUdp(Array.from({ length: 20 }, (_, n) => [u32(n), noise(random, 50_000)])),
+  );
+  expect(layouts.map(({ fields }) => fields.at(-1))).toMatchObject([{ offset: 256, type: "bytes" }]);
+  expectAllDecoded(redecoded(), 20);
+});

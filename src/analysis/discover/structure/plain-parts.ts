@@ -1,6 +1,6 @@
 import type { Style } from "../fields/segmentation.js";
 import { bytesOf, type Row, sizeOf } from "../rows.js";
-import { greatestDivisor, share, spread, tallied, variety } from "../statistics.js";
+import { clamp, greatestDivisor, share, spread, tallied, variety } from "../statistics.js";
 import { textSize } from "../text.js";
 import { itemsOf, type Measure } from "./counts.js";
 import { Cursor } from "./cursor.js";
@@ -9,12 +9,17 @@ import { type Leaf, type Measured, type Part, spanOf } from "./parts.js";
 
 /** Only so many bytes of a fixed layout are cut into fields. */
 export const MAX_ANALYSED = 2048;
+/** Few of the longest messages fit in a sample. They bear out no more than a header, and guessing on takes much memory. */
+const ANALYSED_PER_ROW = 32;
+const MIN_ANALYSED = 256;
 
 export function fixedParts(cursor: Cursor): Part[] {
-  const end = Math.min(cursor.shortest, cursor.settled + MAX_ANALYSED);
+  const { rows, shortest, settled } = cursor;
+  const reach = clamp(ANALYSED_PER_ROW * rows.length, MIN_ANALYSED, MAX_ANALYSED);
+  const end = shortest - settled > MAX_ANALYSED ? settled + reach : shortest;
   const leaves = cursor.settle(end).since(cursor);
-  const unread = { ...spanOf(cursor.rows, "bytes", cursor.shortest - end), offset: end };
-  return end < cursor.shortest ? [...leaves, unread] : leaves;
+  const unread = { ...spanOf(rows, "bytes", shortest - end), offset: end };
+  return end < shortest ? [...leaves, unread] : leaves;
 }
 
 export const itemParts = (rows: readonly Row[], style: Style): Part[] =>
