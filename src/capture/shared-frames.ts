@@ -16,9 +16,9 @@ export function fingerprintOf({ bytes, view, start, capturedLength, wireLength }
   return (high >>> 11) * 2 ** 32 + (low >>> 0);
 }
 
-/** The frames that other files have lately given, which one file must not give again. Each cancels one copy. */
+/** Frames that were just read from other files. If this file has the same frame, it is skipped, once for each of those. */
 export class SharedFrames {
-  /** The tap of each giving of a fingerprint. */
+  /** By fingerprint, the taps that the frame was read from. */
   private newer = new Map<number, number[]>();
   private older = new Map<number, number[]>();
 

@@ -42,6 +42,13 @@ export interface Layer extends Readable {
   readonly outer: Layer | undefined;
 }
 
+/** How many messages lie around the payload of this one, itself included. */
+export function depthOf(innermost: Layer | undefined): number {
+  let depth = 0;
+  for (let layer = innermost; layer; layer = layer.outer) depth++;
+  return depth;
+}
+
 export interface Message extends FlowEvent, Readable {
   readonly kind: "message";
   readonly message: string;
@@ -120,6 +127,9 @@ export interface Finding extends Moment {
   /** How many bytes of the flow could not be decoded. */
   readonly lostBytes?: number;
 }
+
+/** What a finding says, without its place. */
+export type FindingText = Pick<Finding, "code" | "severity" | "text" | "hint" | "lostBytes">;
 
 export type CaptureEvent = Frame | Message | Connection | Transfer | Finding;
 

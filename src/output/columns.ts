@@ -70,7 +70,7 @@ export class Columns {
       if (areBytes(cells)) {
         const quote = isCsv && cells.length > 1 ? '"' : "";
         this.hexList(cells, quote, ",", quote);
-      } else if (cells.length === 1 && typeof cells[0] === "number") out.text(String(cells[0]));
+      } else if (cells.length === 1 && ["number", "bigint"].includes(typeof cells[0])) out.text(String(cells[0]));
       else if (cells.length > 0) {
         const text = printable(cells.join(","));
         out.text(isCsv ? csvRow([text]).slice(0, -1) : text);

@@ -1,4 +1,5 @@
 import type { Entry, Report } from "../analysis/check/report.js";
+import { MAX_FRAMES_LISTED } from "../analysis/check/report.js";
 import { readText, unreadTexts } from "../analysis/coverage/wording.js";
 import { counted, type Severity } from "../engine/events.js";
 import { printable } from "../schema/text.js";
@@ -31,7 +32,7 @@ export function verdictText({
 export function findingsText(report: Report, paint: Paint): string {
   const blocks = report.entries.map((entry) => {
     const { frames, count, text, hint, evidence = [] } = entry;
-    const more = frames.length > FRAMES_SHOWN || count > 20 ? ", ..." : "";
+    const more = frames.length > FRAMES_SHOWN || count > MAX_FRAMES_LISTED ? ", ..." : "";
     const where = paint(
       "quiet",
       `${frames.length > 1 ? "frames" : "frame"} ${frames.slice(0, FRAMES_SHOWN).join(", ")}${more}`,

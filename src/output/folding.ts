@@ -25,13 +25,18 @@ const watchers = memoize((type: MessageType) => {
   return { chains, select: compileSelector(type, chains) };
 });
 
+function stateText(value: unknown): string {
+  const isSingle = typeof value !== "object" || value instanceof Uint8Array;
+  return isSingle ? String(value) : `[${Object.values(value as object).map(stateText)}]`;
+}
+
 /** The values whose change makes a routine message news. */
 export function routineStateOf(message: Message): string {
   const { type, bytes, start, end, context, missing } = message;
   const { chains, select } = watchers(type);
   if (chains.length === 0) return "";
   const fields = select(bytes, start, end, context, missing) ?? message.fields;
-  return chains.map((chain) => valuesAt(fields, chain)).join(";");
+  return chains.map((chain) => stateText(valuesAt(fields, chain))).join(";");
 }
 
 /** Passes on what is news, and counts the rest: polls that got the same answer, and a game's steady chatter. */

@@ -1,3 +1,5 @@
+import { joined } from "../capture/joined.js";
+
 const MAX_FRAGMENTS = 4096;
 /** What the unfinished messages of one direction may take. Past either limit, the oldest is given up. */
 const [MAX_BYTES, MAX_PENDING] = [2 << 20, 256];
@@ -42,7 +44,7 @@ export class FragmentJoiner {
     this.cost += bytes.length + FRAGMENT_OVERHEAD;
     if (entry.parts.size === entry.count) {
       this.remove(id);
-      return joined(entry);
+      return wholeOf(entry);
     }
     for (const oldest of this.pending.keys()) {
       if (this.cost <= MAX_BYTES && this.pending.size <= MAX_PENDING) break;
@@ -84,13 +86,6 @@ function canJoin(
   return count === 0 || [...parts.keys()].every((each) => each < count);
 }
 
-function joined({ parts, count }: Pending): Uint8Array {
-  const ordered = Array.from({ length: count }, (_, index) => parts.get(index) as Uint8Array);
-  const whole = new Uint8Array(ordered.reduce((size, part) => size + part.length, 0));
-  let at = 0;
-  for (const part of ordered) {
-    whole.set(part, at);
-    at += part.length;
-  }
-  return whole;
+function wholeOf({ parts, count }: Pending): Uint8Array {
+  return joined(Array.from({ length: count }, (_, index) => parts.get(index) as Uint8Array));
 }

@@ -127,7 +127,7 @@ export class Sequencer<Item> implements Waiter {
     const { clock } = this.context;
     while (this.held.length > 0) {
       const wait = !this.hasBegun ? "start" : this.wasReceived(this.held[0].number) ? "stray" : "resend";
-      // Where acks or a window will show a message to be lost for good, no time does: the sender may be paused.
+      // The sender may only be paused. So if an ack or the window can show that a message is lost, wait for that.
       const isEndless = wait === "resend" && (this.acknowledged !== undefined || this.rules.window !== undefined);
       if (isEndless || !clock.hasWaited(this.held[0].arrival, wait)) break;
       // The receiver still asks for an earlier message, so a resend is on its way.

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { roleOf } from "../../src/engine/message.js";
+import { routineStateOf } from "../../src/output/folding.js";
 import { at } from "../reassembly/timing.js";
 import { decode } from "../support/decode.js";
 import { CONSOLE, eggChunks, makeEgg, query, Wire } from "../support/l4.js";
@@ -217,4 +218,11 @@ describe("a message outside connections", () => {
   ])("cannot be %s", (name, problem) => {
     expect(() => schema(name)).toThrow(problem);
   });
+});
+
+test("a change inside a struct makes a routine message news", () => {
+  const protocols = withGame(`messages:
+  - { name: Place, fields: [{ name: at, type: struct, fields: [{ name: x, type: u8 }] }], routine: [at] }`);
+  const [first, same, moved] = decode([[1], [1], [2]].map(toServer), { protocols }).messages.map(routineStateOf);
+  expect([same === first, moved === first]).toEqual([true, false]);
 });

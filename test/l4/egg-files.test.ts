@@ -33,6 +33,7 @@ describe("editing", () => {
     ["leaves comments alone", "[a]\n//k=1\n;k=2\n", set("a.k", "3"), "[a]\n//k=1\n;k=2\nk=3\n"],
     ["removes every line of a key", "[a]\nk=1\nk=2\nj=0\nk=3", remove("a.k"), "[a]\nj=0"],
     ["removes one value", "[a]\nk=1\nk=2\n[b]\nk=2\n", remove("a.k", "2"), "[a]\nk=1\n[b]\nk=2\n"],
+    ["tells long values apart", `[a]\nk=${"x".repeat(300)}1\nk=2`, remove("a.k", `${"x".repeat(300)}1`), "[a]\nk=2"],
   ])("%s", (_, before, change, after) => {
     expect(edit(before, change)).toBe(after);
   });

@@ -6,7 +6,7 @@ import type { Observer } from "../observer.js";
 import type { Roster } from "../roster.js";
 import { Servers } from "./servers.js";
 
-const MAX_FRAMES_LISTED = 20;
+export const MAX_FRAMES_LISTED = 20;
 /** Past this many subjects, a code's findings share one more entry. */
 const MAX_SUBJECTS_PER_CODE = 20;
 const SEVERITIES: readonly Severity[] = ["error", "warning", "note"];

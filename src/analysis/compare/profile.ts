@@ -59,10 +59,10 @@ export class Profile implements Observer, Store {
   }
 
   private kindOf(message: Message, identity: string): Kind {
-    const { type, protocol, frame } = message;
+    const { type, frame } = message;
     // Ends that have addresses of their own are equals, unless the schema names their roles.
     const role = type.protocol.schema.addressing && !type.protocol.schema.roles ? "node" : roleOf(message);
-    const key = `${protocol} ${role} ${type.name}${identity}`;
+    const key = `${type.protocol.name}${type.protocol.own === type.protocol.schema ? "" : " item"} ${role} ${type.name}${identity}`;
     const kind = this.kinds.get(key) ?? new Kind(role, type, type.name + identity, frame, this);
     this.kinds.set(key, kind);
     return kind;

@@ -3,7 +3,7 @@ import { type Codec, codecOf } from "../../schema/codec.js";
 import { memoize } from "../../schema/memoize.js";
 import type { MessageType, Payload, Protocol } from "../../schema/model.js";
 import { SlotCache } from "../../schema/slot-cache.js";
-import { counted, type Flow } from "../events.js";
+import { counted, depthOf, type Flow } from "../events.js";
 import type { Link } from "../link/link.js";
 import { Links } from "../link/links.js";
 import { AddressedEnds } from "./addressed.js";
@@ -25,12 +25,6 @@ import { Table } from "./table.js";
 /** A protocol can carry itself, so there has to be an end. */
 const MAX_DEPTH = 8;
 const NO_MEMORY = new Memory();
-
-function depthOf(piece: Piece): number {
-  let depth = 1;
-  for (let layer = piece.outer; layer; layer = layer.outer) depth++;
-  return depth;
-}
 
 export class Layers {
   readonly links: Links;

@@ -1,9 +1,7 @@
 // What can go wrong with the messages of a connection, in the user's terms.
-import { counted, type Finding } from "../events.js";
+import { counted, type FindingText } from "../events.js";
 
-type LinkFinding = Pick<Finding, "code" | "severity" | "text" | "hint">;
-
-export function gapFinding(first: number, count: number, wasAcknowledged: boolean): LinkFinding {
+export function gapFinding(first: number, count: number, wasAcknowledged: boolean): FindingText {
   const what = `${counted(count, "reliable message")} from sequence number ${first}`;
   if (wasAcknowledged) {
     return {
@@ -21,7 +19,7 @@ export function gapFinding(first: number, count: number, wasAcknowledged: boolea
   };
 }
 
-export function lostFragmentsFinding(count: number): LinkFinding {
+export function lostFragmentsFinding(count: number): FindingText {
   return {
     code: "stream-skipped",
     severity: "note",

@@ -16,7 +16,7 @@ export interface Deliverer {
   hasTaker(piece: Piece): boolean;
 }
 
-/** One connection: two directions, indexed by the side that sends. Without a `connection` in the schema, it is silent. */
+/** One connection: two directions, indexed by the side that sends. It gives connection events only if the schema has a `connection`. */
 export class Link implements Waiter {
   /** The receiver's ID, which the packets of that direction carry. */
   readonly ids: (number | undefined)[] = [undefined, undefined];

@@ -1,6 +1,6 @@
 import { type Codec, codecOf, DISTINCTIVE } from "../../schema/codec.js";
 import { swappedProtocol } from "../../schema/resolve.js";
-import type { StreamFinding } from "./stream-findings.js";
+import type { FindingText } from "../events.js";
 
 /**
  * Checks whether bytes are the protocol in the wrong byte order. This must come before a search, because small
@@ -13,7 +13,7 @@ export function wrongByteOrder(
   start: number,
   end: number,
   isMessageDue: boolean,
-): StreamFinding | undefined {
+): FindingText | undefined {
   if (codec.protocol.framing.kind !== "length") return undefined;
   if (end - start < codec.headerSize || codec.isValid(bytes, start, end)) return undefined;
   const swapped = codecOf(swappedProtocol(codec.protocol));

@@ -1,10 +1,8 @@
 // What can go wrong with the bytes of a TCP stream, in the user's terms.
 import { type Conflict, type GapCause, leavesDoubt } from "../../reassembly/tcp/reader.js";
-import { counted, type Finding } from "../events.js";
+import { counted, type FindingText } from "../events.js";
 
-export type StreamFinding = Pick<Finding, "code" | "severity" | "text" | "hint" | "lostBytes">;
-
-export function gapFinding(size: number, cause: GapCause): StreamFinding {
+export function gapFinding(size: number, cause: GapCause): FindingText {
   if (cause === "lost" || cause === "early") {
     const why =
       cause === "lost" ? "that the receiver lacks too, with no resend in the capture" : "sent before the capture began";
@@ -34,7 +32,7 @@ export function gapFinding(size: number, cause: GapCause): StreamFinding {
   };
 }
 
-export function conflictFinding(conflict: Conflict): StreamFinding {
+export function conflictFinding(conflict: Conflict): FindingText {
   const bytes = counted(conflict.range[1] - conflict.range[0], "byte");
   const text = {
     kept: `two copies of a segment differ within ${bytes}; the one that the receiver took is used`,
@@ -50,14 +48,14 @@ export function conflictFinding(conflict: Conflict): StreamFinding {
   };
 }
 
-export const ONE_DIRECTION: StreamFinding = {
+export const ONE_DIRECTION: FindingText = {
   code: "stream-skipped",
   severity: "note",
   text: "the receiver acknowledges bytes of this direction, but the capture has none of its frames so far",
   hint: "Capture on an interface that sees both directions, with a filter that keeps both.",
 };
 
-export function tooLateFinding(size: number): StreamFinding {
+export function tooLateFinding(size: number): FindingText {
   return {
     code: "stream-skipped",
     severity: "note",
@@ -68,7 +66,7 @@ export function tooLateFinding(size: number): StreamFinding {
 }
 
 /** Bytes of a message whose start or end the capture does not hold. */
-export function skippedFinding(size: number): StreamFinding {
+export function skippedFinding(size: number): FindingText {
   return {
     code: "stream-skipped",
     severity: "note",
@@ -78,7 +76,7 @@ export function skippedFinding(size: number): StreamFinding {
   };
 }
 
-export function undecodedFinding(size: number, protocol: string): StreamFinding {
+export function undecodedFinding(size: number, protocol: string): FindingText {
   return {
     code: "stream-undecoded",
     severity: "warning",

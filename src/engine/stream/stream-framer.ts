@@ -4,6 +4,7 @@ import type { StreamBuffer } from "../../reassembly/stream-buffer.js";
 import type { Conflict, GapCause, StreamReader } from "../../reassembly/tcp/reader.js";
 import { INVALID, NEED_MORE } from "../../schema/codec.js";
 import type { Context, MessageType } from "../../schema/model.js";
+import type { FindingText } from "../events.js";
 import { counted, type Flow, findingAt } from "../events.js";
 import { asPiece, datagramOf } from "../layers/datagram.js";
 import { plans } from "../layers/plan.js";
@@ -17,7 +18,6 @@ import {
   conflictFinding,
   gapFinding,
   ONE_DIRECTION,
-  type StreamFinding,
   skippedFinding,
   tooLateFinding,
   undecodedFinding,
@@ -264,7 +264,7 @@ export class StreamFramer implements StreamReader {
     );
   }
 
-  private report(finding: StreamFinding, moment: Moment): void {
+  private report(finding: FindingText, moment: Moment): void {
     const { codec, emit } = this.conversation;
     emit(findingAt(moment, { ...finding, protocol: codec.protocol.name, flow: this.flow }));
   }

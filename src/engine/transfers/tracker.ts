@@ -1,16 +1,11 @@
 import type { Moment } from "../../capture/frame.js";
 import { FilePool } from "../../reassembly/byte-pool.js";
-import type { TransferType } from "../../schema/model.js";
+import { isChunk, type TransferType } from "../../schema/model.js";
+import type { FindingText } from "../events.js";
 import { type Emit, type Flow, findingAt, type Message, type RawEvent } from "../events.js";
 import { type Chunk, type ChunkReader, chunkReaders } from "./chunk.js";
 import { CHUNK_COST, OpenTransfer } from "./open-transfer.js";
-import {
-  givenUpFinding,
-  nearFitFinding,
-  type TransferFinding,
-  tooLargeFinding,
-  variantFinding,
-} from "./transfer-findings.js";
+import { givenUpFinding, nearFitFinding, tooLargeFinding, variantFinding } from "./transfer-findings.js";
 
 /** The largest file that is put together. The one real egg on record has 7,514 bytes. */
 export const MAX_TRANSFER_SIZE = 16 << 20;
@@ -40,7 +35,7 @@ export class TransferTracker {
   push(event: RawEvent): void {
     if (event.kind === "flow-end") {
       for (const transfer of this.open.get(event.flow) ?? []) this.report(transfer, event);
-    } else if (event.kind === "message" && event.type.chunkOffsets.size > 0 && !event.repeat) {
+    } else if (event.kind === "message" && isChunk(event.type) && !event.repeat) {
       const reader = chunkReaders.get(event.type);
       this.chunk(reader, event);
       return;
@@ -148,7 +143,7 @@ export class TransferTracker {
     this.tell(type, flow, message, tooLargeFinding(type.name, size, MAX_TRANSFER_SIZE));
   }
 
-  private tell(type: TransferType, flow: Flow, moment: Moment, finding: TransferFinding): void {
+  private tell(type: TransferType, flow: Flow, moment: Moment, finding: FindingText): void {
     this.output(findingAt(moment, { ...finding, protocol: type.chunk.protocol.name, flow }));
   }
 }

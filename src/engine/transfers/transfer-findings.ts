@@ -1,9 +1,7 @@
 // What can be amiss with a file's chunks, in the user's terms.
-import { counted, type Finding } from "../events.js";
+import { counted, type FindingText } from "../events.js";
 
-export type TransferFinding = Pick<Finding, "code" | "severity" | "text" | "hint" | "lostBytes">;
-
-export function tooLargeFinding(name: string, size: number, limit: number): TransferFinding {
+export function tooLargeFinding(name: string, size: number, limit: number): FindingText {
   return {
     code: "transfer-too-large",
     severity: "error",
@@ -13,7 +11,7 @@ export function tooLargeFinding(name: string, size: number, limit: number): Tran
   };
 }
 
-export function givenUpFinding(name: string, limit: number): TransferFinding {
+export function givenUpFinding(name: string, limit: number): FindingText {
   return {
     code: "transfer-too-large",
     severity: "error",
@@ -22,7 +20,7 @@ export function givenUpFinding(name: string, limit: number): TransferFinding {
   };
 }
 
-export function variantFinding(name: string, differences: readonly string[], isWhole: boolean): TransferFinding {
+export function variantFinding(name: string, differences: readonly string[], isWhole: boolean): FindingText {
   return {
     code: "transfer-variant",
     severity: "note",
@@ -33,7 +31,7 @@ export function variantFinding(name: string, differences: readonly string[], isW
   };
 }
 
-export function nearFitFinding(name: string, frame: number): TransferFinding {
+export function nearFitFinding(name: string, frame: number): FindingText {
   return {
     code: "transfer-variant",
     severity: "note",

@@ -1,5 +1,7 @@
 // Carries edits out on the bytes that their messages lie in.
+
 import type { CaptureEvent, Layer, Message } from "../../engine/events.js";
+import { depthOf } from "../../engine/events.js";
 import { bytesWith, bytesWithPayload, payloadRangeOf } from "../../engine/live-message.js";
 import { parseFields } from "../typed-values.js";
 import type { Edit, Editing } from "./edit.js";
@@ -26,8 +28,6 @@ interface Splice extends Range {
   readonly bytes: Uint8Array | undefined;
   readonly carrier: Layer | undefined;
 }
-
-const depthOf = (layer: Layer | undefined): number => (layer ? 1 + depthOf(layer.outer) : 0);
 
 function spliceOf({ message, edit: { set = {}, drop } }: ChosenEdit): Splice {
   const { start, end, carrier, malformed } = message;

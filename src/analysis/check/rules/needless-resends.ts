@@ -1,5 +1,6 @@
 import type { Moment } from "../../../capture/frame.js";
 import { counted, type Flow } from "../../../engine/events.js";
+import { memoize } from "../../../schema/memoize.js";
 import { SlotCache } from "../../../schema/slot-cache.js";
 import type { Rule } from "../report.js";
 
@@ -12,7 +13,7 @@ const MIN_NEW_MESSAGES = 16;
 
 /** A sender whose numbered messages get through, but only among many times as many resends. */
 export const needlessResends: Rule = (report) => {
-  const windows = new SlotCache((_: Flow) => ({ start: null as Moment["time"], reliable: 0, resends: 0 }));
+  const windows = new SlotCache(memoize((_: Flow) => ({ start: null as Moment["time"], reliable: 0, resends: 0 })));
   return {
     link({ flow, reliable, resends }, moment): void {
       const window = windows.get(flow);

@@ -1,5 +1,6 @@
 import type { Timestamp } from "../../../capture/frame.js";
 import type { Flow } from "../../../engine/events.js";
+import { memoize } from "../../../schema/memoize.js";
 import { SlotCache } from "../../../schema/slot-cache.js";
 import type { Rule } from "../report.js";
 
@@ -20,13 +21,15 @@ interface Counts {
 /** An end whose game loop is not paced. */
 export const packetFlood: Rule = (report) => {
   const countsOf = new SlotCache(
-    (_: Flow): Counts => ({
-      packets: 0,
-      reliable: 0,
-      start: null,
-      atStart: { packets: 0, peerPackets: 0, progress: 0 },
-      isReported: false,
-    }),
+    memoize(
+      (_: Flow): Counts => ({
+        packets: 0,
+        reliable: 0,
+        start: null,
+        atStart: { packets: 0, peerPackets: 0, progress: 0 },
+        isReported: false,
+      }),
+    ),
   );
   return {
     link({ flow, reliable }, moment): void {

@@ -113,7 +113,7 @@ export class EggEditor {
     const what = value === undefined ? path.key : `${path.key}=${value}`;
     const lines: IniLine[] = [];
     for (const found of this.find(path)) {
-      if (value !== undefined && found.value !== value) continue;
+      if (value !== undefined && this.wholeValueOf(found.line) !== value) continue;
       // Neighbours go as one, which matters for the thousands of rows of a bitmap.
       const before = lines.at(-1)?.next === found.line.start ? lines.pop() : undefined;
       lines.push({ ...found.line, start: (before ?? found.line).start });
@@ -161,6 +161,11 @@ export class EggEditor {
 
   private *find({ section, key }: KeyPath): ReturnType<Ini["settings"]> {
     for (const setting of this.ini.settings(this.ini.section(section))) if (isSameName(setting.key, key)) yield setting;
+  }
+
+  private wholeValueOf(line: IniLine): string {
+    const text = this.ini.textOf(line, Number.POSITIVE_INFINITY);
+    return text.slice(text.indexOf("=") + 1).trim();
   }
 
   private lastSection(): IniSection | undefined {

@@ -2,6 +2,7 @@ import type { Rule } from "../../../analysis/check/report.js";
 import { isType } from "../../../analysis/known-messages.js";
 import type { MessageHandler } from "../../../analysis/observer.js";
 import type { Flow } from "../../../engine/events.js";
+import { memoize } from "../../../schema/memoize.js";
 import { SlotCache } from "../../../schema/slot-cache.js";
 import { TickMeter } from "../tick-meter.js";
 
@@ -9,7 +10,7 @@ const MIN_HERTZ = 4;
 const WINDOW_SECONDS = 4;
 
 export const slowTick: Rule = (report) => {
-  const windows = new SlotCache((_: Flow) => ({ meter: new TickMeter(), longestPause: 0 }));
+  const windows = new SlotCache(memoize((_: Flow) => ({ meter: new TickMeter(), longestPause: 0 })));
   const state: MessageHandler = (message) => {
     const window = windows.get(message.flow);
     const { meter } = window;
