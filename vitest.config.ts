@@ -7,5 +7,12 @@ export default defineConfig({
       transform: (source, id) => (id.endsWith(".lua") ? `export default ${JSON.stringify(source)}` : undefined),
     },
   ],
-  test: { include: ["test/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 120_000 },
+  test: {
+    include: ["test/**/*.test.ts"],
+    testTimeout: 60_000,
+    hookTimeout: 120_000,
+    maxWorkers: "100%",
+    isolate: false,
+    unstubEnvs: true,
+  },
 });

@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { interfaceBlock, packetBlock, sectionBlock } from "../../src/capture/pcapng-writer.js";
 import { CaptureReader } from "../../src/capture/reader.js";
+import { caseCount } from "../support/cases.js";
 import { bytesOf, PcapngBlocks, pcapFile, readFrames, START_SECONDS, sliced } from "../support/files.js";
 import { concat, integer, pattern, tcpFrame, u32 } from "../support/packets.js";
 
@@ -168,7 +169,7 @@ describe.each([true, false])("pcapng, little-endian %s", (littleEndian) => {
           expect(timeOf(ticks, resolution)).toEqual(seconds < Date.UTC(10_000) / 1000 ? { seconds, nanos } : null);
         },
       ),
-      { seed: 1, numRuns: 2000 },
+      { seed: 1, numRuns: caseCount(2000) },
     );
   });
 
@@ -208,5 +209,5 @@ it("reads back exactly the packets that the pcapng writer wrote", () => {
     ).frames;
     expect([{ ...frame.time }, bytesOf(frame), frame.wireLength]).toEqual([{ seconds, nanos }, bytes, bytes.length]);
   });
-  fc.assert(property, { seed: 3, numRuns: 500 });
+  fc.assert(property, { seed: 3, numRuns: caseCount(500) });
 });

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { readInTimeOrder } from "../../src/capture/merge.js";
 import type { CaptureFile } from "../../src/capture/open-file.js";
 import { readCapture } from "../../src/index.js";
+import { caseCount } from "../support/cases.js";
 import { bytesOf, chunksOf, PcapngBlocks, pcapFile, pcapngFile, type TimedFrame } from "../support/files.js";
 import { CONSOLE, eggChunks, makeEgg, Wire } from "../support/l4.js";
 import { CLIENT, input, Match, unreliable } from "../support/netchan.js";
@@ -64,7 +65,7 @@ test("any overlapping parts of a capture, in any order and format, give the capt
     const { ids, numbers, interfaces } = await merge(files);
     expect([ids, numbers, interfaces]).toEqual([wanted, wanted.map((_, n) => n + 1), wanted.map(() => 0)]);
   });
-  await fc.assert(property, { seed: 11, numRuns: Number(process.env.FUZZ_CASES ?? 200) });
+  await fc.assert(property, { seed: 11, numRuns: caseCount(200) });
 });
 
 test("a frame that one file holds twice stays two, and a clock may step back inside the overlap", async () => {

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import type { Frame } from "../../src/capture/frame.js";
 import { CaptureReader } from "../../src/capture/reader.js";
+import { caseCount } from "../support/cases.js";
 import { bytesOf, chunksOf, PcapngBlocks, pcapFile, pcapngFile, readFrames } from "../support/files.js";
 import { concat, pattern } from "../support/packets.js";
 
@@ -93,7 +94,7 @@ describe.each(Object.entries(FILES))("a %s file", (_, records) => {
         for (const [at, byte] of edits) changed[at] = byte;
         expect(outcome(chunksOf(changed, sizes))).toEqual(outcome(changed));
       }),
-      { seed: 3, numRuns: 1500 },
+      { seed: 3, numRuns: caseCount(1500) },
     );
   });
 });

@@ -1,6 +1,7 @@
 import { closeSync, openSync, readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { IS_FULL_RUN } from "../support/cases.js";
 import { podwire, scratch, scratchFile } from "../support/cli.js";
 import { pcapFile, START_SECONDS } from "../support/files.js";
 import { CONSOLE, eggChunks, l4Message, makeEgg, query, Wire } from "../support/l4.js";
@@ -101,8 +102,8 @@ function writeCapture(count, framesOf) {
   return path;
 }
 
-// They take over a minute, so they run in CI, or with CI=1.
-test.runIf(process.env.CI).each(SHAPES)(
+// They take over a minute, so only a full run has them.
+test.runIf(IS_FULL_RUN).each(SHAPES)(
   "memory stays bounded with too many %s",
   { timeout: 300_000 },
   (name, count, framesOf) => {

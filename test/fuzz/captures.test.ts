@@ -9,8 +9,9 @@ import { sha256 } from "../../src/output/digest.js";
 import { JsonLines } from "../../src/output/json-lines.js";
 import { noPaint } from "../../src/output/paint.js";
 import { Timeline } from "../../src/output/timeline.js";
+import { caseCount, IS_FULL_RUN } from "../support/cases.js";
 import { chunksOf, feedFile } from "../support/files.js";
-import { caseCount, forEachCase, mutantOf, specimens } from "./cases.js";
+import { forEachCase, mutantOf, specimens } from "./cases.js";
 import { LOSSES, seeded } from "./mutate.js";
 
 const CASES = caseCount(2000);
@@ -70,18 +71,21 @@ test("frames that are lost, sliced, repeated or moved never make a false egg or 
   });
 });
 
-test.each(specimens)("$path, cut at or inside any block, gives only its true files", ({ specimen, digests }) => {
-  const { file } = specimen;
-  const view = new DataView(file.buffer, file.byteOffset, file.length);
-  const isLittleEndian = view.getUint32(8, true) === 0x1a2b3c4d;
-  const random = seeded(file.length);
-  const found = new Set<string>();
-  for (let at = 0; at + 8 <= file.length; ) {
-    const length = view.getUint32(at + 4, isLittleEndian);
-    for (const end of [at + 1 + random(length - 1), at + length]) {
-      for (const digest of wholeDigests(file.subarray(0, end))) found.add(digest);
+test.each(specimens.filter((_, n) => IS_FULL_RUN || n % 6 === 0))(
+  "$path, cut at or inside any block, gives only its true files",
+  ({ specimen, digests }) => {
+    const { file } = specimen;
+    const view = new DataView(file.buffer, file.byteOffset, file.length);
+    const isLittleEndian = view.getUint32(8, true) === 0x1a2b3c4d;
+    const random = seeded(file.length);
+    const found = new Set<string>();
+    for (let at = 0; at + 8 <= file.length; ) {
+      const length = view.getUint32(at + 4, isLittleEndian);
+      for (const end of [at + 1 + random(length - 1), at + length]) {
+        for (const digest of wholeDigests(file.subarray(0, end))) found.add(digest);
+      }
+      at += length;
     }
-    at += length;
-  }
-  expect(found).toEqual(new Set(digests));
-});
+    expect(found).toEqual(new Set(digests));
+  },
+);

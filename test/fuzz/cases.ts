@@ -4,8 +4,6 @@ import { DAMAGE, type Random, Specimen, seeded } from "./mutate.js";
 
 const MAX_FRAMES = 60;
 
-export const caseCount = (usual: number) => Number(process.env.FUZZ_CASES ?? usual);
-
 export const specimens = [...samples("l4"), ...samples("netchan")].map(({ path, want }) => ({
   path,
   specimen: new Specimen(readFileSync(path), MAX_FRAMES),

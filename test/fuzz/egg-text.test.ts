@@ -7,8 +7,8 @@ import { diffEggs } from "../../src/dissectors/l4/egg/diff.js";
 import { foreignEncodingOf, iniOf } from "../../src/dissectors/l4/mac-text.js";
 import { BASE_ROSTER, RosterError, readPods, rosterOf } from "../../src/dissectors/l4/roster.js";
 import { noPaint } from "../../src/output/paint.js";
+import { caseCount } from "../support/cases.js";
 import { concat } from "../support/packets.js";
-import { caseCount } from "./cases.js";
 import { seeded } from "./mutate.js";
 
 const CASES = caseCount(500);

@@ -5,8 +5,8 @@ import { FieldCatalogue } from "../../src/analysis/filter/fields.js";
 import { compileFilter } from "../../src/analysis/filter/filter.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { FrameLog } from "../../src/engine/frame-log.js";
+import { caseCount } from "../support/cases.js";
 import { decode } from "../support/decode.js";
-import { caseCount } from "./cases.js";
 import { type Random, seeded } from "./mutate.js";
 
 const CASES = 3 * caseCount(2000);

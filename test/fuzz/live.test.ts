@@ -4,10 +4,10 @@ import { type Edit, type Message, protocolNamed, ReplayEnd, readScript, ScriptEr
 import { DatagramEditor } from "../../src/live/proxy/datagram-editor.js";
 import { StreamEditor } from "../../src/live/proxy/stream-editor.js";
 import { scriptOfJson } from "../../src/live/replay/from-json.js";
+import { caseCount } from "../support/cases.js";
 import { podwire } from "../support/cli.js";
 import { converse } from "../support/ends.js";
 import { eggChunks, l4Message, makeEgg, query, response } from "../support/l4.js";
-import { caseCount } from "./cases.js";
 import { type Random, seeded } from "./mutate.js";
 
 vi.setConfig({ testTimeout: 60_000 + 30 * caseCount(0) });

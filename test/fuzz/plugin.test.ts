@@ -2,9 +2,10 @@ import { describe, expect, test } from "vitest";
 import type { Frame } from "../../src/capture/frame.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
+import { caseCount } from "../support/cases.js";
 import { readFrames } from "../support/files.js";
 import { column, dissectEach, WIRESHARKS_FOR_LONG_RUNS } from "../support/wireshark.js";
-import { caseCount, forEachCase, mutantOf, specimens } from "./cases.js";
+import { forEachCase, mutantOf, specimens } from "./cases.js";
 
 const CASES = caseCount(2 * specimens.length);
 const BATCH = 250;

@@ -8,6 +8,7 @@ import { EggEditor, toMacRoman } from "../../src/dissectors/l4/egg/edit.js";
 import { readMission } from "../../src/dissectors/l4/egg/mission.js";
 import { foreignEncodingOf, iniOf } from "../../src/dissectors/l4/mac-text.js";
 import { readPods } from "../../src/dissectors/l4/roster.js";
+import { caseCount } from "../support/cases.js";
 
 const bytesOf = (text: string) => Buffer.from(text, "latin1");
 const ini = (text: string) => new Ini(bytesOf(text), "macroman");
@@ -68,7 +69,7 @@ describe("editing", () => {
       expect(diffEggs(ini(before), ini(after))).toEqual([{ section: "a", key: "new", change: "added", after: "5" }]);
       expect(edit(after, remove("a.new"))).toBe(before);
     });
-    fc.assert(property, { seed: 1, numRuns: 300 });
+    fc.assert(property, { seed: 1, numRuns: caseCount(300) });
   });
 });
 

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ACK, PSH } from "../../src/net/packet.js";
+import { caseCount } from "../support/cases.js";
 import { decode } from "../support/decode.js";
 import { sliced, type TestFrame } from "../support/files.js";
 import { CONSOLE, eggChunks, l4Message, makeEgg, POD, query, Wire } from "../support/l4.js";
@@ -48,8 +49,8 @@ test("under splitting, reordering, duplication, loss and slicing, an egg is exac
     });
     written += files.length;
   });
-  fc.assert(property, { seed: 5, numRuns: 1500 });
-  expect(written).toBeGreaterThan(1000);
+  fc.assert(property, { seed: 5, numRuns: caseCount(1500) });
+  expect(written).toBeGreaterThan(caseCount(1500) / 2);
 });
 
 /** Sends each chunk in a segment of its own, and leaves those at `lost` out of the capture. */

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { SYN } from "../../src/net/packet.js";
+import { caseCount } from "../support/cases.js";
 import { decode, samples } from "../support/decode.js";
 import { CONSOLE, eggChunks, l4Message, makeEgg, POD, query, response, Wire } from "../support/l4.js";
 import { concat, pattern } from "../support/packets.js";
@@ -87,7 +88,7 @@ describe("unrelated traffic", () => {
         expect(decode(frames.slice(isWhole ? 0 : 4)).events).toEqual([]);
       },
     );
-    fc.assert(property, { seed: 4, numRuns: 300 });
+    fc.assert(property, { seed: 4, numRuns: caseCount(300) });
   });
 
   test("stays silent when a download holds real messages, or a client's port is 1501", () => {

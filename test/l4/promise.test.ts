@@ -1,11 +1,12 @@
 // The central promise: a file that is called whole is what the receiver got, and what was all captured is whole.
+
 import { expect, test } from "vitest";
 import { readInTimeOrder } from "../../src/capture/merge.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { CaptureDecoder } from "../../src/engine/capture-decoder.js";
 import type { CaptureEvent } from "../../src/engine/events.js";
-import { caseCount } from "../fuzz/cases.js";
 import { type Random, seeded } from "../fuzz/mutate.js";
+import { caseCount } from "../support/cases.js";
 import { pcapFile, START_SECONDS } from "../support/files.js";
 import { makeEgg, query, response, variantChunks } from "../support/l4.js";
 import { concat } from "../support/packets.js";

@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { RelayEnd } from "../../src/index.js";
+import { IS_FULL_RUN } from "../support/cases.js";
 import { listening, scratch, soon } from "../support/cli.js";
 import { decode } from "../support/decode.js";
 import { BROADCAST, ipxPacket } from "../support/netchan.js";
@@ -91,7 +92,7 @@ test("with an idle time-out, it pings a quiet client and then drops it", () => {
   expect([receivers(61), news]).toEqual([[], ["dropped 127.0.0.1:1 after 60 s of silence"]]);
 });
 
-test.skipIf(!hasProgram("dosbox"))("serves the real DOSBox, and keeps it while it is idle", async () => {
+test.runIf(hasProgram("dosbox") && IS_FULL_RUN)("serves the real DOSBox, and keeps it while it is idle", async () => {
   const folder = scratch();
   const record = join(folder, "dosbox.pcapng");
   const { address, run } = await listening(["relay", "--record", record, "--idle-timeout", "2"]);

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { isUnreadLink } from "../../src/net/link-names.js";
 import { ACK, PSH } from "../../src/net/packet.js";
+import { caseCount } from "../support/cases.js";
 import { sliced } from "../support/files.js";
 import {
   arpFrame,
@@ -207,7 +208,7 @@ describe("PacketDecoder", () => {
         const { start = 0, end = 0, missing = 0 } = calls[0];
         return calls.length === 1 && start <= end && end <= bytes.length && missing >= 0;
       }),
-      { seed: 4, numRuns: 10_000 },
+      { seed: 4, numRuns: caseCount(10_000) },
     );
   });
 });

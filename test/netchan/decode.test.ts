@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { caseCount } from "../support/cases.js";
 import { decode, ofKind, samples } from "../support/decode.js";
 import { START_SECONDS, type TestFrame } from "../support/files.js";
 import {
@@ -111,7 +112,7 @@ test("other UDP is left alone", () => {
     fc.property(fc.uint8Array({ maxLength: 80 }), fc.constantFrom(53, 213, 18900), (payload, destinationPort) => {
       expect(decode([udpFrame({ payload, destinationPort })]).events).toEqual([]);
     }),
-    { seed: 7, numRuns: 300 },
+    { seed: 7, numRuns: caseCount(300) },
   );
 });
 

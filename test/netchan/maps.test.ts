@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { at, otherTraffic } from "../reassembly/timing.js";
+import { caseCount } from "../support/cases.js";
 import { decode } from "../support/decode.js";
 import { sliced, type TestFrame } from "../support/files.js";
 import { HOST, Match, mapChunks, netchanPacket, reliable } from "../support/netchan.js";
@@ -37,8 +38,8 @@ test("under reordering, duplication, loss and slicing, a map is exact or absent,
     expect(files).toEqual(isCaptured ? [map] : []);
     whole += files.length;
   });
-  fc.assert(property, { seed: 9, numRuns: 500 });
-  expect(whole).toBeGreaterThan(100);
+  fc.assert(property, { seed: 9, numRuns: caseCount(500) });
+  expect(whole).toBeGreaterThan(caseCount(500) / 6);
 });
 
 test("a map that a Fin breaks off is reported at the Fin, in frame order", () => {

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { ACK, FIN, PSH, RST, SYN } from "../../src/net/packet.js";
 import { MAX_CONNECTIONS } from "../../src/reassembly/tcp/assembler.js";
 import type { TcpConnection } from "../../src/reassembly/tcp/connection.js";
+import { caseCount } from "../support/cases.js";
 import { decode } from "../support/decode.js";
 import { START_SECONDS, sliced, type TestFrame } from "../support/files.js";
 import { CONSOLE, POD, query, Wire } from "../support/l4.js";
@@ -68,7 +69,7 @@ test("agrees with a naive model in which the first copy of a byte is shown, and 
       expect(stream.conflicts > 0).toBe(conflicts);
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  fc.assert(property, { seed: 1, numRuns: caseCount(1000) });
 });
 
 test("gives the same stream for any order and repetition of a connection's frames", () => {
@@ -83,7 +84,7 @@ test("gives the same stream for any order and repetition of a connection's frame
   const twice = fc.shuffledSubarray([...timed, ...timed], { minLength: 2 * timed.length });
   fc.assert(
     fc.property(twice, (shuffled) => void expect(text(shuffled).sort()).toEqual(["ok", "the quick brown fox"])),
-    { seed: 2, numRuns: 500 },
+    { seed: 2, numRuns: caseCount(500) },
   );
 });
 

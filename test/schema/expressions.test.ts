@@ -4,6 +4,7 @@ import { encoderOf } from "../../src/schema/encoder.js";
 import { NO_CONTEXT } from "../../src/schema/model.js";
 import { decoderOf } from "../../src/schema/reader.js";
 import { resolveProtocol } from "../../src/schema/resolve.js";
+import { caseCount } from "../support/cases.js";
 
 const TYPES = {
   a: ["u8", 0n, 255n],
@@ -61,5 +62,5 @@ test("whole numbers are exact, whatever width an expression is worked out in", (
       expect([text, result, result >= low && result <= high]).toEqual([text, value(input), true]);
     }
   });
-  fc.assert(property, { seed: 11, numRuns: Number(process.env.FUZZ_CASES ?? 500) });
+  fc.assert(property, { seed: 11, numRuns: caseCount(500) });
 });

@@ -13,13 +13,14 @@ import { jsonSchemaText } from "../../src/schema/json-schema.js";
 import { applySchemaFile } from "../../src/schema/merge.js";
 import { resolveProtocol } from "../../src/schema/resolve.js";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
+import { caseCount } from "../support/cases.js";
 import { podwire, scratch, scratchFile } from "../support/cli.js";
 import { decode } from "../support/decode.js";
 import { pcapngFile } from "../support/files.js";
 import { CONSOLE, eggChunks, l4Message, makeEgg, POD, Wire } from "../support/l4.js";
 import { CLIENT, HOST, Match, unreliable } from "../support/netchan.js";
 import { concat, udpFrame } from "../support/packets.js";
-import { column, WIRESHARKS } from "../support/wireshark.js";
+import { column, WIRESHARKS_FOR_LONG_RUNS } from "../support/wireshark.js";
 
 const VERSION_1 = "test/schema/version-1.yaml";
 const UNKNOWN = "captures/l4/unknown-messages.pcapng";
@@ -49,7 +50,7 @@ describe("a file of format version 1", async () => {
     expect(files).toEqual([Uint8Array.of(0, 1, 1, 1)]);
   });
 
-  test.each(WIRESHARKS)("reaches %s", async (_, dissect) => {
+  test.each(WIRESHARKS_FOR_LONG_RUNS)("reaches %s", async (_, dissect) => {
     const dissected = await dissect(generatePlugin(protocols), pcapngFile(frames), [
       "racer.driver",
       "racer.track.size",
@@ -97,7 +98,7 @@ describe("a file of format version 1", async () => {
         expect(error.message).toMatch(/^mine\.yaml:\d+: /);
       }
     });
-    fc.assert(property, { seed: 10, numRuns: Number(process.env.FUZZ_CASES ?? 600) });
+    fc.assert(property, { seed: 10, numRuns: caseCount(600) });
   });
 });
 
@@ -135,7 +136,7 @@ test.each([
   expect(() => load(text)).toThrow(advice);
 });
 
-test.each(WIRESHARKS)("no label becomes code in the decoder or in %s", async (_, dissect) => {
+test.each(WIRESHARKS_FOR_LONG_RUNS)("no label becomes code in the decoder or in %s", async (_, dissect) => {
   const label = "\"]]'); os.exit(3) --`$" + "{process.exit(3)}`\\\n*/";
   const fields = [{ name: "end", type: "u8", doc: label, enum: { 1: label } }];
   const message = { name: "function", fields, summary: `${label.replace(/[{}]/g, "")} {end}` };
@@ -177,7 +178,7 @@ test("what schema show prints loads under another name, and schema check names a
 });
 
 describe("a draft", () => {
-  test.each(WIRESHARKS)("goes from a capture to new fields in decode and in %s", async (_, dissect) => {
+  test.each(WIRESHARKS_FOR_LONG_RUNS)("goes from a capture to new fields in decode and in %s", async (_, dissect) => {
     const draft = join(scratch(), "draft.yaml");
     expect(podwire(["discover", UNKNOWN, "--draft", draft]).status).toBe(0);
     const schema = scratchFile("mine.yaml", readFileSync(draft, "utf8").replace("text_4", "vehicle"));
@@ -192,19 +193,22 @@ describe("a draft", () => {
     expect(podwire(["discover", UNKNOWN, "--schema", schema]).stdout).toContain("no unknown messages");
   });
 
-  test.each(WIRESHARKS)("is marked as inferred in JSON, in CSV, in filters and in %s", async (_, dissect) => {
-    const schema = ["--schema", "docs/examples/telemetry.yaml"];
-    const names = ["AcknowledgeEggFile", ...new Array(120).fill("Position")];
-    const marked = (format) => podwire(["decode", UNKNOWN, ...schema, "-Y", "l4.inferred", "--format", format]);
-    expect(
-      marked("json")
-        .json()
-        .map(({ inferred }) => inferred),
-    ).toEqual(names);
-    expect(marked("csv").lines[2]).toContain("[inferred]");
-    const frames = await dissect(podwire(["lua", ...schema]).stdout, readFileSync(UNKNOWN), ["l4.inferred"]);
-    expect(column(frames, "l4.inferred")).toEqual(names);
-  });
+  test.each(WIRESHARKS_FOR_LONG_RUNS)(
+    "is marked as inferred in JSON, in CSV, in filters and in %s",
+    async (_, dissect) => {
+      const schema = ["--schema", "docs/examples/telemetry.yaml"];
+      const names = ["AcknowledgeEggFile", ...new Array(120).fill("Position")];
+      const marked = (format) => podwire(["decode", UNKNOWN, ...schema, "-Y", "l4.inferred", "--format", format]);
+      expect(
+        marked("json")
+          .json()
+          .map(({ inferred }) => inferred),
+      ).toEqual(names);
+      expect(marked("csv").lines[2]).toContain("[inferred]");
+      const frames = await dissect(podwire(["lua", ...schema]).stdout, readFileSync(UNKNOWN), ["l4.inferred"]);
+      expect(column(frames, "l4.inferred")).toEqual(names);
+    },
+  );
 
   test("covers IPX sockets, netchan channels and Thor types, and never replaces an edited file", () => {
     const match = new Match();

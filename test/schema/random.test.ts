@@ -10,11 +10,12 @@ import { encoderOf } from "../../src/schema/encoder.js";
 import { NO_CONTEXT } from "../../src/schema/model.js";
 import { decoderOf } from "../../src/schema/reader.js";
 import { buildTree, fieldsOf } from "../../src/schema/tree.js";
+import { caseCount } from "../support/cases.js";
 import { randomPayloads, randomProtocol } from "../support/random-schema.js";
 
 const END = { host: "a", port: 1, text: "a:1" };
 const FLOW = new Flow("udp", END, END);
-const [FIRST, COUNT] = [Number(process.env.FUZZ_FROM ?? 0), Number(process.env.FUZZ_CASES ?? 10_000)];
+const [FIRST, COUNT] = [Number(process.env.FUZZ_FROM ?? 0), caseCount(10_000)];
 const PAYLOADS = 25;
 
 const hex = (bytes) => Buffer.from(bytes).toString("hex");
@@ -45,7 +46,7 @@ function check(protocol, bytes) {
   const tree = buildTree(message);
   same("the tree and the decoder find a fault", tree.problem !== undefined, fields === undefined);
   same("the message is malformed", message.malformed !== undefined && !message.hasBadChecksum, fields === undefined);
-  const json = JSON.parse(`{${written((out) => jsonFieldsWriters.get(type)(out, message.fields))}}`).fields;
+  const json = JSON.parse(`{${written((out) => jsonFieldsWriters.get(type)(out, message))}}`).fields;
   same("JSON", sorted(JSON.stringify(json)), sorted(asJson(message.fields)));
   summaryOf(message);
   for (const { offset, size } of detailsOf(message))

@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import type { Frame } from "../../src/capture/frame.js";
 import { grouped } from "../../src/schema/grouped.js";
+import { IS_FULL_RUN } from "./cases.js";
 import { pcapngFile } from "./files.js";
 import { hasProgram } from "./programs.js";
 
@@ -134,7 +135,7 @@ export const WIRESHARKS: [name: string, dissect: Wireshark][] = [["Wiregasm", wi
 if (hasTshark) WIRESHARKS.push(["tshark in one pass", tshark()], ["tshark in two passes", tshark("-2")]);
 
 /** For long runs. Wiregasm covers revisits, so tshark's second pass is left to CI. */
-export const WIRESHARKS_FOR_LONG_RUNS = process.env.CI ? WIRESHARKS : WIRESHARKS.slice(0, 2);
+export const WIRESHARKS_FOR_LONG_RUNS = IS_FULL_RUN ? WIRESHARKS : WIRESHARKS.slice(0, 2);
 
 /** Where a link type has its IP header. */
 const IP_OFFSETS = new Map([

@@ -1,4 +1,5 @@
 // One file, so that each browser starts once, and only one runs at a time.
+import { IS_FULL_RUN } from "../support/cases.js";
 import { inBrowser } from "./browser.js";
 import { gameViewTests } from "./in-browser/game-views.js";
 import { navigationTests } from "./in-browser/navigation.js";
@@ -13,7 +14,8 @@ inBrowser("Chromium", (open) => {
   anyProtocolTests(open);
 });
 
-inBrowser("Firefox", (open) => {
-  navigationTests(open);
-  workbenchTests(open);
-});
+if (IS_FULL_RUN)
+  inBrowser("Firefox", (open) => {
+    navigationTests(open);
+    workbenchTests(open);
+  });

@@ -4,6 +4,7 @@ import type { Frame } from "../../src/capture/frame.js";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { encoderOf } from "../../src/schema/encoder.js";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
+import { IS_FULL_RUN } from "../support/cases.js";
 import { decode, samples } from "../support/decode.js";
 import { bytesOf, pcapngFile, readFrames } from "../support/files.js";
 import { CONSOLE, l4Message, Wire } from "../support/l4.js";
@@ -17,8 +18,8 @@ const protocols = builtInProtocols();
 const plugin = generatePlugin(protocols);
 const values = new PluginValues(protocols);
 const NAMES = [...values.names, "l4.egg.data", "thor.map.data"];
-/** Wiregasm's trees are slow to read, so outside CI it gets the start of each sample. */
-const WIREGASM_FRAMES = process.env.CI ? undefined : 30;
+/** Outside a full run, only the start of each sample is read. Wiregasm's trees are the slower to read. */
+const [WIREGASM_FRAMES, TSHARK_FRAMES] = IS_FULL_RUN ? [] : [16, 80];
 /** It needs a preference that would stall a sample with a gap. */
 const OUT_OF_ORDER = "captures/l4/lossy.pcapng";
 
@@ -47,7 +48,7 @@ const fileOf = (frames: Frame[]) =>
   );
 
 describe.each(WIRESHARKS_FOR_LONG_RUNS)("%s agrees with podwire on every field", (name, dissect) => {
-  const limit = name === "Wiregasm" ? WIREGASM_FRAMES : undefined;
+  const limit = name === "Wiregasm" ? WIREGASM_FRAMES : TSHARK_FRAMES;
   const captures = new Map(paths.map((path) => [path, readFrames(readFileSync(path)).frames.slice(0, limit)]));
   const shown = new Map<string, Dissected[]>();
 

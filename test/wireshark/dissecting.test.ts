@@ -7,7 +7,14 @@ import { pcapngFile, readFrames, sliced, type TestFrame } from "../support/files
 import { CONSOLE, eggChunks, l4Message, makeEgg, POD, query, response, Wire } from "../support/l4.js";
 import { CLIENT, chat, gameState, HOST, Match, netchanPacket, reliable, unreliable } from "../support/netchan.js";
 import { concat, ethernet, ipFrame, pattern, UDP, udpFrame } from "../support/packets.js";
-import { bytesIn, column, type Dissected, dissectEach, framesWith, WIRESHARKS } from "../support/wireshark.js";
+import {
+  bytesIn,
+  column,
+  type Dissected,
+  dissectEach,
+  framesWith,
+  WIRESHARKS_FOR_LONG_RUNS,
+} from "../support/wireshark.js";
 
 const plugin = generatePlugin(builtInProtocols());
 const sample = (name: string) => readFileSync(`captures/${name}.pcapng`);
@@ -185,7 +192,7 @@ scenario("sees no protocol in unrelated datagrams", () => {
   ];
 });
 
-describe.each(WIRESHARKS)("%s", (wireshark, dissect) => {
+describe.each(WIRESHARKS_FOR_LONG_RUNS)("%s", (wireshark, dissect) => {
   let shown: Dissected[][];
   beforeAll(async () => {
     const captures = scenarios.map(({ capture }) => readFrames(capture).frames);
@@ -207,7 +214,7 @@ describe.each(WIRESHARKS)("%s", (wireshark, dissect) => {
 });
 
 test.each(["four-players", "lossy", "stalled"])("marks as many resends in %s as podwire counts", async (file) => {
-  const [, dissect] = WIRESHARKS[WIRESHARKS.length - 1];
+  const [, dissect] = WIRESHARKS_FOR_LONG_RUNS[WIRESHARKS_FOR_LONG_RUNS.length - 1];
   const frames = await dissect(plugin, sample(`netchan/${file}`), ["netchan.resend_of"]);
   const connections = ofKind(decode(sample(`netchan/${file}`)).events, "connection");
   expect(column(frames, "netchan.resend_of")).toHaveLength(

@@ -1,4 +1,5 @@
 // The plugin's main promise: a file that it saves or shows as whole is one that the receiver got.
+
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -6,7 +7,7 @@ import { describe, expect, test } from "vitest";
 import { builtInProtocols } from "../../src/dissectors/protocols.js";
 import { ACK } from "../../src/net/packet.js";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
-import { caseCount } from "../fuzz/cases.js";
+import { caseCount } from "../support/cases.js";
 import { scratch } from "../support/cli.js";
 import { pcapngFile, START_SECONDS, type TestFrame } from "../support/files.js";
 import { CONSOLE, eggChunks, l4Message, makeEgg, POD, Wire } from "../support/l4.js";

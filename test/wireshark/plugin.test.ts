@@ -7,6 +7,7 @@ import { resolveProtocol } from "../../src/schema/resolve.js";
 import type { FieldSchema } from "../../src/schema/types.js";
 import { clashesOf, takenNames } from "../../wireshark-lua-gen/clashes.js";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
+import { IS_FULL_RUN } from "../support/cases.js";
 import { scratch, scratchFile } from "../support/cli.js";
 import { pcapngFile } from "../support/files.js";
 import { CONSOLE, query, Wire } from "../support/l4.js";
@@ -56,7 +57,7 @@ test("the committed plugin is current", () => {
 });
 
 test.skipIf(!hasProgram("luacheck"))("the plugin passes luacheck, with all protocols or few", () => {
-  for (const names of [process.env.CI ? [] : ["l4"], ["ipx"]]) {
+  for (const names of [IS_FULL_RUN ? [] : ["l4"], ["ipx"]]) {
     const { stdout, status } = spawnSync(
       "luacheck",
       [scratchFile("podwire.lua", generatePlugin(builtInProtocols(), names))],

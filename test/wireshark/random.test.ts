@@ -1,6 +1,8 @@
 // The decoder and the plugin are printed from the same steps. test/schema/random.test.ts adds the encoder.
+
 import { describe, test } from "vitest";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
+import { caseCount, IS_FULL_RUN } from "../support/cases.js";
 import { decode } from "../support/decode.js";
 import { pcapngFile } from "../support/files.js";
 import { udpFrame } from "../support/packets.js";
@@ -11,7 +13,7 @@ import { WIRESHARKS } from "../support/wireshark.js";
 /** Wireshark is slow to start, so many schemas share a plugin. */
 const [SCHEMAS_PER_RUN, PAYLOADS] = [80, 20];
 const FIRST = Number(process.env.FUZZ_FROM ?? 0);
-const RUNS = Math.ceil(Number(process.env.FUZZ_CASES ?? 1) / (SCHEMAS_PER_RUN * PAYLOADS));
+const RUNS = Math.ceil(caseCount(1) / (SCHEMAS_PER_RUN * PAYLOADS));
 
 describe.each(Array.from({ length: RUNS }, (_, run) => FIRST + run * SCHEMAS_PER_RUN))(
   "schemas from seed %d",
@@ -21,7 +23,7 @@ describe.each(Array.from({ length: RUNS }, (_, run) => FIRST + run * SCHEMAS_PER
       "give the same values and summaries in %s as in podwire",
       async (name, dissect) => {
         // Wiregasm's trees are slow to read.
-        const length = name === "Wiregasm" && !process.env.CI ? SCHEMAS_PER_RUN / 8 : SCHEMAS_PER_RUN;
+        const length = name === "Wiregasm" && !IS_FULL_RUN ? SCHEMAS_PER_RUN / 8 : SCHEMAS_PER_RUN;
         const cases = Array.from({ length }, (_, n) => {
           const [seed, port] = [first + n, 52000 + n];
           const frames = randomPayloads(seed, PAYLOADS).map((payload) =>

@@ -13,6 +13,7 @@ import { parseSchemaFile, schemaFileText } from "../../../src/schema/file.js";
 import { applySchemaFile } from "../../../src/schema/merge.js";
 import type { Protocol } from "../../../src/schema/model.js";
 import { resolveProtocol } from "../../../src/schema/resolve.js";
+import { caseCount } from "../../support/cases.js";
 import { decode } from "../../support/decode.js";
 import { CONSOLE, eggChunks, l4Message, POD, Wire } from "../../support/l4.js";
 import { CLIENT, Match } from "../../support/netchan.js";
@@ -100,7 +101,7 @@ describe("from nothing", () => {
       const { redecoded } = await discover(onUdp(all.map((bytes) => [bytes])));
       expectAllDecoded(redecoded(), all.length);
     });
-    await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_CASES ?? 12) });
+    await fc.assert(property, { seed: 1, numRuns: caseCount(12) });
   });
 
   test.each([

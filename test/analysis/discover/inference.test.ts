@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { inferFields } from "../../../src/analysis/discover/infer.js";
 import { checksumNamed, checksumOf } from "../../../src/schema/checksums.js";
+import { caseCount } from "../../support/cases.js";
 import { concat, integer, u16, u32 } from "../../support/packets.js";
 import { type Fields, floatBits, NAMES, noise, samplesOf, seeded, text } from "./invented.js";
 
@@ -82,7 +83,7 @@ describe("fields", () => {
         ...fields.map(({ offset, size }) => offset + size),
       ]);
     });
-    fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_CASES ?? 40) });
+    fc.assert(property, { seed: 1, numRuns: caseCount(40) });
   });
 });
 
