@@ -7,6 +7,8 @@ import type { SaverThread } from "./saver-thread.js";
 const RANGES_IN_NAME = 2;
 /** A second thread pays for its start only past this many bytes to hash. */
 const THREAD_AFTER = 4 << 20;
+/** The thread takes over 20 MB, so a process that is larger than this has no room for it. */
+const MAX_RESIDENT_FOR_THREAD = 92 << 20;
 
 export interface Delivery extends Saved {
   /** Its `data` is no longer valid. */
@@ -59,7 +61,9 @@ export class Deliveries {
     const { pending } = this;
     if (pending.length === 0) return;
     if (!this.thread && this.threadScript && this.bytes > THREAD_AFTER) {
-      this.thread = new (await import("./saver-thread.js")).SaverThread(this.threadScript, this.saver.path);
+      this.bytes = 0;
+      if (process.memoryUsage.rss() < MAX_RESIDENT_FOR_THREAD)
+        this.thread = new (await import("./saver-thread.js")).SaverThread(this.threadScript, this.saver.path);
     }
     for (const { done, isOnThisThread, saved } of pending) if (isOnThisThread && !saved) await done;
     while (pending[0]?.saved) {
