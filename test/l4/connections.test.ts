@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { ACK, RST, SYN } from "../../src/net/packet.js";
 import { at, otherTraffic } from "../reassembly/timing.js";
 import { decode } from "../support/decode.js";
@@ -12,6 +12,8 @@ function mission(egg: Uint8Array, wire = new Wire()) {
   const frames = [...wire.open(), ...wire.poll(), wire.segment(CONSOLE)];
   return [...frames, ...wire.send(CONSOLE, eggChunks(egg)), wire.segment(POD), ...wire.close()];
 }
+
+const realMission = (egg: Uint8Array) => mission(egg, new Wire({ isReal: true }));
 
 test.each([0, 3000])("segments in flight at a reset finish the egg, with %i other frames after them", (count) => {
   const wire = new Wire();
@@ -29,8 +31,46 @@ test.each([0, 1, 2, 3])("a restart with the same numbers is a new connection, wi
 test("a tap that lags by longer than a connection lasts adds nothing, though the SYN's answer has no IP ID", () => {
   const frames = mission(first, new Wire({ isReal: true }));
   frames[1].fill(0, 18, 20);
-  const decoded = decode([...at(0, frames), ...at(25, frames)]);
+  const decoded = decode([...at(0, frames), ...at(3, frames)]);
   expect(decoded).toMatchObject({ files: [first], codes: [], states: ["opened", "closed"] });
+});
+
+test("a tap that has shown its lag may be far behind, though the SYN's answer has no IP ID", () => {
+  const frames = realMission(first);
+  frames[1].fill(0, 18, 20);
+  const [head, tail] = [frames.slice(0, 8), frames.slice(8)];
+  const decoded = decode([...at(0, head), ...at(25, head), ...at(30, tail), ...at(55, tail)]);
+  expect(decoded).toMatchObject({ files: [first], codes: [], states: ["opened", "closed"] });
+});
+
+describe("a restart that repeats even the IP IDs", () => {
+  test.each([15, 19, 30, 70, 3600])("gives the same egg again, %i s after a connection that closed", (seconds) => {
+    const frames = realMission(first);
+    const disordered = frames.toSpliced(7, 2, frames[8], frames[7]);
+    expect(decode([...at(0, frames), ...at(seconds, disordered)])).toMatchObject({ files: [first, first], codes: [] });
+  });
+
+  test.each([0, 3])("does not fill a gap in the egg before it, with %i frames of its handshake missed", (missed) => {
+    const holed = realMission(first).toSpliced(6, 1);
+    const { files } = decode([...at(0, holed), ...at(3, realMission(second).slice(missed))]);
+    expect(files).toEqual([second]);
+  });
+
+  test("does not finish the egg of a session that came between it and the one that it repeats", () => {
+    const wire = new Wire({ isReal: true });
+    const third = makeEgg(7514, 3);
+    // These frames only use up IP IDs.
+    for (let n = 0; n < 100; n++) wire.segment(CONSOLE);
+    const opening = [...wire.open(), ...wire.poll(), wire.segment(CONSOLE)].slice(3);
+    const broken = [...opening, ...wire.send(CONSOLE, eggChunks(second)[0], 600), wire.segment(POD)];
+    const { files } = decode([...at(0, realMission(first)), ...at(10, broken), ...at(-50, realMission(third))]);
+    expect(files).toEqual([first, third]);
+  });
+
+  test("leaves the unacknowledged egg before it whole", () => {
+    const unacknowledged = realMission(first).slice(0, -4);
+    expect(decode([...at(0, unacknowledged), ...at(3, realMission(second))]).files).toEqual([first, second]);
+  });
 });
 
 test("an answer to a SYN that is sent again after a while stays with its connection", () => {

@@ -165,3 +165,26 @@ test("in mid-stream the protocol's port marks the server, whoever speaks first",
   const [, answer] = new Wire({ consolePort: 1025 }).poll();
   expect(decode([answer]).events[0]).toMatchObject({ state: "joined", src: "200.0.0.1:1025" });
 });
+
+describe("a probe of a closed window", () => {
+  test.each([true, false])("does not stand for a segment that the tap missed (refusal seen: %s)", (isRefused) => {
+    const { wire, head, place, last, acknowledge } = beforeLastChunk();
+    const frames = [...head, last(chunks[2].subarray(0, 500))];
+    wire.sequences[CONSOLE] = place + 500;
+    wire.windows[POD] = 0;
+    frames.push(wire.segment(POD), wire.segment(CONSOLE, [0xf1], ACK, place + 500));
+    if (isRefused) frames.push(wire.segment(POD));
+    wire.windows[POD] = 8192;
+    frames.push(acknowledge(), wire.segment(CONSOLE, chunks[2].subarray(500), ACK | PSH, place + 500));
+    expect(decode(frames)).toMatchObject({ files: [egg], codes: [] });
+  });
+});
+
+test("a copy that differs is not outvoted by a checksum that turns out to be offloaded", () => {
+  const wire = new Wire({ isReal: true });
+  const place = wire.sequences[CONSOLE] + 2080;
+  const send = (chunk: Uint8Array) => wire.segment(CONSOLE, chunk, ACK | PSH, place);
+  const frames = [send(otherChunk), ...wire.send(CONSOLE, chunks.slice(0, 2), 300), send(chunks[2])];
+  const { transfers } = decode(frames.map((frame) => frame.slice().fill(0x77, 50, 52)));
+  expect(transfers.map(missingText)).toEqual(["2 of 3000 bytes doubtful: 2100-2101"]);
+});

@@ -156,5 +156,6 @@ test("an egg is what the pod received or is not whole, and is whole if it was ca
     written += files.length;
   }
   expect(flawed).toBeLessThan(CASES / 100 + 1);
-  expect(written).toBeGreaterThan(CASES);
+  // A single capture may hold no whole egg.
+  expect(written).toBeGreaterThan(CASES - 10);
 });

@@ -62,7 +62,7 @@ export class TcpAssembler {
     const owner = newest ? this.route(newest, side, packet) : this.open(undefined, side, packet);
     const restart = owner && owner === newest ? owner.watchForRestart(side, packet) : undefined;
     if (!owner || !restart) return owner && feed(owner, side, packet, checksum);
-    if (!restart.hasNewRepeats) owner.streams[side].doubt(owner.streams[side].spanOf(packet), packet.frame);
+    if (restart.mayEndInResend) owner.streams[side].doubt(owner.streams[side].spanOf(packet), packet.frame);
     return this.takeOver(owner, restart);
   }
 
@@ -127,9 +127,7 @@ export class TcpAssembler {
     packet: Packet,
     serial = this.context.log.count,
   ): TcpConnection {
-    const connection = new TcpConnection(packet, side, this.context, serial);
-    connection.lag = previous?.lag ?? 0;
-    connection.previous = previous;
+    const connection = new TcpConnection(packet, side, this.context, serial, previous);
     connection.lastFrame = packet.frame.frame;
     if (previous) forgetUsesPast(connection, MAX_EARLIER_USES);
     if (--this.opensUntilTidy === 0) this.tidy();
@@ -227,10 +225,11 @@ function likeliestUse(newest: TcpConnection, side: number, packet: Packet, log: 
   if (near.length === 0) return uses.reduce((best, use) => (distanceOf(use) < distanceOf(best) ? use : best));
   const [latest, ...earlier] = near;
   const goingOn = distanceOf(latest) > 0 ? earlier.find((use) => use.expects(side, packet)) : undefined;
-  // A replay that began with a SYN has to see all that follows, to tell whether it is a restart.
-  if (goingOn || earlier.length === 0 || latest.replay?.hasSyn) return goingOn ?? latest;
+  // A replay that comes late has to see all that follows, to tell whether it is a restart.
+  if (goingOn || earlier.length === 0 || latest.replay?.isLate) return goingOn ?? latest;
   const isBeforeLatest = secondsBetween(latest.first.time, packet.frame.time) < 0;
-  if (!isBeforeLatest && latest.covers(side, packet) && latest.agreesWith(side, packet)) return latest;
+  if (!isBeforeLatest && (latest.isRerun || (latest.covers(side, packet) && latest.agreesWith(side, packet))))
+    return latest;
   const original = log.originalOf(packet);
   const holder = original && useThatHad(newest, original);
   return holder?.agreesWith(side, packet) ? holder : latest;

@@ -1,7 +1,6 @@
 import { type Moment, momentOf, type Timestamp } from "../../capture/frame.js";
 import { type Endpoint, ipEndpoint } from "../../net/address.js";
 import { ACK, FIN, type Packet, RST, SYN } from "../../net/packet.js";
-import { endOf } from "../span.js";
 import type { StreamContext } from "./context.js";
 import { secondsBetween } from "./receiver.js";
 import { Replay } from "./replay.js";
@@ -35,13 +34,15 @@ export class TcpConnection {
   readonly first: Moment;
   listener: TcpListener | undefined = undefined;
   /** The connection that had these addresses before. */
-  previous: TcpConnection | undefined = undefined;
+  previous: TcpConnection | undefined;
   /** Segments that may turn out to be the start of the next connection. */
   replay: Replay | undefined = undefined;
   /** By the clock that never steps back. */
   readonly openedAt: number;
+  /** It began like an earlier connection, down to the IP identification, so its other packets may look like copies too. */
+  readonly isRerun: boolean;
   /** The seconds by which copies of its packets come late, if any do. */
-  lag = 0;
+  lag: number;
   lastFrame = 0;
   private lastTime: Timestamp | null = null;
   private phase: "new" | "connecting" | "open" | "closed" = "new";
@@ -53,6 +54,7 @@ export class TcpConnection {
     private readonly context: StreamContext,
     /** The place of its first segment in the log. */
     readonly serial: number,
+    previous: TcpConnection | undefined,
   ) {
     const source = ipEndpoint(packet.bytes, packet.sourceAt, packet.addressSize, packet.sourcePort);
     const destination = ipEndpoint(packet.bytes, packet.destinationAt, packet.addressSize, packet.destinationPort);
@@ -64,6 +66,9 @@ export class TcpConnection {
     this.client = packet.flags & SYN ? (packet.flags & ACK ? 1 - side : side) : undefined;
     this.first = momentOf(packet.frame);
     this.openedAt = context.clock.seconds;
+    this.previous = previous;
+    this.lag = previous?.lag ?? 0;
+    this.isRerun = previous !== undefined && context.log.wasSeenBefore(packet, serial);
   }
 
   get isClosed(): boolean {
@@ -161,9 +166,7 @@ export class TcpConnection {
     if (original && packet.ipId !== 0 && this.isOfSecondTap(original, differs)) return undefined;
     // A sender that starts afresh may repeat even its IP identifications, so a copy that differs is new.
     const isNew = goesBack && (original ? differs : log.coversLagOf(packet));
-    const holdsNextByte =
-      stream.hasBegun && span.offset <= stream.next && stream.next < Math.min(endOf(span), stream.reach);
-    const fillsHole = span.bytes.length > 1 && (holdsNextByte || (!repeatsData && span.offset < stream.reach));
+    const fillsHole = stream.hasHoleFor(span);
     // What was kept from before the start of a new session is no part of it.
     const followsMereConflict = goesBack && this.replay?.goesBack === false && this.wasSilentUntil(packet.frame.time);
     if ((packet.flags & (SYN | ACK)) === SYN || followsMereConflict) this.dropReplay();
@@ -216,7 +219,12 @@ export class TcpConnection {
   private isCopy(packet: Packet): boolean {
     // Without an IP identification, only its time tells a copy from the start of the next connection.
     const isLater = this.isClosed && secondsBetween(this.lastTime, packet.frame.time) > 0;
-    return !(isLater && packet.ipId === 0 && (packet.flags & (SYN | ACK)) === SYN) && this.context.log.isCopy(packet);
+    if (isLater && packet.ipId === 0 && (packet.flags & (SYN | ACK)) === SYN) return false;
+    const original = this.context.log.originalOf(packet);
+    if (!original) return false;
+    // A tap that is far behind would have shown itself while the connection lasted.
+    const { secondsAgo } = original;
+    return !this.isClosed || secondsAgo <= MAX_HANDSHAKE_SECONDS || Math.abs(secondsAgo - this.lag) <= LAG_JITTER;
   }
 
   /** A clock that was set back counts too. */

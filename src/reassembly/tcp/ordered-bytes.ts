@@ -112,6 +112,11 @@ export class OrderedBytes {
     this.suspects.add({ offset, bytes: new Uint8Array(bytes), suspicion, isAdrift, moment, arrival });
   }
 
+  protected hasSuspectLike(span: Span): boolean {
+    const isSame = (suspect: Suspect): boolean => endOf(suspect) >= endOf(span) && !difference(suspect, span);
+    return this.suspects?.at(span.offset).some(isSame) ?? false;
+  }
+
   protected followsSuspect(offset: number): boolean {
     return this.suspects?.hasOneEndingAt(offset) ?? false;
   }
@@ -119,6 +124,11 @@ export class OrderedBytes {
   /** Forgets the segments whose place is in doubt, if they lie past what the sender is known to have sent. */
   protected dropAdriftPast(offset: number): void {
     this.suspects?.take((suspect) => suspect.isAdrift && suspect.offset > offset);
+  }
+
+  /** Forgets the probes that the receiver has answered by keeping its window closed. */
+  protected dropRefusedProbes(): void {
+    this.suspects?.take(({ suspicion, offset }) => suspicion === "probe" && offset === this.acknowledged);
   }
 
   /** Delivers what is due. With `isLastChance`, a suspect is used if nothing else holds the next byte. */
@@ -191,9 +201,11 @@ export class OrderedBytes {
         : endOf(suspect) <= this.next;
     for (const passed of suspects.take(isPassed)) this.dismiss(passed, moment);
     const [best, ...rivals] = suspects.at(this.next);
-    if (!best || !(isLastChance || this.wasTaken(best))) return false;
+    if (!best) return false;
+    const wasTaken = this.wasTaken(best, suspects);
+    if (!wasTaken && !isLastChance) return false;
     const end = endOf(best);
-    if (best.suspicion === "probe" && this.receiver.isWindowClosed && this.acknowledged < end) {
+    if (best.suspicion === "probe" && (this.acknowledged < end ? this.receiver.isWindowClosed : !wasTaken)) {
       suspects.take((suspect) => suspect === best);
       return true;
     }
@@ -211,18 +223,23 @@ export class OrderedBytes {
     return true;
   }
 
-  private wasTaken(suspect: Suspect): boolean {
+  private wasTaken(suspect: Suspect, suspects: Suspects): boolean {
     // An acknowledgement of a damaged segment is one of its resend, which may yet come in the file.
     if (suspect.suspicion === "damaged") return this.checksums.isOffloaded;
     const end = endOf(suspect);
-    return this.acknowledged >= end || (suspect.suspicion === "probe" && this.pieces?.first?.offset === end);
+    if (suspect.suspicion !== "probe") return this.acknowledged >= end;
+    // An acknowledgement that goes further may be for a longer segment in the probe's place, which the tap missed.
+    const isFollowed = this.acknowledged > end && suspects.hasOneStartingAt(end);
+    return this.acknowledged === end || this.pieces?.first?.offset === end || isFollowed;
   }
 
   /** A better copy was delivered in this one's place. */
   private dismiss(suspect: Suspect, moment: Moment): void {
     if (suspect.suspicion === "probe") return;
     const range = this.differenceFrom(suspect);
-    if (range) this.report({ outcome: "kept", range }, moment);
+    // Its checksum may have been held against it before the sender's were known to mean nothing.
+    const isAsGood = suspect.suspicion === "damaged" && this.checksums.isOffloaded;
+    if (range) this.report({ outcome: isAsGood ? "undecided" : "kept", range }, moment);
     else if (suspect.suspicion === "damaged") this.checksums.seeHarmlessFailure();
   }
 

@@ -23,6 +23,7 @@ export class Receiver {
   isWindowClosed = false;
   /** The window has been closed since `acknowledged` last moved. */
   wasWindowClosed = false;
+  hasEverClosedWindow = false;
   /** The sender keeps resending a segment, which is not acknowledged. */
   isStalled = false;
   resends = 0;
@@ -56,7 +57,7 @@ export class Receiver {
     }
     this.acknowledged = acknowledgement;
     this.isWindowClosed = window === 0;
-    this.wasWindowClosed ||= window === 0;
+    if (window === 0) this.wasWindowClosed = this.hasEverClosedWindow = true;
     this.windowEnd = (acknowledgement + (window << this.windowShift)) | 0;
   }
 

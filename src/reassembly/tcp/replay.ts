@@ -1,4 +1,5 @@
-import { type Packet, SYN } from "../../net/packet.js";
+import type { Packet } from "../../net/packet.js";
+import { wireLengthOf } from "../../net/payload.js";
 import type { StreamMemory } from "../stream-buffer.js";
 import { PIECE_OVERHEAD } from "./held-pieces.js";
 import { LAG_JITTER } from "./segment-log.js";
@@ -28,7 +29,6 @@ export class Replay {
   packets: { readonly side: number; readonly packet: Packet }[] = [];
   /** How late the latest copy among them was. */
   lag: number | undefined = undefined;
-  hasSyn = false;
   private cost = 0;
   private goingBack = 0;
   private newGoingBack = 0;
@@ -47,11 +47,9 @@ export class Replay {
     if (goesBack && (!differs || this.differences > 0)) this.goingBack++;
     if (goesBack && isNew) this.newGoingBack++;
     if (goesBack && isNew && repeatsData) this.newRepeats++;
-    // Any other SYN that a connection owns is only out of place in the file.
-    this.hasSyn ||= (packet.flags & SYN) !== 0 && (this.lag ?? 0) > LAG_JITTER;
     if (differs) this.differences++;
     // Nothing can be compared with it, and a hole that the wrong connection fills would make a false file.
-    if (fillsHole && (this.hasSyn || (this.newRepeats > 0 && this.followsSilence))) this.differences++;
+    if (fillsHole && (this.isLate || (this.newRepeats > 0 && this.followsSilence))) this.differences++;
     if (this.cost > MAX_BYTES) this.release();
     const cost = packet.end - packet.start + 2 * PIECE_OVERHEAD;
     this.packets.push({ side, packet: packet.detach() });
@@ -63,12 +61,25 @@ export class Replay {
     return this.goingBack + this.newGoingBack > 0;
   }
 
+  /** It has copies that are not merely out of place in the file: a tap not yet known, or a sender that starts afresh. */
+  get isLate(): boolean {
+    return this.goesBack && (this.lag ?? 0) > LAG_JITTER;
+  }
+
   get differs(): boolean {
     return this.differences > 0;
   }
 
-  get hasNewRepeats(): boolean {
-    return this.newRepeats > 0;
+  /**
+   * Whether the latest segment may be the old connection's resend, among a tap's copies. It is none if it carries on
+   * from the segments before it with the very next IP identification, because the first sending would have had that.
+   */
+  get mayEndInResend(): boolean {
+    if (this.newRepeats > 0) return false;
+    const side = this.packets.at(-1)?.side;
+    const [last, ...earlier] = this.packets.flatMap((each) => (each.side === side ? [each.packet] : [])).reverse();
+    if (earlier.length === 0 || last.ipId !== ((earlier[0].ipId + 1) & 0xffff)) return true;
+    return earlier.some((packet) => ((packet.sequence + wireLengthOf(packet) - last.sequence) | 0) > 0);
   }
 
   get isRestart(): boolean {

@@ -51,16 +51,28 @@ export class SegmentLog {
       this.latestLag = secondsAgo;
       this.clock.lag = Math.max(this.clock.lag, secondsAgo);
     }
-    return { serial: this.count - 1 - ((this.next - 1 - at) & (SIZE - 1)), secondsAgo };
+    return { serial: this.serialAt(at), secondsAgo };
   }
 
   isCopy(packet: Packet): boolean {
     return this.originalOf(packet) !== undefined;
   }
 
+  /** Whether a packet like this one is in the log, before the place `serial`. */
+  wasSeenBefore(packet: Packet, serial: number): boolean {
+    const hash = hashOf(packet);
+    for (let at = this.hashes.indexOf(hash); at >= 0; at = this.hashes.indexOf(hash, at + 1))
+      if (this.serialAt(at) < serial) return true;
+    return false;
+  }
+
   /** Whether the log reaches back far enough for a segment that is not in it to be new. */
   coversLagOf(packet: Packet): boolean {
     return this.count < SIZE || this.secondsFrom(this.next, packet) > MAX_LAG_WITHOUT_ID;
+  }
+
+  private serialAt(at: number): number {
+    return this.count - 1 - ((this.next - 1 - at) & (SIZE - 1));
   }
 
   private secondsFrom(at: number, packet: Packet): number {

@@ -2,7 +2,7 @@ import { type Moment, momentOf } from "../../capture/frame.js";
 import { FIN, type Packet, PSH, RST, SYN } from "../../net/packet.js";
 import { wireLengthOf } from "../../net/payload.js";
 import type { Age, Waiter } from "../clock.js";
-import type { Span } from "../span.js";
+import { endOf, type Span } from "../span.js";
 import { FULL_SEGMENT } from "./checksum-record.js";
 import type { StreamContext } from "./context.js";
 import { type Held, MAX_HELD, OrderedBytes } from "./ordered-bytes.js";
@@ -72,6 +72,16 @@ export class TcpStream extends OrderedBytes implements Waiter {
     return { offset: this.offsetOf(sequence) + (flags & SYN ? 1 : 0), bytes: bytes.subarray(start, end) };
   }
 
+  /** Whether a segment has bytes that the stream lacks, from before the last that is known to have been sent. */
+  hasHoleFor(span: Span): boolean {
+    if (span.bytes.length <= 1 || this.hasSuspectLike(span)) return false;
+    // Without a SYN the first segment seen may be a stray, and then all true data lies far before it.
+    const isFarBack = this.reach - span.offset > PLAIN_WINDOW && span.offset >= this.acknowledged;
+    if (isFarBack && this.initialSequence === undefined) return false;
+    const holdsNextByte = this.hasBegun && span.offset <= this.next && this.next < Math.min(endOf(span), this.reach);
+    return holdsNextByte || (!this.overlaps(span) && span.offset < this.reach);
+  }
+
   get waitingSince(): number {
     const since = (this.firstHeld ?? this.fin ?? this.resetBy)?.arrival.frame ?? this.context.clock.frame;
     return Math.max(since, this.latest?.frame ?? 0);
@@ -129,7 +139,12 @@ export class TcpStream extends OrderedBytes implements Waiter {
     this.buffer.settled = offset;
     this.busySeconds = 0;
     this.receipts?.settleUpTo(offset);
-    if (this.isWaiting && advance > 0) this.proceed(momentOf(frame));
+    if (!this.isWaiting) return;
+    if (advance > 0) this.proceed(momentOf(frame));
+    else if (receiver.isWindowClosed) {
+      this.dropRefusedProbes();
+      this.updateWaiting();
+    }
   }
 
   /** Calls `settle` once no resend can change the bytes before `offset`. Until then, events from `frame` on wait. */
@@ -227,7 +242,10 @@ export class TcpStream extends OrderedBytes implements Waiter {
     const hasRoom = this.receiver.hasRoomUpTo(packet.sequence + wireSize);
     const isUnvouched = !hasRoom || this.receiver.acknowledged === undefined;
     const isAdrift = isUnvouched && offset - this.reach > PLAIN_WINDOW && !this.followsSuspect(offset);
-    const isProbe = isLoneByte || (wireSize === 1 && (!hasRoom || this.receiver.wasWindowClosed));
+    // A late tap shows a probe when the window has long opened again.
+    const isLate = this.receiver.hasEverClosedWindow && this.acknowledged > end;
+    const mayBeUnwelcome = !hasRoom || this.receiver.wasWindowClosed || isLate;
+    const isProbe = isLoneByte || (wireSize === 1 && mayBeUnwelcome);
     const isResend = offset <= this.acknowledged && this.acknowledged < Math.min(end, this.reach);
     // One past the data, a bare segment shows only a FIN.
     const showsData = wireSize > 0 ? !isProbe || offset > this.reach : !(flags & FIN) && offset > this.reach + 1;

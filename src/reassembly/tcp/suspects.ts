@@ -45,6 +45,10 @@ export class Suspects {
     return taken;
   }
 
+  hasOneStartingAt(offset: number): boolean {
+    return this.list.some((suspect) => suspect.offset === offset);
+  }
+
   hasOneEndingAt(offset: number): boolean {
     return this.list.some((suspect) => endOf(suspect) === offset);
   }
