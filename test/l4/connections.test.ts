@@ -56,6 +56,22 @@ describe("a restart that repeats even the IP IDs", () => {
     expect(files).toEqual([second]);
   });
 
+  test("does not supply the end of the egg before it, which only the FIN shows to be missing", () => {
+    const [old, again] = [realMission(first), realMission(second)];
+    const { files } = decode([...at(0, old.toSpliced(11, 1)), ...at(3, again.toSpliced(6, 5))]);
+    expect(files).toEqual([]);
+  });
+
+  test("is not taken for the old connection when the pod says more than it did before", () => {
+    const wire = new Wire({ isReal: true });
+    const opening = [...wire.open(), ...wire.poll(), wire.segment(CONSOLE), ...wire.poll()];
+    const again = [...opening, ...wire.send(CONSOLE, eggChunks(second)), wire.segment(POD)];
+    const old = new Wire({ isReal: true });
+    const broken = [...old.open(), ...old.poll(), old.segment(CONSOLE)];
+    broken.push(old.segment(CONSOLE, eggChunks(first)[0]), old.segment(POD));
+    expect(decode([...at(0, broken), ...at(3, again.toSpliced(6, 1))]).files).toEqual([second]);
+  });
+
   test("does not finish the egg of a session that came between it and the one that it repeats", () => {
     const wire = new Wire({ isReal: true });
     const third = makeEgg(7514, 3);
@@ -67,10 +83,40 @@ describe("a restart that repeats even the IP IDs", () => {
     expect(files).toEqual([first, third]);
   });
 
+  test("is no copy of a tap's copy, though it comes after just twice that tap's lag", () => {
+    const [broken, again] = [realMission(first).slice(0, 8), realMission(second)];
+    const [opening, data] = [broken.slice(0, 6), broken.slice(6)];
+    const before = [...at(0, opening), ...at(1, opening), ...at(1, data)];
+    const { files } = decode([...before, ...at(2, again.slice(0, 6)), ...at(2, data), ...at(4, again.slice(6))]);
+    expect(files).toEqual([second]);
+  });
+
   test("leaves the unacknowledged egg before it whole", () => {
     const unacknowledged = realMission(first).slice(0, -4);
     expect(decode([...at(0, unacknowledged), ...at(3, realMission(second))]).files).toEqual([first, second]);
   });
+});
+
+test("a restart that the capture sees from one side, and without its handshake, fills no gap", () => {
+  const wire = new Wire({ isReal: true });
+  const start = [...wire.sequences];
+  const [old, again] = [first, second].map((egg) => {
+    wire.sequences.splice(0, 2, ...start);
+    return mission(egg, wire).filter((frame) => frame[29] === 1);
+  });
+  const restart = [...at(1, again.slice(2, 4)), ...at(3, again.slice(4))];
+  expect(decode([...at(1, old.slice(3).toSpliced(1, 1)), ...restart]).files).toEqual([second]);
+});
+
+test("a damaged acknowledgement at the start of a capture makes no restart of what follows", () => {
+  const wire = new Wire({ isReal: true });
+  const [poll, answer] = wire.poll();
+  const sent = wire.send(CONSOLE, eggChunks(first));
+  const damaged = poll.map((byte, n) => (n === 43 ? byte + 4 : byte));
+  wire.sequences[CONSOLE] -= 8320;
+  const resent = wire.send(CONSOLE, eggChunks(first));
+  const { files, states } = decode([damaged, answer, ...sent.slice(0, 4), ...resent]);
+  expect({ files, states }).toEqual({ files: [first], states: ["joined"] });
 });
 
 test("an answer to a SYN that is sent again after a while stays with its connection", () => {

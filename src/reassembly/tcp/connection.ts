@@ -84,7 +84,7 @@ export class TcpConnection {
     const stream = this.streams[side];
     const isNext = stream.nextSequence === packet.sequence && !stream.isEnded && !(packet.flags & SYN);
     // A replay must see the segments that fill a hole.
-    const isWatched = this.replay !== undefined && stream.next < stream.reach;
+    const isWatched = this.replay !== undefined && stream.next < stream.knownEnd;
     return isNext && this.phase === "open" && !isWatched && !this.goesBack(side, packet);
   }
 
@@ -98,11 +98,13 @@ export class TcpConnection {
     if (this.phase !== "closed") this.lastTime = frame.time;
     if (this.phase !== "open") this.handshake(side, packet);
     if (flags & SYN) peer.receiver.seeSyn(packet);
-    if (flags & ACK) peer.acknowledge(packet);
+    // If the first acknowledgement were a damaged one, all true ones might seem to go back.
+    const isUnsafe = isSpoilt && packet.end > packet.start && peer.receiver.acknowledged === undefined;
+    if (flags & ACK && !isUnsafe) peer.acknowledge(packet);
     stream.segment(packet, isSpoilt);
     if (flags & RST && !this.isStrayReset(stream, packet)) this.reset(side, momentOf(frame));
     // A connection that carries on has not been restarted, so the replay came from a late tap.
-    if (this.replay && stream.reach > reach) {
+    if (this.replay && stream.reach > reach && !this.goesBack(side, packet)) {
       this.lag = this.replay.lag ?? this.lag;
       this.dropReplay();
     }
@@ -167,12 +169,13 @@ export class TcpConnection {
     // A sender that starts afresh may repeat even its IP identifications, so a copy that differs is new.
     const isNew = goesBack && (original ? differs : log.coversLagOf(packet));
     const fillsHole = stream.hasHoleFor(span);
+    const isOverdue = fillsHole && stream.secondsOverdue(packet) > SILENCE_SECONDS + this.lag;
     // What was kept from before the start of a new session is no part of it.
     const followsMereConflict = goesBack && this.replay?.goesBack === false && this.wasSilentUntil(packet.frame.time);
     if ((packet.flags & (SYN | ACK)) === SYN || followsMereConflict) this.dropReplay();
     this.replay ??= new Replay(memory, this.wasSilentUntil(packet.frame.time), log.count);
     if (original) this.replay.lag = original.secondsAgo;
-    this.replay.add(side, packet, { goesBack, isNew, repeatsData, differs, fillsHole });
+    this.replay.add(side, packet, { goesBack, isNew, repeatsData, differs, fillsHole, isOverdue });
     return this.replay.isRestart ? this.replay : undefined;
   }
 
@@ -208,12 +211,14 @@ export class TcpConnection {
   }
 
   /** Whether a copy adds nothing to a replay: it has the lag of a known tap, or its original is in the replay. */
-  private isOfSecondTap({ serial, secondsAgo }: Original, differs: boolean): boolean {
+  private isOfSecondTap({ serial, secondsAgo, serialBefore }: Original, differs: boolean): boolean {
     const { lag, replay } = this;
     const isOfReplay = replay !== undefined && serial >= replay.serial;
     if (Math.abs(secondsAgo - lag) > LAG_JITTER) return isOfReplay && !differs;
+    // A tap shows each packet once, so a copy of a copy is not its work.
+    if (lag > LAG_JITTER) return serialBefore < this.serial || (isOfReplay && !differs);
     // With no lag at all, it may as well be from a snapshot that was restored together with its clock.
-    return lag > LAG_JITTER || isOfReplay || !(differs || replay?.differs);
+    return isOfReplay || !(differs || replay?.differs);
   }
 
   private isCopy(packet: Packet): boolean {

@@ -19,6 +19,8 @@ export interface Sighting {
   /** That data is not the same. */
   readonly differs: boolean;
   readonly fillsHole: boolean;
+  /** It comes too long after the bytes behind that hole to be merely out of order. */
+  readonly isOverdue: boolean;
 }
 
 /**
@@ -42,14 +44,15 @@ export class Replay {
     readonly serial: number,
   ) {}
 
-  add(side: number, packet: Packet, { goesBack, isNew, repeatsData, differs, fillsHole }: Sighting): void {
+  add(side: number, packet: Packet, { goesBack, isNew, repeatsData, differs, fillsHole, isOverdue }: Sighting): void {
     // A lone segment that differs proves no restart, so it does not count twice.
     if (goesBack && (!differs || this.differences > 0)) this.goingBack++;
     if (goesBack && isNew) this.newGoingBack++;
     if (goesBack && isNew && repeatsData) this.newRepeats++;
     if (differs) this.differences++;
+    const startsAfresh = (this.newRepeats > 0 && this.followsSilence) || (isOverdue && this.newGoingBack > 1);
     // Nothing can be compared with it, and a hole that the wrong connection fills would make a false file.
-    if (fillsHole && (this.isLate || (this.newRepeats > 0 && this.followsSilence))) this.differences++;
+    if (fillsHole && (this.isLate || startsAfresh)) this.differences++;
     if (this.cost > MAX_BYTES) this.release();
     const cost = packet.end - packet.start + 2 * PIECE_OVERHEAD;
     this.packets.push({ side, packet: packet.detach() });

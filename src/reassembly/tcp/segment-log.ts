@@ -18,6 +18,8 @@ export interface Original {
   /** Its place among all segments. */
   readonly serial: number;
   readonly secondsAgo: number;
+  /** The place of the sighting before that one, if it was looked up. Otherwise -1. */
+  readonly serialBefore: number;
 }
 
 /** Remembers the headers of the latest segments, to tell a second sighting of a packet from a new packet like it. */
@@ -26,6 +28,8 @@ export class SegmentLog {
   count = 0;
   private readonly hashes = new Int32Array(SIZE);
   private readonly millis = new Int32Array(SIZE);
+  /** For each segment that was looked up, the place of its original. Entries from an earlier round stay. */
+  private readonly originals = new Float64Array(SIZE).fill(-1);
   private next = 0;
   private latestLag = 0;
 
@@ -51,7 +55,10 @@ export class SegmentLog {
       this.latestLag = secondsAgo;
       this.clock.lag = Math.max(this.clock.lag, secondsAgo);
     }
-    return { serial: this.serialAt(at), secondsAgo };
+    const serial = this.serialAt(at);
+    const serialBefore = serial - this.originals[at] < SIZE ? this.originals[at] : -1;
+    this.originals[this.next] = serial;
+    return { serial, secondsAgo, serialBefore };
   }
 
   isCopy(packet: Packet): boolean {

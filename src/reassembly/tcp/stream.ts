@@ -72,14 +72,25 @@ export class TcpStream extends OrderedBytes implements Waiter {
     return { offset: this.offsetOf(sequence) + (flags & SYN ? 1 : 0), bytes: bytes.subarray(start, end) };
   }
 
+  /** How far data went, by its segments, its FIN or the acknowledgements. */
+  get knownEnd(): number {
+    return Math.max(this.receivedReach(), this.fin?.offset ?? this.reach);
+  }
+
   /** Whether a segment has bytes that the stream lacks, from before the last that is known to have been sent. */
   hasHoleFor(span: Span): boolean {
     if (span.bytes.length <= 1 || this.hasSuspectLike(span)) return false;
     // Without a SYN the first segment seen may be a stray, and then all true data lies far before it.
-    const isFarBack = this.reach - span.offset > PLAIN_WINDOW && span.offset >= this.acknowledged;
+    const end = this.knownEnd;
+    const isFarBack = end - span.offset > PLAIN_WINDOW && span.offset >= this.acknowledged;
     if (isFarBack && this.initialSequence === undefined) return false;
-    const holdsNextByte = this.hasBegun && span.offset <= this.next && this.next < Math.min(endOf(span), this.reach);
-    return holdsNextByte || (!this.overlaps(span) && span.offset < this.reach);
+    const holdsNextByte = this.hasBegun && span.offset <= this.next && this.next < Math.min(endOf(span), end);
+    return holdsNextByte || (!this.overlaps(span) && span.offset < end);
+  }
+
+  /** How long after later bytes a segment comes, unless the receiver is waiting for its resend. */
+  secondsOverdue({ frame }: Packet): number {
+    return this.isLackedByReceiver ? 0 : secondsBetween(this.reachMoment?.time ?? null, frame.time);
   }
 
   get waitingSince(): number {
@@ -280,8 +291,13 @@ export class TcpStream extends OrderedBytes implements Waiter {
 
   private noteReach(offset: number, end: number, hasData: boolean, moment: Moment): void {
     const { clock } = this.context;
+    if (hasData && !this.hasBegun) {
+      // A stream that has shown only bare segments, far ahead of its first data, was first seen in a stray.
+      if (this.reach === this.lowest && this.reach - offset > PLAIN_WINDOW)
+        [this.reach, this.fin] = [offset, undefined];
+      this.lowest = Math.min(this.lowest, offset);
+    }
     const { fin } = this;
-    if (hasData && !this.hasBegun) this.lowest = Math.min(this.lowest, offset);
     if (end <= this.reach || (!hasData && end === (fin?.offset ?? end) + 1)) return;
     this.reach = end;
     this.reachMoment = moment;
@@ -304,7 +320,7 @@ export class TcpStream extends OrderedBytes implements Waiter {
   private proceed(moment: Moment): void {
     this.drain(moment);
     for (let held = this.firstHeld; held && this.isOverfull; held = this.firstHeld) this.skipTo(held);
-    this.reach = Math.max(this.reach, this.next);
+    if (this.hasBegun) this.reach = Math.max(this.reach, this.next);
     const { fin } = this;
     if (fin && !this.firstHeld) {
       const isOver = this.hasBegun && this.next >= fin.offset && this.acknowledged > fin.offset;
