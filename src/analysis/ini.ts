@@ -9,6 +9,8 @@ export const SHORT_LINE = 256;
 
 const [NUL, TAB, LF, CR, SPACE, OPENING_BRACKET] = [..."\0\t\n\r ["].map((character) => character.charCodeAt(0));
 const LINE_END_BYTES = [CR, LF, NUL];
+/** The bit by which ASCII letters differ in case. */
+const LOWER_CASE = 0x20;
 const UTF8_MARK = [0xef, 0xbb, 0xbf];
 const COMMENT = /^(?:[;#]|\/\/)/;
 const HEADING_WITH_COMMENT = /^\[(.*?)\]\s*(?:[;#]|\/\/)/;
@@ -109,13 +111,27 @@ export class Ini {
     for (const line of this.lines(section)) {
       const isHeading = section.name !== null && line.start === section.first.start;
       if (isHeading || this.isBlank(line)) continue;
-      const text = this.textOf(line, maxLength).trim();
-      const equals = isComment(text) ? -1 : text.indexOf("=");
-      yield [
-        equals > 0 ? { key: text.slice(0, equals).trimEnd(), value: text.slice(equals + 1).trimStart() } : { text },
-        line,
-      ];
+      yield [this.entryOf(line, maxLength), line];
     }
+  }
+
+  /** The first value of each of `keys` in a section. Only lines with the right first letter become text. */
+  find(section: string, keys: readonly string[]): Record<string, string> {
+    const initials = keys.map((key) => key.charCodeAt(0) | LOWER_CASE);
+    const found = new Map<string, string>();
+    let isInside = false;
+    for (const line of this.lines()) {
+      const heading = this.headingOf(line);
+      if (found.size === keys.length || (isInside && heading !== undefined)) break;
+      isInside ||= isSameName(heading, section);
+      const initial = this.bytes[this.indented(line)];
+      if (!isInside || heading !== undefined || !(initial > 127 || initials.includes(initial | LOWER_CASE))) continue;
+      const entry = this.entryOf(line, SHORT_LINE);
+      if (!("key" in entry)) continue;
+      const wanted = keys.find((each) => isSameName(each, entry.key));
+      if (wanted && !found.has(wanted)) found.set(wanted, entry.value);
+    }
+    return Object.fromEntries(keys.flatMap((key) => (found.has(key) ? [[key, found.get(key) as string]] : [])));
   }
 
   /** A section's `key=value` lines, each cut to `SHORT_LINE`. */
@@ -127,6 +143,12 @@ export class Ini {
 
   textOf({ start, end }: IniLine, maxLength: number): string {
     return decodeText(this.bytes, start, Math.min(end, start + maxLength), this.encoding);
+  }
+
+  private entryOf(line: IniLine, maxLength: number): IniEntry {
+    const text = this.textOf(line, maxLength).trim();
+    const equals = isComment(text) ? -1 : text.indexOf("=");
+    return equals > 0 ? { key: text.slice(0, equals).trimEnd(), value: text.slice(equals + 1).trimStart() } : { text };
   }
 
   /** Where the line's text starts, after any indentation. */
@@ -145,21 +167,4 @@ export class Ini {
     const text = this.textOf(line, SHORT_LINE).trim();
     return (HEADING_WITH_COMMENT.exec(text) ?? HEADING.exec(text))?.[1].trim();
   }
-}
-
-/** The first value of each of `keys` in a section, without reading more of the file than that takes. */
-export function findValues(
-  bytes: Uint8Array,
-  encoding: Encoding,
-  section: string,
-  keys: readonly string[],
-): Record<string, string> {
-  const ini = new Ini(bytes, encoding);
-  const found = new Map<string, string>();
-  for (const { key, value } of ini.settings(ini.section(section))) {
-    const wanted = keys.find((each) => isSameName(each, key));
-    if (wanted && !found.has(wanted)) found.set(wanted, value);
-    if (found.size === keys.length) break;
-  }
-  return Object.fromEntries(keys.flatMap((key) => (found.has(key) ? [[key, found.get(key) as string]] : [])));
 }

@@ -1,7 +1,7 @@
 import { counted, type Transfer } from "../engine/events.js";
 import { type ByteRange, holes, merged } from "../reassembly/span.js";
 import { printable } from "../schema/text.js";
-import { findValues } from "./ini.js";
+import { Ini } from "./ini.js";
 
 const MAX_RANGES_NAMED = 20;
 
@@ -18,7 +18,7 @@ export function wholeLinesOf({ data, missing }: Transfer): Uint8Array {
 export function headlineOf(transfer: Transfer): Record<string, string> {
   const { content } = transfer.type.schema;
   if (content?.format !== "ini") return {};
-  return findValues(wholeLinesOf(transfer), content.encoding, content.section, content.headline);
+  return new Ini(wholeLinesOf(transfer), content.encoding).find(content.section, content.headline);
 }
 
 export function headlineText(headline: Record<string, string>): string {

@@ -97,33 +97,43 @@ export function unclaimedBytes({
 
 /** The same message in memory of its own, for keeping after the decoder has moved on. */
 export function detach(message: Message): Message {
-  const { type, flow, start, end, context, missing } = message;
-  const copy = new LazyMessage(
+  const { type, flow, context, missing } = message;
+  const { bytes, start, end, outer } = detachLayer({
     type,
-    flow,
-    message,
-    copyOf(message.bytes, start, end),
-    0,
-    end - start,
+    bytes: message.bytes,
+    start: message.start,
+    end: message.end,
     context,
     missing,
-  );
+    outer: message.carrier,
+  });
+  const copy = new LazyMessage(type, flow, message, bytes, start, end, context, missing);
   copy.malformed = message.malformed;
   copy.hasBadChecksum = message.hasBadChecksum;
   copy.inferred = message.inferred;
-  copy.claimedEnd = message.claimedEnd - start;
+  copy.claimedEnd = message.claimedEnd - message.start + start;
   copy.lostBefore = message.lostBefore;
-  copy.carrier = detachLayer(message.carrier);
+  copy.carrier = outer;
   copy.hop = message.hop;
   copy.repeat = message.repeat;
   return copy;
 }
 
-export function detachLayer(layer: Layer | undefined): Layer | undefined {
-  if (!layer) return undefined;
-  const { type, context, missing } = layer;
-  const bytes = copyOf(layer.bytes, layer.start, layer.end);
-  return { type, bytes, start: 0, end: bytes.length, context, missing, outer: detachLayer(layer.outer) };
+export function detachLayer(layer: Layer): Layer {
+  let widest = layer;
+  while (widest.outer?.bytes === layer.bytes) widest = widest.outer;
+  // Layers that lie in the same bytes share one copy.
+  const bytes = copyOf(layer.bytes, widest.start, widest.end);
+  const moved = (each: Layer): Layer => ({
+    type: each.type,
+    bytes,
+    start: each.start - widest.start,
+    end: each.end - widest.start,
+    context: each.context,
+    missing: each.missing,
+    outer: each.outer && (each === widest ? detachLayer(each.outer) : moved(each.outer)),
+  });
+  return moved(layer);
 }
 
 /** The message as plain data with all its fields, which can be logged, spread and compared. */

@@ -1,4 +1,5 @@
 import { joined } from "../capture/joined.js";
+import { copyOf } from "./byte-pool.js";
 
 const MAX_FRAGMENTS = 4096;
 /** What the unfinished messages of one direction may take. Past either limit, the oldest is given up. */
@@ -30,6 +31,11 @@ export class FragmentJoiner {
     return index >= 0 && index < (count || MAX_FRAGMENTS) && count <= MAX_FRAGMENTS;
   }
 
+  /** Whether `finish` would find any message incomplete. */
+  get hasUnfinished(): boolean {
+    return this.pending.size > 0 || this.givenUp > 0;
+  }
+
   /** Copies the bytes. Returns the whole message if they complete it, and "known" if they have come before. */
   add(id: string, index: number, count: number, bytes: Uint8Array, seconds: number): Uint8Array | "known" | undefined {
     let entry = this.pending.get(id);
@@ -37,7 +43,7 @@ export class FragmentJoiner {
     if (entry?.parts.has(index)) return "known";
     entry ??= { parts: new Map(), count: 0, cost: 0, lastSeconds: 0 };
     this.pending.set(id, entry);
-    entry.parts.set(index, Uint8Array.from(bytes));
+    entry.parts.set(index, copyOf(bytes, 0, bytes.length));
     entry.count ||= count;
     entry.lastSeconds = seconds;
     entry.cost += bytes.length + FRAGMENT_OVERHEAD;

@@ -1,4 +1,5 @@
-function mix(hash: number, word: number): number {
+/** Adds a number to a hash. */
+export function mix(hash: number, word: number): number {
   return Math.imul((hash << 13) | (hash >>> 19), 0x9e3779b1) ^ word;
 }
 
@@ -16,4 +17,8 @@ export function hashOf(view: DataView, from: number, end: number): number {
   }
   // The last two words may overlap the others.
   return mix(mix(mix(mix(even, view.getInt32(end - 8, true)), 0), odd), 0) ^ view.getInt32(end - 4, true);
+}
+
+export function hashOfBytes(bytes: Uint8Array): number {
+  return hashOf(new DataView(bytes.buffer, bytes.byteOffset, bytes.length), 0, bytes.length);
 }

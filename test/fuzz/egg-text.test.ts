@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { findValues, Ini } from "../../src/analysis/ini.js";
+import { Ini } from "../../src/analysis/ini.js";
 import { changesText, missionLines, problemsText, wholeEggLines } from "../../src/cli/commands/egg/text.js";
 import { checkEgg } from "../../src/dissectors/l4/egg/check.js";
 import { diffEggs } from "../../src/dissectors/l4/egg/diff.js";
@@ -65,6 +65,6 @@ test("damaged egg text is shown and compared, with no control character", { time
     ];
     expect(shown.join(""), `seed ${seed}`).not.toMatch(/[^\P{Cc}\n]/u);
     expect(diffEggs(ini, ini), `seed ${seed}`).toEqual([]);
-    expect(Object.keys(findValues(bytes, "macroman", "mission", ["map"])).length).toBeLessThan(2);
+    expect(Object.keys(new Ini(bytes, "macroman").find("mission", ["map"])).length).toBeLessThan(2);
   }
 });

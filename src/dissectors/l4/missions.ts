@@ -1,10 +1,10 @@
-import { hashOf } from "../../analysis/hash.js";
 import { secondsBetween } from "../../analysis/moments.js";
 import type { Roster } from "../../analysis/roster.js";
 import { clockText, namesText, type Row, type SummaryPart } from "../../analysis/summary/part.js";
 import { headlineOf } from "../../analysis/transfer-facts.js";
 import type { Moment } from "../../capture/frame.js";
 import type { Transfer } from "../../engine/events.js";
+import { hashOfBytes } from "../../reassembly/hash.js";
 import { readMission, settingValue } from "./egg/mission.js";
 
 const MAX_MISSIONS_KEPT = 200;
@@ -61,7 +61,7 @@ export class Missions implements SummaryPart {
     if (transfer.protocol !== "l4") return;
     const { dst, frame, first, data, size, complete } = transfer;
     const delivery = { dst, frame, seconds: secondsBetween(first, transfer) };
-    const hash = hashOf(data);
+    const hash = hashOfBytes(data);
     if (complete && this.recent?.hash === hash && isSameMission(this.recent.mission, transfer)) {
       this.recent.mission.deliveries.push(delivery);
     } else if (this.list.length >= MAX_MISSIONS_KEPT) {

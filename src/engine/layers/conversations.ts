@@ -4,6 +4,7 @@ import { Riders, Seat } from "./session.js";
 
 /** Pairs of ends followed at once, for each kind of address. Past it, the longest silent are forgotten. */
 const MAX_CONVERSATIONS = 2048;
+const QUIET_FRAMES = 20_000;
 
 /** The datagrams between two addresses. Its sides are those of FlowKey. */
 export class Conversation extends Seat {
@@ -18,6 +19,7 @@ export class Conversations {
   /** Loaded by the caller before `find` and `open`. */
   readonly key = new FlowKey();
   private readonly table = new FlowTable<Conversation>();
+  private nextTidy = QUIET_FRAMES;
 
   find(frame: number): Conversation | undefined {
     const conversation = this.table.get(this.key);
@@ -28,10 +30,18 @@ export class Conversations {
   /** `flow` is the direction of the packet that the key was loaded from. */
   open(flow: Flow, frame: number): Conversation {
     if (this.table.size >= MAX_CONVERSATIONS) this.forgetQuietest();
+    if (frame >= this.nextTidy) this.tidy(frame);
     const conversation = new Conversation(flow, this.key.side);
     conversation.lastFrame = frame;
     this.table.set(this.key, conversation);
     return conversation;
+  }
+
+  /** Most of a conversation's memory serves to notice copies, and none comes this late. */
+  private tidy(frame: number): void {
+    this.nextTidy = frame + QUIET_FRAMES / 2;
+    for (const { lastFrame, session } of this.table.values())
+      if (frame - lastFrame > QUIET_FRAMES) session?.forgetCopies();
   }
 
   private forgetQuietest(): void {

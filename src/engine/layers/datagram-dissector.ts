@@ -3,7 +3,7 @@ import type { Packet } from "../../net/packet.js";
 import type { Protocol } from "../../schema/model.js";
 import { Flow } from "../events.js";
 import { type Conversation, Conversations } from "./conversations.js";
-import { type Datagram, datagramOf, type Surroundings } from "./datagram.js";
+import { Datagram, type Surroundings } from "./datagram.js";
 import { Layers } from "./layers.js";
 import type { Table } from "./table.js";
 
@@ -71,7 +71,7 @@ export class DatagramDissector {
 
   private payloadOf(packet: Packet, repeat: Datagram["repeat"]): Datagram {
     const { frame, bytes, start, end, missing } = packet;
-    return datagramOf(frame, bytes, start, end, missing, this.wrapper?.outer, this.wrapper?.hop, repeat, packet);
+    return new Datagram(frame, bytes, start, end, missing, this.wrapper?.outer, this.wrapper?.hop, repeat, packet);
   }
 }
 

@@ -5,61 +5,46 @@ import type { Context, MessageType, Protocol } from "../../schema/model.js";
 import type { Emit, Flow, Layer, Message } from "../events.js";
 import { detachLayer, readMessage } from "../message.js";
 
-/** A payload that holds whole messages: `bytes[start .. end]`. */
-export interface Datagram {
-  readonly moment: Moment;
-  readonly bytes: Uint8Array;
-  readonly start: number;
-  readonly end: number;
-  /** Bytes that were on the wire, but not captured. */
-  readonly missing: number;
-  /** The message that it is the payload of. */
-  readonly outer: Layer | undefined;
-  /** The UDP ends of the tunnel packet that it was seen in. */
-  readonly hop: Flow | undefined;
-  readonly repeat: Message["repeat"];
-  /** The packet that is being read, as long as `bytes` are that packet's. */
-  readonly packet: Packet | undefined;
-  /** Room for what it needs to become a piece. */
-  readonly type: MessageType | undefined;
-  readonly context: Context | undefined;
+/**
+ * A payload that holds whole messages: `bytes[start .. end]`. It is a class because V8, once it has seen a few object
+ * literals live long, would put all that are made at that place in its slow old generation.
+ */
+export class Datagram {
+  /** Set when it becomes a piece. */
+  type: MessageType | undefined = undefined;
+  context: Context | undefined = undefined;
+
+  constructor(
+    readonly moment: Moment,
+    readonly bytes: Uint8Array,
+    readonly start: number,
+    readonly end: number,
+    /** Bytes that were on the wire, but not captured. */
+    readonly missing: number,
+    /** The message that it is the payload of. */
+    readonly outer: Layer | undefined = undefined,
+    /** The UDP ends of the tunnel packet that it was seen in. */
+    public hop: Flow | undefined = undefined,
+    public repeat: Message["repeat"] = undefined,
+    /** The packet that is being read, as long as `bytes` are that packet's. */
+    readonly packet: Packet | undefined = undefined,
+  ) {}
 }
 
 /** One message of a datagram, before anything but its type has been read. */
-export interface Piece extends Datagram, Layer {
-  readonly type: MessageType;
-  readonly context: Context;
-  hop: Flow | undefined;
-  repeat: Message["repeat"];
-}
-
-/** All datagrams and pieces are made here, so that they share one hidden class. */
-export function datagramOf(
-  moment: Moment,
-  bytes: Uint8Array,
-  start: number,
-  end: number,
-  missing: number,
-  outer?: Layer,
-  hop?: Flow,
-  repeat?: Message["repeat"],
-  packet?: Packet,
-): Datagram {
-  return { moment, bytes, start, end, missing, outer, hop, repeat, packet, type: undefined, context: undefined };
-}
+export type Piece = Datagram & Layer;
 
 /** Another part of the same bytes. */
-export function partOf(whole: Datagram, start: number, end: number, missing: number): Datagram {
+function partOf(whole: Datagram, start: number, end: number, missing: number): Datagram {
   const { moment, bytes, outer, hop, repeat, packet } = whole;
-  return datagramOf(moment, bytes, start, end, missing, outer, hop, repeat, packet);
+  return new Datagram(moment, bytes, start, end, missing, outer, hop, repeat, packet);
 }
 
 /** Turns a datagram that holds one message into that piece. Most do, and a new object would cost a tenth of the time. */
 export function asPiece(datagram: Datagram, type: MessageType, context: Context): Piece {
-  const piece = datagram as { -readonly [Key in keyof Piece]: Piece[Key] };
-  piece.type = type;
-  piece.context = context;
-  return piece;
+  datagram.type = type;
+  datagram.context = context;
+  return datagram as Piece;
 }
 
 export function pieceOf(

@@ -7,16 +7,7 @@ import { counted, depthOf, type Flow } from "../events.js";
 import type { Link } from "../link/link.js";
 import { Links } from "../link/links.js";
 import { AddressedEnds } from "./addressed.js";
-import {
-  changed,
-  type Datagram,
-  datagramOf,
-  emitMessage,
-  messageOf,
-  type Piece,
-  pieceOf,
-  type Surroundings,
-} from "./datagram.js";
+import { changed, Datagram, emitMessage, messageOf, type Piece, pieceOf, type Surroundings } from "./datagram.js";
 import { Memory } from "./memory.js";
 import { type PayloadPlan, type Plan, plans } from "./plan.js";
 import type { Seat, Session } from "./session.js";
@@ -210,8 +201,10 @@ export class Layers {
     const { riders } = link ?? session;
     if (as !== undefined) {
       if (payload.start === payload.end) return false;
-      if (as === "ethernet")
-        return this.surroundings.readEthernet?.({ ...payload, hop: piece.hop ?? riders.flows[side] }) ?? false;
+      if (as === "ethernet") {
+        payload.hop ??= riders.flows[side];
+        return this.surroundings.readEthernet?.(payload) ?? false;
+      }
       const inner = as === "items" ? protocol.items : this.surroundings.protocols.find(({ name }) => name === as);
       if (inner && inner === protocol.items) this.readRun(codecOf(inner), session, link, side, payload);
       else if (inner) this.read(riders.sessionOf(inner, side), side, payload);
@@ -242,11 +235,11 @@ export class Layers {
 /** Undefined if the capture does not reach its start. */
 function payloadOf(piece: Piece, { payload }: Plan, joined: Uint8Array | undefined): Datagram | undefined {
   const { moment, hop, repeat } = piece;
-  if (joined) return datagramOf(moment, joined, 0, joined.length, 0, piece, hop, repeat);
+  if (joined) return new Datagram(moment, joined, 0, joined.length, 0, piece, hop, repeat);
   const start = piece.start + (payload?.start(piece) ?? Number.NaN);
   const stop = start + (payload?.size(piece) ?? 0);
   if (!(start <= piece.end && stop >= start)) return undefined;
   const end = Math.min(stop, piece.end);
   const missing = payload?.isOpenEnded ? piece.missing : Math.min(piece.missing, stop - end);
-  return datagramOf(moment, piece.bytes, start, end, missing, piece, hop, repeat, piece.packet);
+  return new Datagram(moment, piece.bytes, start, end, missing, piece, hop, repeat, piece.packet);
 }

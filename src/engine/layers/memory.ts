@@ -2,6 +2,7 @@ import { keyedName } from "../../schema/js/runtime.js";
 import { memoize } from "../../schema/memoize.js";
 import { type Context, findPath, type MessageType, NO_CONTEXT, type Protocol } from "../../schema/model.js";
 import { compileFieldReader, type ProbeReader } from "../../schema/reader.js";
+import { SlotCache } from "../../schema/slot-cache.js";
 import type { Readable } from "../../schema/tree.js";
 import type { Layer } from "../events.js";
 import { plans } from "./plan.js";
@@ -15,10 +16,15 @@ export class Memory {
   private contexts = BLANK;
 
   /** What a message of this protocol is read with. `sender` is 0 for the client. */
-  contextOf({ carrierPaths }: Protocol, sender: number, outer: Layer | undefined): Context {
+  contextOf(protocol: Protocol, sender: number, outer: Layer | undefined): Context {
+    const { carrierPaths } = protocol;
     const context = this.contexts[sender];
     if (carrierPaths.length === 0) return context;
-    return { sender, remembered: context.remembered, carried: carrierPaths.map((path) => carriedValue(outer, path)) };
+    return {
+      sender,
+      remembered: context.remembered,
+      carried: carrierPaths.map((_, index) => carriedValue(protocol, index, outer)),
+    };
   }
 
   learnFrom(message: Readable): void {
@@ -42,18 +48,25 @@ export class Memory {
   }
 }
 
-const readersOf = memoize((_: MessageType) => new Map<string, ProbeReader<number> | null>());
+/** By a protocol's paths, then by the carrier's type: a reader for each path that the type has. */
+const readersOf = new SlotCache(
+  memoize(
+    ({ carrierPaths }: Protocol) =>
+      new SlotCache(memoize((type: MessageType) => carrierPaths.map((path) => readerOf(type, path)))),
+  ),
+);
 
-function carriedValue(innermost: Layer | undefined, path: string): number {
+function readerOf(type: MessageType, path: string): ProbeReader<number> | undefined {
+  const chain = findPath(type.fields, path);
+  const field = chain?.every(({ isList }) => !isList) ? chain.at(-1) : undefined;
+  return field?.shape === "integer" ? compileFieldReader(type, field) : undefined;
+}
+
+function carriedValue(protocol: Protocol, index: number, innermost: Layer | undefined): number {
+  const readers = readersOf.get(protocol);
   for (let layer = innermost; layer; layer = layer.outer) {
     const { type, bytes, start, end, context } = layer;
-    const readers = readersOf(type);
-    if (!readers.has(path)) {
-      const chain = findPath(type.fields, path);
-      const field = chain?.every(({ isList }) => !isList) ? chain.at(-1) : undefined;
-      readers.set(path, field?.shape === "integer" ? compileFieldReader(type, field) : null);
-    }
-    const value = readers.get(path)?.(bytes, start, end, context);
+    const value = readers.get(type)[index]?.(bytes, start, end, context);
     if (value !== undefined) return value < -(2 ** 31) || value >= 2 ** 32 ? value >>> 0 : value || 0;
   }
   return 0;

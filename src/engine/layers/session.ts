@@ -68,6 +68,10 @@ export class Riders {
     return this.sessions.find(({ areRolesKnown }) => areRolesKnown)?.clientSide;
   }
 
+  get hasTransfers(): boolean {
+    return this.sessions.some(({ protocol, riders }) => protocol.transfers.length > 0 || riders.hasTransfers);
+  }
+
   get hasLinks(): boolean {
     return this.sessions.some((session) => session.links.length > 0 || session.riders.hasLinks);
   }
@@ -110,6 +114,10 @@ export class Session {
   get copies(): readonly CopyFilter[] {
     this.filters ??= [new CopyFilter(), new CopyFilter()];
     return this.filters;
+  }
+
+  forgetCopies(): void {
+    this.filters = undefined;
   }
 
   setClient(side: number): void {

@@ -1,6 +1,6 @@
 import { type Moment, momentOf } from "../../capture/frame.js";
 import { FragmentJoiner } from "../../reassembly/fragment-joiner.js";
-import { hashOf } from "../../reassembly/hash.js";
+import { hashOf, hashOfBytes } from "../../reassembly/hash.js";
 import { type OrderedSink, Sequencer } from "../../reassembly/sequencer.js";
 import type { MessageType } from "../../schema/model.js";
 import { type Flow, findingAt } from "../events.js";
@@ -27,7 +27,7 @@ const asResend = (piece: Piece): Piece => changed(piece, { repeat: "resend" });
 /** Stands for what a resend must repeat. Undefined where that cannot be told. */
 function digestOf({ piece, joined }: Item, { payload }: Plan): number | undefined {
   const { type, start, end, missing } = piece;
-  if (joined) return hashOf(new DataView(joined.buffer, joined.byteOffset), 0, joined.length);
+  if (joined) return hashOfBytes(joined);
   if (missing > 0 || (!payload && type.body.some(({ schema }) => schema.volatile))) return undefined;
   const from = start + (payload?.start(piece) ?? type.protocol.headerSize);
   const to = payload ? Math.min(end, from + payload.size(piece)) : end - type.protocol.trailer.size;
@@ -55,6 +55,10 @@ export class LinkDirection implements OrderedSink<Item> {
   ) {
     this.flow = link.flows[side];
     this.meter = new LinkMeter(link.session.protocol, this.flow);
+  }
+
+  get hasUnfinishedFragments(): boolean {
+    return this.fragments?.hasUnfinished ?? false;
   }
 
   /** Returns false, and does nothing, for a message that shows its sender to have started afresh. */

@@ -43,7 +43,7 @@ export class Link implements Waiter {
     private hasHandshake: boolean,
     readonly surroundings: Surroundings,
     readonly deliverer: Deliverer,
-    private readonly sets: { readonly open: Set<Link>; readonly unfinished: Set<Link> },
+    private readonly sets: Readonly<Record<"open" | "closing" | "unfinished", Set<Link>>>,
   ) {
     this.begin(hasHandshake);
   }
@@ -94,6 +94,7 @@ export class Link implements Waiter {
     for (const direction of this.directions) direction.finish(this.last);
     this.riders.end();
     this.closing = undefined;
+    this.sets.closing.delete(this);
     this.surroundings.waiters.delete(this);
     if (this.state === "open") this.reportEnd("ended", this.clientSide);
     if (this.state !== "closed") this.state = "ended";
@@ -171,7 +172,10 @@ export class Link implements Waiter {
     this.reportEnd("closed", side);
     this.state = "closed";
     this.closing = this.surroundings.clock.now();
-    this.surroundings.waiters.add(this);
+    this.sets.closing.add(this);
+    // Its end may report what is incomplete. Only then do later events wait, so that this comes in its place.
+    const mayReport = this.directions.some((direction) => direction.hasUnfinishedFragments) || this.riders.hasTransfers;
+    if (mayReport || this.session.protocol.transfers.length > 0) this.surroundings.waiters.add(this);
   }
 
   private reportEnd(state: "closed" | "ended", side: number): void {

@@ -15,8 +15,8 @@ const SILENCE_SECONDS = 15;
 /** Sorts messages into connections. */
 export class Links {
   private readonly requests: Requests;
-  /** The connections that have yet to report their end, and those that may still hold something back. */
-  private readonly sets = { open: new Set<Link>(), unfinished: new Set<Link>() };
+  /** The connections that have yet to report their end, those just closed, and those that may still hold something back. */
+  private readonly sets = { open: new Set<Link>(), closing: new Set<Link>(), unfinished: new Set<Link>() };
   private lastHorizon = Number.NEGATIVE_INFINITY;
 
   constructor(
@@ -56,6 +56,7 @@ export class Links {
   expire(): void {
     const horizon = this.surroundings.clock.seconds - SILENCE_SECONDS;
     this.requests.forgetSilentSince(horizon);
+    for (const link of this.sets.closing) link.expire();
     // The previous horizon gives a connection the chance to go on after the clock has jumped.
     for (const link of this.sets.open) if (link.lastSeconds <= this.lastHorizon) link.fallSilent();
     this.lastHorizon = horizon;

@@ -6,7 +6,7 @@ import { INVALID, NEED_MORE } from "../../schema/codec.js";
 import type { Context, MessageType } from "../../schema/model.js";
 import type { FindingText } from "../events.js";
 import { counted, type Flow, findingAt } from "../events.js";
-import { asPiece, datagramOf } from "../layers/datagram.js";
+import { asPiece, Datagram } from "../layers/datagram.js";
 import { plans } from "../layers/plan.js";
 import { readMessage } from "../message.js";
 import { wrongByteOrder } from "./byte-order.js";
@@ -193,7 +193,7 @@ export class StreamFramer implements StreamReader {
     if (plans.get(type).isPlain)
       surroundings.emit(readMessage(type, flow, moment, bytes, start, end, context, missing));
     else {
-      const piece = asPiece(datagramOf(moment, bytes, start, end, missing), type, context);
+      const piece = asPiece(new Datagram(moment, bytes, start, end, missing), type, context);
       surroundings.layers().take(piece, session, undefined, this.side);
     }
   }

@@ -1,9 +1,9 @@
 import { type Moment, momentOf } from "../../../capture/frame.js";
 import { counted, type Flow, type Message } from "../../../engine/events.js";
 import { isBroadcast } from "../../../net/address.js";
+import { hashOfBytes, mix } from "../../../reassembly/hash.js";
 import { type Field, type Fields, isComparable, type MessageType, type Value } from "../../../schema/model.js";
 import { BoundedMap } from "../../bounded-map.js";
-import { hashOf, mixed } from "../../hash.js";
 import { lasted, secondsBetween } from "../../moments.js";
 import type { MessageHandler } from "../../observer.js";
 import { Places, type Report, type Rule } from "../report.js";
@@ -77,16 +77,18 @@ class Series {
 /** A hash of the values, without volatile ones and checksums. */
 function contentOf(fields: readonly Field[], values: Fields): number {
   let hash = 0;
-  for (const field of fields) if (isComparable(field)) hash = mixed(hash, valueHash(field, values[field.name]));
+  for (const field of fields) if (isComparable(field)) hash = mix(hash, valueHash(field, values[field.name]));
   return hash;
 }
 
 function valueHash(field: Field, value: Value): number {
   if (value === undefined) return 0;
   if (Number.isInteger(value)) return value as number;
-  if (value instanceof Uint8Array) return hashOf(value);
-  if (Array.isArray(value)) return value.reduce((hash: number, each) => mixed(hash, valueHash(field, each)), 1);
-  return typeof value === "object" ? contentOf(field.fields, value) : hashOf(new TextEncoder().encode(String(value)));
+  if (value instanceof Uint8Array) return hashOfBytes(value);
+  if (Array.isArray(value)) return value.reduce((hash: number, each) => mix(hash, valueHash(field, each)), 1);
+  return typeof value === "object"
+    ? contentOf(field.fields, value)
+    : hashOfBytes(new TextEncoder().encode(String(value)));
 }
 
 /** The same message over and over, in a protocol that does its own resending. */

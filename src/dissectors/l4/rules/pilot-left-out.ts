@@ -1,12 +1,12 @@
 import { BoundedMap } from "../../../analysis/bounded-map.js";
 import type { Rule } from "../../../analysis/check/report.js";
-import { hashOf } from "../../../analysis/hash.js";
 import { isType } from "../../../analysis/known-messages.js";
 import { secondsBetween } from "../../../analysis/moments.js";
 import type { MessageHandler } from "../../../analysis/observer.js";
 import { type Moment, momentOf } from "../../../capture/frame.js";
 import type { Flow, Transfer } from "../../../engine/events.js";
 import type { Endpoint } from "../../../net/address.js";
+import { hashOfBytes } from "../../../reassembly/hash.js";
 import { SlotCache } from "../../../schema/slot-cache.js";
 import { readMission } from "../egg/mission.js";
 import { saysWaiting } from "./waiting.js";
@@ -72,7 +72,7 @@ export const pilotLeftOut: Rule = (report) => {
   };
 
   const deliver = ({ flow, frame, time, data, complete }: Transfer): void => {
-    const egg = { frame, time, fingerprint: hashOf(data), to: flow.dst };
+    const egg = { frame, time, fingerprint: hashOfBytes(data), to: flow.dst };
     const receiver = pods.obtain(flow.dst.host);
     const owed = receiver.owed?.egg;
     // A later mission does not make up for the one that the pod missed.

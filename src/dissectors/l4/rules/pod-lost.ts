@@ -1,5 +1,5 @@
 import type { Rule } from "../../../analysis/check/report.js";
-import { findValues } from "../../../analysis/ini.js";
+import { Ini } from "../../../analysis/ini.js";
 import { isType } from "../../../analysis/known-messages.js";
 import { secondsBetween } from "../../../analysis/moments.js";
 import type { MessageHandler } from "../../../analysis/observer.js";
@@ -28,7 +28,7 @@ interface Loading {
 }
 
 function loadingOf(egg: Transfer): Loading {
-  const missionSeconds = Number(findValues(egg.data, "macroman", MISSION, ["length"]).length) || LOADING_SECONDS;
+  const missionSeconds = Number(new Ini(egg.data, "macroman").find(MISSION, ["length"]).length) || LOADING_SECONDS;
   const seconds = Math.min(LOADING_SECONDS, missionSeconds);
   return { egg: momentOf(egg), seconds, hasSpoken: false, hasStarted: false, unanswered: 0, stalled: undefined };
 }
