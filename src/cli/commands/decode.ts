@@ -40,7 +40,7 @@ export default defineCommand({
       } as const)
       .example("$0 decode cap.pcapng", "Read a capture")
       .example('$0 decode cap.pcapng -Y "l4.applicationState != 1"', "Keep only some messages")
-      .example('$0 decode -i 3 -f "arp or tcp port 1501"', "Watch live traffic")
+      .example('$0 decode -i 3 -f "arp or udp or tcp port 1501"', "Watch live traffic")
       .example("$0 decode ring_*.pcapng --format json -o all.jsonl", "Read a ring buffer as one capture"),
 
   async handler(argv): Promise<void> {
