@@ -7,8 +7,8 @@ import type { SaverThread } from "./saver-thread.js";
 const RANGES_IN_NAME = 2;
 /** A second thread pays for its start only past this many bytes to hash. */
 const THREAD_AFTER = 4 << 20;
-/** The thread takes over 20 MB, so a process that is larger than this has no room for it. */
-const MAX_RESIDENT_FOR_THREAD = 92 << 20;
+/** The thread takes over 20 MB, and a process that is this large already may need them to grow. */
+const MAX_RESIDENT_FOR_THREAD = 76 << 20;
 
 export interface Delivery extends Saved {
   /** Its `data` is no longer valid. */

@@ -13,6 +13,8 @@ import { concat } from "../support/packets.js";
 import { type Faults, Network, Session, type Sighting } from "../support/tcp-simulation.js";
 
 const CASES = caseCount(600);
+/** Seeds that have given a wrong egg. Every run includes them. */
+const ONCE_WRONG = [300874, 304748, 502572, 703046, 1104546];
 const CHUNK_HEADER = 40;
 const text = (bytes: ArrayLike<number>) => Buffer.from(bytes as Uint8Array).toString("latin1");
 const pick = <Item>(random: Random, ...items: Item[]): Item => items[random(items.length)];
@@ -141,7 +143,7 @@ async function wholeFiles(captures: Sighting[][]): Promise<string[]> {
 test("an egg is what the pod received or is not whole, and is whole if it was captured", { timeout: 0 }, async () => {
   let [written, flawed] = [0, 0];
   const first = Number(process.env.FUZZ_FROM ?? 0);
-  for (let seed = first; seed < first + CASES; seed++) {
+  for (const seed of [...Array.from({ length: CASES }, (_, n) => first + n), ...ONCE_WRONG]) {
     const random = seeded(Math.imul(seed, 0x85ebca6b));
     const { sightings, isReceived, required, story } = simulate(random);
     const lag = pick(random, 0, 0, 0, 0.0005, 1.2);
@@ -156,6 +158,5 @@ test("an egg is what the pod received or is not whole, and is whole if it was ca
     written += files.length;
   }
   expect(flawed).toBeLessThan(CASES / 100 + 1);
-  // A single capture may hold no whole egg.
-  expect(written).toBeGreaterThan(CASES - 10);
+  expect(written).toBeGreaterThan(CASES);
 });

@@ -18,6 +18,8 @@ const MAX_EARLIER_USES = 16;
 const MAX_STREAM_MEMORY = 12 << 20;
 /** A segment further than this from what a stream has sent belongs to a connection whose handshake was missed. */
 const FAR = 16 << 20;
+/** Segments that must pass before a late tap counts as having caught up, because a step of the clock makes time jump. */
+const MIN_CATCH_UP = 64;
 
 /** Sorts segments into connections, and keeps the table of them within bounds. */
 export class TcpAssembler {
@@ -69,8 +71,10 @@ export class TcpAssembler {
   /** A tap that lags is still showing the earlier use of an address pair when the next has begun. */
   private ownerOfLateCopy(newest: TcpConnection, packet: Packet): TcpConnection | undefined {
     const lag = newest.previous?.lag ?? 0;
-    if (lag < LAG_JITTER || this.context.clock.seconds - newest.openedAt > lag + LAG_JITTER) return undefined;
-    const original = this.context.log.originalOf(packet);
+    if (lag < LAG_JITTER) return undefined;
+    const { clock, log } = this.context;
+    const hasCaughtUp = clock.seconds - newest.openedAt > lag + LAG_JITTER && log.count - newest.serial > MIN_CATCH_UP;
+    const original = hasCaughtUp ? undefined : log.originalOf(packet);
     if (!original || original.serial >= newest.serial || Math.abs(original.secondsAgo - lag) > LAG_JITTER)
       return undefined;
     return useThatHad(newest, original);
