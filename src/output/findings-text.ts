@@ -25,7 +25,11 @@ export function verdictText({
     .map((severity) => counted(count(severity), severity))
     .join(", ");
   const unread = unreadTexts(coverage, roster);
-  const allClear = `No problems found${unread.length ? " in what was read" : ""}${tally && `; ${tally}`}`;
+  const isNothingRead = unread.length > 0 && coverage.protocols.every(({ messages }) => messages === 0);
+  const opening = isNothingRead
+    ? "No message was decoded"
+    : `No problems found${unread.length ? " in what was read" : ""}`;
+  const allClear = opening + (tally && `; ${tally}`);
   return `${[hasProblems ? tally : allClear, `Read ${readText(coverage)}`, ...unread].join(". ")}.`;
 }
 

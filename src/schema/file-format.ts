@@ -236,7 +236,10 @@ export const SCHEMA_FILE = v.strictObject({
   $schema: v.optional(v.string()),
   version: about(
     "The version of this file format.",
-    v.literal(FORMAT_VERSION, `this podwire reads only version ${FORMAT_VERSION}; write that, or upgrade podwire`),
+    v.literal(
+      FORMAT_VERSION,
+      `this podwire reads only version ${FORMAT_VERSION}; write that without quotes, or upgrade podwire`,
+    ),
   ),
   protocols: list(protocol),
 });

@@ -6,6 +6,12 @@ import { FORMAT_VERSION, KEYS, type ProtocolEntry, SCHEMA_FILE } from "./file-fo
 
 const MAX_DEPTH = 32;
 const MAX_QUOTED = 60;
+/** What a line that is not valid YAML often holds. The parser's own words do not name these causes. */
+const SYNTAX_ADVICE = [
+  [/^```/, "remove the lines with ```"],
+  [/\u00a0/, "the line has a no-break space, as text from a web page can; type a plain space"],
+  [/:\s*\{[^:]*$/, "put text that starts with { in quotes"],
+] as const;
 
 export interface SchemaFile {
   readonly protocols: readonly ProtocolEntry[];
@@ -67,8 +73,9 @@ export function parseSchemaFile(text: string, fileName: string): SchemaFile {
 
   const [error] = document.errors;
   if (error) {
-    const isBrace = /:\s*\{[^:]*$/.test(text.split(/\r\n?|\n/)[lineCounter.linePos(error.pos[0]).line - 1] ?? "");
-    throw at(error.pos[0], error.message + (isBrace ? "; put text that starts with { in quotes" : ""));
+    const line = text.split(/\r\n?|\n/)[lineCounter.linePos(error.pos[0]).line - 1] ?? "";
+    const [, advice] = SYNTAX_ADVICE.find(([sign]) => sign.test(line)) ?? [];
+    throw at(error.pos[0], error.message + (advice ? `; ${advice}` : ""));
   }
   if (!document.contents) throw at(0, `the file is empty; start it with version: ${FORMAT_VERSION}`);
   let data: unknown;

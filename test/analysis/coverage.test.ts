@@ -9,7 +9,8 @@ import { alarms, summarise, times } from "../support/check.js";
 import { podwire } from "../support/cli.js";
 import { pcapngFile, type TestFrame } from "../support/files.js";
 import { CONSOLE, POD, Wire } from "../support/l4.js";
-import { concat, integer, ipFrame, pattern, u16, u32, udpFrame } from "../support/packets.js";
+import { ipxPacket, NODES } from "../support/netchan.js";
+import { concat, ethernet, integer, ipFrame, pattern, u16, u32, udpFrame } from "../support/packets.js";
 
 const verdict = (capture: TestFrame[] | Uint8Array) => verdictText(summarise(capture).report);
 const session = (wire = new Wire()) => [...wire.open(), ...wire.poll(), ...wire.poll()];
@@ -25,6 +26,11 @@ const betweenPods = times(80, (n) =>
 
 test("the all-clear says what was read", () => {
   expect(verdict(session())).toBe("No problems found. Read 4 messages of l4 in 7 frames.");
+});
+
+test("there is no all-clear if only the carrier was read", () => {
+  const frames = [ethernet(0x8137, ipxPacket(NODES[0], NODES[1], [1], { socket: 0x4000 }))];
+  expect(verdict(frames)).toMatch(/^No message was decoded; 1 note/);
 });
 
 test("a connection that is known only by its content counts as read from its first frame", () => {

@@ -121,6 +121,8 @@ test.each([
     '8: in "process.exit()": use only whole numbers',
   ],
   [`${START}          - { name: a, type: u8 }\n        summary: {a} and more`, "put text that starts with { in quotes"],
+  ["```yaml\nversion: 1\n```", "remove the lines with ```"],
+  ["version:\u00a01\nprotocols: []", "no-break space"],
   [`${START}\t- name: a`, "8: Tabs are not allowed"],
   [START.replace("messageID: 99", "clientID: 4, messageID: 3"), "5: StateQuery comes first"],
   [
