@@ -236,5 +236,5 @@ function likeliestUse(newest: TcpConnection, side: number, packet: Packet, log: 
     return latest;
   const original = log.originalOf(packet);
   const holder = original && useThatHad(newest, original);
-  return holder?.agreesWith(side, packet) ? holder : latest;
+  return original && holder?.mayHaveCopyOf(original) && holder.agreesWith(side, packet) ? holder : latest;
 }

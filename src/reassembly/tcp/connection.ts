@@ -130,6 +130,11 @@ export class TcpConnection {
     return lead >= 0 && lead < NEAR;
   }
 
+  /** A tap that is far behind would have shown itself while the connection lasted. */
+  mayHaveCopyOf({ secondsAgo }: Original): boolean {
+    return !this.isClosed || secondsAgo <= MAX_HANDSHAKE_SECONDS || Math.abs(secondsAgo - this.lag) <= LAG_JITTER;
+  }
+
   /** Whether a segment lies within what this connection has sent, and agrees with it. */
   agreesWith(side: number, packet: Packet): boolean {
     const stream = this.streams[side];
@@ -226,10 +231,7 @@ export class TcpConnection {
     const isLater = this.isClosed && secondsBetween(this.lastTime, packet.frame.time) > 0;
     if (isLater && packet.ipId === 0 && (packet.flags & (SYN | ACK)) === SYN) return false;
     const original = this.context.log.originalOf(packet);
-    if (!original) return false;
-    // A tap that is far behind would have shown itself while the connection lasted.
-    const { secondsAgo } = original;
-    return !this.isClosed || secondsAgo <= MAX_HANDSHAKE_SECONDS || Math.abs(secondsAgo - this.lag) <= LAG_JITTER;
+    return original !== undefined && this.mayHaveCopyOf(original);
   }
 
   /** A clock that was set back counts too. */
