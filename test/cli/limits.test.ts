@@ -103,13 +103,15 @@ function writeCapture(count, framesOf) {
 }
 
 // They take over a minute, so only a full run has them.
-test.runIf(IS_FULL_RUN).each(SHAPES)(
+test.runIf(IS_FULL_RUN && process.platform === "linux").each(SHAPES)(
   "memory stays bounded with too many %s",
   { timeout: 300_000 },
   (name, count, framesOf) => {
     const capture = writeCapture(count, framesOf);
     const peakFile = join(scratch(), "peak");
-    const note = `require("fs").writeFileSync(${JSON.stringify(peakFile)}, String(process.resourceUsage().maxRSS))`;
+    // Not `resourceUsage().maxRSS`, which on Linux starts at the size of the parent process.
+    const peak = String.raw`/VmHWM:\s*(\d+)/.exec(require("fs").readFileSync("/proc/self/status", "utf8"))[1]`;
+    const note = `require("fs").writeFileSync(${JSON.stringify(peakFile)}, ${peak})`;
     const preload = scratchFile("peak.cjs", `process.on("exit", () => ${note});`);
     const peaks = (name.includes("unknown") ? ["discover"] : ["decode", "extract", "summary"]).map((command) => {
       const run = podwire([command, capture], {

@@ -51,3 +51,11 @@ test.each(builtInProtocols().flatMap(({ types }) => types))(
     expect(decoderOf(first)(bytes, 0, bytes.length, context, 0)).toBeDefined();
   },
 );
+
+test("a varint that is longer than it need be is kept, beside a case that gives its field another type", () => {
+  const cases = "{ 0: [{ name: n, type: u8 }], 1: [{ name: n, type: varint }] }";
+  const protocols = withFields(`{ name: items, type: struct, count: 2, fields: [{ switch: index, cases: ${cases} }] }`);
+  const bytes = Uint8Array.of(1, 0xff, 0);
+  const fields = decoderOf(protocols[0].messages[0])(bytes, 0, 3, NO_CONTEXT, 0);
+  expect(encodeMessage("game", "M", fields, protocols)).toEqual(bytes);
+});

@@ -64,6 +64,7 @@ function tshark(...passes: string[]): Wireshark {
 type Untyped = any;
 const items = (vector: Untyped): Untyped[] => Array.from({ length: vector.size() }, (_, n) => vector.get(n));
 const instances = new Map<string, Promise<Untyped>>();
+let instancesOwner: string | undefined;
 
 async function loadWiregasm(plugin: string) {
   const require = createRequire(import.meta.url);
@@ -93,6 +94,10 @@ function unquote(literal: string) {
 
 /** Wireshark 4.4 with Lua 5.4. Loading is the first pass, and reading each frame is a revisit. */
 const wiregasm: Wireshark = async (plugin, capture, fields, preferences = {}) => {
+  // Wireshark tries first the heuristic that matched last, so each test file starts afresh.
+  const { testPath } = expect.getState();
+  if (testPath !== instancesOwner) instances.clear();
+  instancesOwner = testPath;
   const key = JSON.stringify([plugin, preferences]);
   if (!instances.has(key)) instances.set(key, loadWiregasm(plugin));
   const library = await instances.get(key);

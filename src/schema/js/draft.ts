@@ -201,8 +201,10 @@ export class Draft {
   }
 
   scalar(field: Field, type: ScalarType, value: number | bigint | string): void {
-    if (type.kind !== "varint" && type.kind !== "float") this.sink.scalar(type, value);
-    else if (!this.keepsOriginal(field, value)) this.sink.scalar(type, value);
+    const hasSeveralForms = type.kind === "varint" || type.kind === "float";
+    // In another case of a switch, the same field may have a type that needs its original.
+    if (!hasSeveralForms) this.originals?.next(field);
+    if (!hasSeveralForms || !this.keepsOriginal(field, value)) this.sink.scalar(type, value);
     if (field.shape !== "address") this.leaves?.push({ field, value });
   }
 
