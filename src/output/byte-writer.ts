@@ -34,6 +34,8 @@ export class Snippet {
   }
 }
 
+const SPACES = new Snippet("        ");
+
 /** Builds UTF-8 output without making strings of it first, which is most of what makes a timeline fast. */
 export class ByteWriter {
   readonly bytes = new Uint8Array(FLUSH_AT + SLACK);
@@ -98,8 +100,10 @@ export class ByteWriter {
     }
   }
 
+  /** A whole number from 0, in a column of at most 8 characters. */
   rightAligned(value: number, width: number): void {
-    for (let n = digitCount(value); n < width; n++) this.byte(32);
+    this.snippet(SPACES);
+    this.at -= SPACES.length - Math.max(0, width - digitCount(value));
     this.integer(value);
   }
 

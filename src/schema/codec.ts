@@ -74,6 +74,7 @@ export class Codec {
   /** Something says where a message ends, so a datagram can hold several. */
   readonly isFramed: boolean;
   readonly isByLayout: boolean;
+  private readonly isByLength: boolean;
   private weigh: HeaderReader<number> | undefined = undefined;
 
   constructor(readonly protocol: Protocol) {
@@ -96,6 +97,7 @@ export class Codec {
     const choices = messages.map((type) => `if (${code.allHold(type.conditions)}) return ${code.constant(type)};`);
     this.identify = withDefaultContext(code, choices.join("\n"));
     this.isFramed = framing.kind !== "whole";
+    this.isByLength = framing.kind === "length";
     this.isByLayout = framing.kind === "layout";
     this.sizeAt = this.measurer(code, isValid);
   }
@@ -131,6 +133,11 @@ export class Codec {
    * reaches past `end`. An earlier call that needed more has seen the first `seen` bytes.
    */
   frame(bytes: Uint8Array, start: number, end: number, context: Context = NO_CONTEXT, seen = 0): number {
+    const usual = this.isByLength ? this.sizeAt(bytes, start, end, context) : 0;
+    return usual > 0 ? usual : this.frameOtherwise(bytes, start, end, context, seen);
+  }
+
+  private frameOtherwise(bytes: Uint8Array, start: number, end: number, context: Context, seen: number): number {
     const { framing } = this.protocol;
     outcome.isShort = false;
     if (framing.kind === "terminator") {
