@@ -83,8 +83,8 @@ export class TcpConnection {
   expects(side: number, packet: Packet): boolean {
     const stream = this.streams[side];
     const isNext = stream.nextSequence === packet.sequence && !stream.isEnded && !(packet.flags & SYN);
-    // A replay must see the segments that fill a hole.
-    const isWatched = this.replay !== undefined && stream.next < stream.knownEnd;
+    // A replay must see the segments that could be another connection's.
+    const isWatched = this.replay !== undefined && (stream.next < stream.knownEnd || this.replay.isSuspicious);
     return isNext && this.phase === "open" && !isWatched && !this.goesBack(side, packet);
   }
 
@@ -175,12 +175,13 @@ export class TcpConnection {
     const isNew = goesBack && (original ? differs : log.coversLagOf(packet));
     const fillsHole = stream.hasHoleFor(span);
     const isOverdue = fillsHole && stream.secondsOverdue(packet) > SILENCE_SECONDS + this.lag;
+    const goesFurther = span.bytes.length > 1 && span.offset + span.bytes.length > stream.reach;
     // What was kept from before the start of a new session is no part of it.
     const followsMereConflict = goesBack && this.replay?.goesBack === false && this.wasSilentUntil(packet.frame.time);
     if ((packet.flags & (SYN | ACK)) === SYN || followsMereConflict) this.dropReplay();
     this.replay ??= new Replay(memory, this.wasSilentUntil(packet.frame.time), log.count);
     if (original) this.replay.lag = original.secondsAgo;
-    this.replay.add(side, packet, { goesBack, isNew, repeatsData, differs, fillsHole, isOverdue });
+    this.replay.add(side, packet, { goesBack, isNew, repeatsData, differs, fillsHole, isOverdue, goesFurther });
     return this.replay.isRestart ? this.replay : undefined;
   }
 

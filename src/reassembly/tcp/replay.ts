@@ -21,6 +21,8 @@ export interface Sighting {
   readonly fillsHole: boolean;
   /** It comes too long after the bytes behind that hole to be merely out of order. */
   readonly isOverdue: boolean;
+  /** It has data past all that the connection has sent. */
+  readonly goesFurther: boolean;
 }
 
 /**
@@ -44,7 +46,8 @@ export class Replay {
     readonly serial: number,
   ) {}
 
-  add(side: number, packet: Packet, { goesBack, isNew, repeatsData, differs, fillsHole, isOverdue }: Sighting): void {
+  add(side: number, packet: Packet, sighting: Sighting): void {
+    const { goesBack, isNew, repeatsData, differs, fillsHole, isOverdue, goesFurther } = sighting;
     // A lone segment that differs proves no restart, so it does not count twice.
     if (goesBack && (!differs || this.differences > 0)) this.goingBack++;
     if (goesBack && isNew) this.newGoingBack++;
@@ -53,6 +56,8 @@ export class Replay {
     const startsAfresh = (this.newRepeats > 0 && this.followsSilence) || (isOverdue && this.newGoingBack > 1);
     // Nothing can be compared with it, and a hole that the wrong connection fills would make a false file.
     if (fillsHole && (this.isLate || startsAfresh)) this.differences++;
+    // New data could complete the old connection's file in the same way.
+    if (goesFurther && this.isSuspicious) this.differences++;
     if (this.cost > MAX_BYTES) this.release();
     const cost = packet.end - packet.start + 2 * PIECE_OVERHEAD;
     this.packets.push({ side, packet: packet.detach() });
@@ -67,6 +72,11 @@ export class Replay {
   /** It has copies that are not merely out of place in the file: a tap not yet known, or a sender that starts afresh. */
   get isLate(): boolean {
     return this.goesBack && (this.lag ?? 0) > LAG_JITTER;
+  }
+
+  /** Among its late copies is a packet that no tap had shown, so they are more likely a restart. */
+  get isSuspicious(): boolean {
+    return this.isLate && this.newRepeats > 0;
   }
 
   get differs(): boolean {
