@@ -44,6 +44,8 @@ export class TcpConnection {
   /** The seconds by which copies of its packets come late, if any do. */
   lag: number;
   lastFrame = 0;
+  /** Of each side's last segment before any replay. */
+  private readonly lastIpIds = [0, 0];
   private lastTime: Timestamp | null = null;
   private phase: "new" | "connecting" | "open" | "closed" = "new";
   private attempt: Moment | undefined = undefined;
@@ -84,7 +86,8 @@ export class TcpConnection {
     const stream = this.streams[side];
     const isNext = stream.nextSequence === packet.sequence && !stream.isEnded && !(packet.flags & SYN);
     // A replay must see the segments that could be another connection's.
-    const isWatched = this.replay !== undefined && (stream.next < stream.knownEnd || this.replay.isSuspicious);
+    const isWatched =
+      this.replay !== undefined && (stream.next < stream.knownEnd || this.replay.isSuspicious || this.replay.differs);
     return isNext && this.phase === "open" && !isWatched && !this.goesBack(side, packet);
   }
 
@@ -95,6 +98,7 @@ export class TcpConnection {
     const peer = this.streams[1 - side];
     const { reach } = stream;
     this.lastFrame = frame.frame;
+    if (!this.replay) this.lastIpIds[side] = packet.ipId;
     if (this.phase !== "closed") this.lastTime = frame.time;
     if (this.phase !== "open") this.handshake(side, packet);
     if (flags & SYN) peer.receiver.seeSyn(packet);
@@ -165,7 +169,7 @@ export class TcpConnection {
     const repeatsData = span.bytes.length > 1 && stream.overlaps(span);
     const difference = repeatsData ? stream.differenceFrom(span) : undefined;
     const differs = difference !== undefined;
-    const goesBack = (packet.flags & SYN) !== 0 || this.goesBack(side, packet);
+    const goesBack = (packet.flags & SYN) !== 0 || this.goesBack(side, packet) || this.countsAfresh(side, packet);
     // Unacknowledged bytes that differ are an ordinary conflict.
     if (!this.replay && !goesBack && !(difference && difference[0] < stream.acknowledged)) return undefined;
     const { log, memory } = this.context;
@@ -225,6 +229,12 @@ export class TcpConnection {
     if (lag > LAG_JITTER) return serialBefore < this.serial || (isOfReplay && !differs);
     // With no lag at all, it may as well be from a snapshot that was restored together with its clock.
     return isOfReplay || !(differs || replay?.differs);
+  }
+
+  /** Whether a segment follows one that differed, in a run of IP identifications that has started again lower. */
+  private countsAfresh(side: number, { ipId }: Packet): boolean {
+    const last = this.replay?.differs ? this.replay.packets.findLast((each) => each.side === side) : undefined;
+    return last?.packet.ipId === ipId - 1 && (ipId - this.lastIpIds[side]) << 16 < 0;
   }
 
   private isCopy(packet: Packet): boolean {
