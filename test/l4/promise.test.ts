@@ -14,7 +14,7 @@ import { type Faults, Network, Session, type Sighting } from "../support/tcp-sim
 
 const CASES = caseCount(600);
 /** Seeds that have given a wrong egg. Every run includes them. */
-const ONCE_WRONG = [300874, 304748, 502572, 703046, 1104546, 1206717, 1302834, 1400763];
+const ONCE_WRONG = [300874, 304748, 502572, 703046, 1104546, 1206717, 1302834, 1400763, 1500688];
 const CHUNK_HEADER = 40;
 const text = (bytes: ArrayLike<number>) => Buffer.from(bytes as Uint8Array).toString("latin1");
 const pick = <Item>(random: Random, ...items: Item[]): Item => items[random(items.length)];

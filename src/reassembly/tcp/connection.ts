@@ -186,7 +186,9 @@ export class TcpConnection {
     this.replay ??= new Replay(memory, this.wasSilentUntil(packet.frame.time), log.count);
     if (original) this.replay.lag = original.secondsAgo;
     this.replay.add(side, packet, { goesBack, isNew, repeatsData, differs, fillsHole, isOverdue, goesFurther });
-    return this.replay.isRestart ? this.replay : undefined;
+    // It has the IP identification of a packet of an earlier connection, so it is no resend in this one.
+    const isTwin = differs && packet.ipId !== 0 && original !== undefined && original.serial < this.serial;
+    return this.replay.isRestart || isTwin ? this.replay : undefined;
   }
 
   dropReplay(): void {
