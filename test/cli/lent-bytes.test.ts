@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CHUNK_LENGTH } from "../../src/capture/format.js";
+import { IS_FULL_RUN } from "../support/cases.js";
 import { podwire, scratchFile } from "../support/cli.js";
 import { bytesOf, PcapngBlocks, readFrames } from "../support/files.js";
 
@@ -41,7 +42,7 @@ function allSamplesInOne() {
 
 const capture = allSamplesInOne();
 
-test.each([
+const COMMANDS = [
   ["decode", "--format", "json", "--hops", "--frames"],
   ["decode", "--fold"],
   ["decode", "-Y", "eth.src || tcp.len > 0", "-e", "frame.len", "-e", "ip.src", "-e", "eth.src"],
@@ -50,13 +51,18 @@ test.each([
   ["discover", "--format", "json"],
   ["compare", "captures/l4/mission.pcapng"],
   ["report", "-o", "-"],
-])("%s (%#) keeps no view of a frame that has passed", (...words) => {
-  const path = scratchFile("all.pcapng", capture);
-  const preload = scratchFile("block-by-block.cjs", BLOCK_BY_BLOCK);
-  const env = { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` };
-  const [usual, wiped] = [{}, env].map((env) => podwire([...words, path], { env }));
-  expect([usual.status < 2, usual.stdout.length > 1000], usual.stderr).toEqual([true, true]);
-  // The order of remarks depends on where the chunks end.
-  expect([wiped.status, wiped.stderr.split("\n").sort()]).toEqual([usual.status, usual.stderr.split("\n").sort()]);
-  expect(wiped.lines).toEqual(usual.lines);
-});
+];
+
+test.each(IS_FULL_RUN ? COMMANDS : COMMANDS.slice(0, 2))(
+  "%s (%#) keeps no view of a frame that has passed",
+  (...words) => {
+    const path = scratchFile("all.pcapng", capture);
+    const preload = scratchFile("block-by-block.cjs", BLOCK_BY_BLOCK);
+    const env = { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` };
+    const [usual, wiped] = [{}, env].map((env) => podwire([...words, path], { env }));
+    expect([usual.status < 2, usual.stdout.length > 1000], usual.stderr).toEqual([true, true]);
+    // The order of remarks depends on where the chunks end.
+    expect([wiped.status, wiped.stderr.split("\n").sort()]).toEqual([usual.status, usual.stderr.split("\n").sort()]);
+    expect(wiped.lines).toEqual(usual.lines);
+  },
+);

@@ -13,7 +13,7 @@ import { jsonSchemaText } from "../../src/schema/json-schema.js";
 import { applySchemaFile } from "../../src/schema/merge.js";
 import { resolveProtocol } from "../../src/schema/resolve.js";
 import { generatePlugin } from "../../wireshark-lua-gen/generate.js";
-import { caseCount } from "../support/cases.js";
+import { caseCount, IS_FULL_RUN } from "../support/cases.js";
 import { podwire, scratch, scratchFile } from "../support/cli.js";
 import { decode } from "../support/decode.js";
 import { pcapngFile } from "../support/files.js";
@@ -179,7 +179,7 @@ test("what schema show prints loads under another name, and schema check names a
   });
 });
 
-describe("a draft", () => {
+describe.runIf(IS_FULL_RUN)("a draft", () => {
   test.each(WIRESHARKS_FOR_LONG_RUNS)("goes from a capture to new fields in decode and in %s", async (_, dissect) => {
     const draft = join(scratch(), "draft.yaml");
     expect(podwire(["discover", UNKNOWN, "--draft", draft]).status).toBe(0);

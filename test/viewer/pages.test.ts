@@ -9,6 +9,7 @@ import { anyProtocolTests, workbenchTests } from "./in-browser/workbench.js";
 inBrowser("Chromium", (open) => {
   sessionTests(open);
   gameViewTests(open);
+  if (!IS_FULL_RUN) return;
   navigationTests(open);
   workbenchTests(open);
   anyProtocolTests(open);

@@ -68,15 +68,18 @@ describe.each(WIRESHARKS_FOR_LONG_RUNS)("%s agrees with podwire on every field",
     expectAgreement(capture, shown.get(path) as Dissected[], arrange);
   });
 
-  test.runIf(name.includes("one pass"))("and gives the same lines when no details are wanted", async () => {
-    const chosen = paths.filter((path) => path !== OUT_OF_ORDER);
-    const brief = await dissectEach(
-      chosen.map((path) => captures.get(path) as Frame[]),
-      (capture) => dissect(plugin, capture, []),
-    );
-    const lines = (frames: Dissected[] = []) => frames.map(({ info }) => info);
-    expect(brief.map(lines)).toEqual(chosen.map((path) => lines(shown.get(path))));
-  });
+  test.runIf(IS_FULL_RUN && name.includes("one pass"))(
+    "and gives the same lines when no details are wanted",
+    async () => {
+      const chosen = paths.filter((path) => path !== OUT_OF_ORDER);
+      const brief = await dissectEach(
+        chosen.map((path) => captures.get(path) as Frame[]),
+        (capture) => dissect(plugin, capture, []),
+      );
+      const lines = (frames: Dissected[] = []) => frames.map(({ info }) => info);
+      expect(brief.map(lines)).toEqual(chosen.map((path) => lines(shown.get(path))));
+    },
+  );
 
   test("of each message of the games on IPX, which have no sample", async () => {
     const frames = protocols
