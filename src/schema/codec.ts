@@ -71,10 +71,8 @@ export class Codec {
    * says, and the message then takes all that is left.
    */
   readonly sizeAt: ProbeReader<number>;
-  /** Something says where a message ends, so a datagram can hold several. */
-  readonly isFramed: boolean;
-  readonly isByLayout: boolean;
-  private readonly isByLength: boolean;
+  /** The protocol's, kept here because it is asked for with every message. */
+  readonly framingKind: Protocol["framing"]["kind"];
   private weigh: HeaderReader<number> | undefined = undefined;
 
   constructor(readonly protocol: Protocol) {
@@ -96,9 +94,7 @@ export class Codec {
     );
     const choices = messages.map((type) => `if (${code.allHold(type.conditions)}) return ${code.constant(type)};`);
     this.identify = withDefaultContext(code, choices.join("\n"));
-    this.isFramed = framing.kind !== "whole";
-    this.isByLength = framing.kind === "length";
-    this.isByLayout = framing.kind === "layout";
+    this.framingKind = framing.kind;
     this.sizeAt = this.measurer(code, isValid);
   }
 
@@ -133,7 +129,7 @@ export class Codec {
    * reaches past `end`. An earlier call that needed more has seen the first `seen` bytes.
    */
   frame(bytes: Uint8Array, start: number, end: number, context: Context = NO_CONTEXT, seen = 0): number {
-    const usual = this.isByLength ? this.sizeAt(bytes, start, end, context) : 0;
+    const usual = this.framingKind === "length" ? this.sizeAt(bytes, start, end, context) : 0;
     return usual > 0 ? usual : this.frameOtherwise(bytes, start, end, context, seen);
   }
 

@@ -40,7 +40,7 @@ function partOf(whole: Datagram, start: number, end: number, missing: number): D
   return new Datagram(moment, bytes, start, end, missing, outer, hop, repeat, packet);
 }
 
-/** Turns a datagram that holds one message into that piece. Most do, and a new object would cost a tenth of the time. */
+/** Turns a datagram that holds one message into that piece. Most do, so this spares an object for each layer. */
 export function asPiece(datagram: Datagram, type: MessageType, context: Context): Piece {
   datagram.type = type;
   datagram.context = context;

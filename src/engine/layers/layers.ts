@@ -136,10 +136,10 @@ export class Layers {
     let { start } = datagram;
     do {
       const context = session.contextOf(codec, side, bytes, start, end, outer);
-      const size = codec.isFramed ? codec.sizeAt(bytes, start, end, context) : 0;
+      const size = codec.framingKind === "whole" ? 0 : codec.sizeAt(bytes, start, end, context);
       const stop = size > 0 ? Math.min(end, start + size) : end;
       // By its layout, a message was told from the others with all the bytes that follow it.
-      const type = codec.identify(bytes, start, codec.isByLayout ? end : stop, context);
+      const type = codec.identify(bytes, start, codec.framingKind === "layout" ? end : stop, context);
       const piece = pieceOf(
         datagram,
         type,
