@@ -75,6 +75,11 @@ export class CopyFilter {
     return false;
   }
 
+  /** Whether it is too late for a copy of any packet that it has seen. */
+  isOutdatedAt(seconds: number): boolean {
+    return this.vantages.every(({ lastSeconds }) => seconds - lastSeconds >= WINDOW_SECONDS);
+  }
+
   private takePassed(vantage: Vantage): boolean {
     const { passed } = vantage;
     for (let index = 0; index < passed.length; index++) {

@@ -226,3 +226,12 @@ test("a change inside a struct makes a routine message news", () => {
   const [first, same, moved] = decode([[1], [1], [2]].map(toServer), { protocols }).messages.map(routineStateOf);
   expect([same === first, moved === first]).toEqual([true, false]);
 });
+
+test("a second tap's copy is noticed, however many frames come within its lag", () => {
+  const protocols = withGame("messages: [{ name: M, fields: [{ name: n, type: u8 }] }]");
+  const newcomer = udpFrame({ source: "10.0.0.9", sourcePort: 40009, destinationPort: 5000, payload: [2] });
+  const noise = new Array(21_000).fill(ethernet(0x88cc, [0]));
+  const frames = [toServer([1]), ...noise, newcomer].map((bytes) => ({ bytes, seconds: 100 }));
+  const { messages } = decode([...frames, { bytes: toServer([1]), seconds: 101, interfaceId: 1 }], { protocols });
+  expect(messages.map(({ fields }) => fields.n)).toEqual([1, 2]);
+});

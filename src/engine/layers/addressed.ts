@@ -40,7 +40,7 @@ export class AddressedEnds {
     const { conversations } = this;
     const { start, moment } = piece;
     conversations.key.load(viewOf(piece), start + this.sourceAt, start + this.destinationAt, this.addressSize, 0, 0);
-    return conversations.find(moment.frame) ?? conversations.open(this.flowOf(piece), moment.frame);
+    return conversations.find(moment.frame) ?? conversations.open(this.flowOf(piece), moment);
   }
 
   flowOf(piece: Piece): Flow {

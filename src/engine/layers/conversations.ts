@@ -1,3 +1,5 @@
+import type { Moment } from "../../capture/frame.js";
+
 import { FlowKey, FlowTable } from "../../net/flow-table.js";
 import type { Flow } from "../events.js";
 import { Riders, Seat } from "./session.js";
@@ -28,20 +30,20 @@ export class Conversations {
   }
 
   /** `flow` is the direction of the packet that the key was loaded from. */
-  open(flow: Flow, frame: number): Conversation {
+  open(flow: Flow, { frame, time }: Moment): Conversation {
     if (this.table.size >= MAX_CONVERSATIONS) this.forgetQuietest();
-    if (frame >= this.nextTidy) this.tidy(frame);
+    if (frame >= this.nextTidy && time) this.tidy(frame, time.epoch);
     const conversation = new Conversation(flow, this.key.side);
     conversation.lastFrame = frame;
     this.table.set(this.key, conversation);
     return conversation;
   }
 
-  /** Most of a conversation's memory serves to notice copies, and none comes this late. */
-  private tidy(frame: number): void {
+  /** Most of a conversation's memory serves to notice copies, so a quiet one gives that up. */
+  private tidy(frame: number, seconds: number): void {
     this.nextTidy = frame + QUIET_FRAMES / 2;
     for (const { lastFrame, session } of this.table.values())
-      if (frame - lastFrame > QUIET_FRAMES) session?.forgetCopies();
+      if (frame - lastFrame > QUIET_FRAMES) session?.forgetOldCopies(seconds);
   }
 
   private forgetQuietest(): void {

@@ -43,7 +43,7 @@ export class DatagramDissector {
     const protocol = unread && (forced ?? ports.recognise(unread, [destinationPort, sourcePort]));
     const request = unread && !protocol ? ports.possibleRequest(unread) : undefined;
     if (unread && !protocol && !request) return undefined;
-    conversation ??= conversations.open(flowOf(packet), frame.frame);
+    conversation ??= conversations.open(flowOf(packet), frame);
     if (protocol) layers.seat(protocol, conversation, side, ports.senderBy(protocol, destinationPort, sourcePort));
 
     const session = conversation.session ?? conversation.riders.sessionOf(request?.protocol as Protocol, side);

@@ -116,8 +116,8 @@ export class Session {
     return this.filters;
   }
 
-  forgetCopies(): void {
-    this.filters = undefined;
+  forgetOldCopies(seconds: number): void {
+    if (this.filters?.every((filter) => filter.isOutdatedAt(seconds))) this.filters = undefined;
   }
 
   setClient(side: number): void {
